@@ -1,0 +1,63 @@
+"""What a caller may choose for one reading."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from deployments.errors import Refusal
+
+Mode = Literal["page", "block", "layout"]
+
+_RANGE = re.compile(r"(\d{1,9})(?:\s*([-–])\s*(\d{1,9})?)?")
+
+
+def _ranges(pages: str) -> list[tuple[int, int | None]]:
+    ranges = []
+    for part in pages.split(","):
+        match = _RANGE.fullmatch(part.strip())
+        if not match:
+            raise ValueError("expected page numbers and ranges, as in 1-3,7,10-")
+        first = int(match[1])
+        last = int(match[3]) if match[3] else None if match[2] else first
+        if first == 0:
+            raise ValueError("pages count from 1")
+        if last is not None and last < first:
+            raise ValueError(f"the range {first}-{last} runs backwards")
+        ranges.append((first, last))
+    return ranges
+
+
+def _check_ranges(pages: str) -> str:
+    _ranges(pages)
+    return pages
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    pages: Annotated[str, AfterValidator(_check_ranges)] | None = Field(
+        default=None, description="Which pages, counted from 1, as in `1-3,7,10-`. All by default."
+    )
+    dpi: int | None = Field(
+        default=None, ge=36, le=600, description="The resolution of PDF pages. The model's own by default."
+    )
+    mode: Mode = Field(
+        default="page",
+        description="`page` reads each page whole. `block` finds the layout, then reads each block. "
+        "`layout` finds labels and boxes, and returns no text.",
+    )
+    table_geometry: bool = Field(default=False, description="Also locate each table's rows, columns and cells.")
+
+    def page_numbers(self, page_count: int) -> list[int]:
+        """The chosen pages, once each and in the file's order. A range may end past the last page."""
+        numbers: list[int] = []
+        for first, last in sorted(_ranges(self.pages or "1-"), key=lambda span: span[0]):
+            if first > page_count:
+                raise Refusal(
+                    "pages_out_of_range",
+                    f"Page {first} was asked for, but the file ends at page {page_count}.",
+                )
+            start = max(first, numbers[-1] + 1) if numbers else first
+            numbers.extend(range(start, min(last or page_count, page_count) + 1))
+        return numbers

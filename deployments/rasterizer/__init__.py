@@ -1,0 +1,1 @@
+"""Files to pixels, a page at a time."""

@@ -1,0 +1,34 @@
+"""Telling what a file is from its bytes."""
+
+import re
+
+from deployments.errors import Refusal
+from deployments.rasterizer.images import ImageFile
+from deployments.rasterizer.pdf import Pdf
+
+File = Pdf | ImageFile
+
+# Pillow could tell these apart, but it answers the same for a damaged PNG as for a spreadsheet.
+_IMAGE_SIGNATURES = {
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8\xff",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WEBP": rb"RIFF....WEBP",
+    "GIF": rb"GIF8[79]a",
+    "BMP": rb"BM....\0\0\0\0",
+}
+
+
+def open_file(data: memoryview, password: str | None = None) -> File:
+    if not data:
+        raise Refusal("empty_file", "The file is empty.")
+    head = bytes(data[:1024])
+    for kind, signature in _IMAGE_SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return ImageFile(data, kind)
+    if b"%PDF-" in head:
+        return Pdf(data, password)
+    raise Refusal(
+        "unknown_format",
+        f"The file is neither a PDF nor an image of a known kind ({', '.join(_IMAGE_SIGNATURES)}).",
+    )

@@ -1,0 +1,76 @@
+"""What a reading returns. Pages count from 1; boxes are in pixels of the page, from its top left."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from deployments.boxes import Box
+
+Label = Literal[
+    "Bibliography",
+    "BlankPage",
+    "Caption",
+    "ChemicalBlock",
+    "Code",
+    "Diagram",
+    "Equation",
+    "Figure",
+    "Footnote",
+    "Form",
+    "ListGroup",
+    "PageFooter",
+    "PageHeader",
+    "Picture",
+    "SectionHeader",
+    "Table",
+    "TableOfContents",
+    "Text",
+]
+
+
+class Cell(BaseModel):
+    row: int = Field(description="An index into `rows`.")
+    column: int = Field(description="An index into `columns`.")
+    bbox: Box
+
+
+class TableGeometry(BaseModel):
+    rows: list[Box]
+    columns: list[Box]
+    cells: list[Cell] = Field(description="The crossings of rows and columns.")
+
+
+class Block(BaseModel):
+    label: Label
+    bbox: Box = Field(description="`[x0, y0, x1, y1]` in pixels of the page.")
+    html: str = Field(description="Sanitised HTML, with LaTeX in `<math>`.")
+    text: str
+    confidence: float | None = Field(description="From 0 to 1; null where no text was read.")
+    table: TableGeometry | None = Field(
+        default=None,
+        exclude_if=lambda table: table is None,
+        description="On tables, when `table_geometry` was asked for.",
+    )
+
+
+class Page(BaseModel):
+    number: int
+    width: int
+    height: int
+    model: str = Field(description="The model that read this page.")
+    source: Literal["ocr", "text_layer", "blank"] = "ocr"
+    markdown: str = ""
+    blocks: list[Block] = Field(default=[], description="In reading order.")
+    warnings: list[str] = Field(default=[], description="Reasons to doubt that the page is whole and right.")
+    error: str | None = Field(default=None, description="Why the page could not be read at all.")
+
+    @property
+    def body(self) -> list[Block]:
+        """The blocks without running headers and footers."""
+        return [block for block in self.blocks if block.label not in ("PageHeader", "PageFooter")]
+
+
+class Document(BaseModel):
+    model: str
+    page_count: int = Field(description="The pages in the file, whichever of them were asked for.")
+    pages: list[Page]
