@@ -1,0 +1,70 @@
+import html
+import re
+
+import nh3
+from bs4 import BeautifulSoup
+
+from deployments.markup.lists import tidy_list
+
+INLINE = {"b", "strong", "i", "em", "u", "del", "s", "sub", "sup", "code", "math", "input", "br"}
+_KEPT = INLINE | {
+    *("p", "div", "blockquote", "pre", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li"),
+    *("table", "caption", "thead", "tbody", "tfoot", "tr", "th", "td"),
+}
+# Models write these too. Only their text is kept: a link or an image source was never on the paper.
+_UNWRAPPED = {"a", "img", "span", "small", "big", "chem", "font", "center", "label", "colgroup", "col"}
+
+_ATTRIBUTE = r"""\s+(?:[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|checked|disabled)"""
+_NOT_A_TAG = re.compile(rf"<(?!/?(?:{'|'.join(_KEPT | _UNWRAPPED)})(?:{_ATTRIBUTE})*\s*/?>)", re.IGNORECASE)
+_MATH = re.compile(r"(<math\b[^<>]*>)((?:(?!</?math\b).)*)(?=</math>)", re.DOTALL)
+
+
+def _checked_attribute(_tag: str, name: str, value: str) -> str | None:
+    if name in ("colspan", "rowspan"):
+        return value if re.fullmatch("[2-9]|[1-9][0-9]{1,2}", value) else None
+    if name == "start":
+        return value if re.fullmatch("[0-9]{1,4}", value) else None
+    return value
+
+
+_CLEANER = nh3.Cleaner(
+    tags=_KEPT,
+    attributes={
+        "*": set(),
+        "td": {"colspan", "rowspan"},
+        "th": {"colspan", "rowspan"},
+        "ol": {"start"},
+        "input": {"checked", "value"},
+    },
+    tag_attribute_values={
+        "math": {"display": {"block"}},
+        "ol": {"type": {"a", "A", "i", "I"}},
+        "input": {"type": {"checkbox", "radio"}},
+    },
+    attribute_filter=_checked_attribute,
+)
+
+
+def sanitize(markup: str) -> str:
+    """Well-formed HTML that can neither run nor fetch anything.
+
+    What only looks like a tag (`<script>`, `List<T>`, `a<b`) is taken for the page's own words and kept as text.
+    """
+    markup = _MATH.sub(lambda math: math[1] + math[2].replace("<", "&lt;"), markup)
+    soup = parse(_CLEANER.clean(_NOT_A_TAG.sub("&lt;", markup)))
+    for listing in soup.find_all(["ul", "ol"]):
+        tidy_list(listing)
+    for box in soup.find_all("input"):
+        if not box.get("type"):
+            box.replace_with(str(box.get("value", "")))
+    return soup.decode().strip()
+
+
+def parse(markup: str) -> BeautifulSoup:
+    # Beautiful Soup warns of a bare string that resembles a URL or a file name, as a page's text may.
+    return BeautifulSoup(markup + "\n", "html.parser")
+
+
+def element(tag: str, text: str) -> str:
+    """`text` as the content of one element."""
+    return f"<{tag}>{html.escape(text, quote=False)}</{tag}>"
