@@ -1,0 +1,123 @@
+"""Surya OCR 2. The prompts are the ones that it was trained on, to the letter."""
+
+import asyncio
+import json
+
+from deployments.boxes import Box, intersection, place, widen
+from deployments.inference.engines import Answer, Prompt
+from deployments.inference.models import surya_answers
+from deployments.inference.models.model import NOTHING, Ask, Model
+from deployments.inference.models.surya_answers import LABELS, UNITS, UNREAD, Region
+from deployments.inference.reading import Reading, make_block, table_geometry
+from deployments.options import Options
+from deployments.rasterizer.raster import Raster
+from deployments.rasterizer.sizing import Sizing
+from deployments.results import Block
+
+PAGE = "OCR this image to HTML. Each block is a div with data-label and data-bbox (x0 y0 x1 y1, normalized 0-1000)."
+LAYOUT = (
+    'Output the layout of this image as JSON. Each entry is a dict with "label", "bbox", and "count" fields. '
+    "Bbox is x0 y0 x1 y1, normalized 0-1000."
+)
+BLOCK = "OCR this block image to HTML."
+TABLE = (
+    'Output the table rows then columns as JSON. Each entry is a dict with "label" ("Row" or "Col") '
+    'and "bbox" (x0 y0 x1 y1, normalized 0-1000).'
+)
+
+_LAYOUT_FIELDS = {
+    "label": {"type": "string", "enum": list(LABELS)},
+    "bbox": {"type": "string", "pattern": r"^\d{1,4} \d{1,4} \d{1,4} \d{1,4}$"},
+    "count": {"type": "integer", "minimum": 0, "maximum": 10000},
+}
+_LAYOUT_ENTRY = {
+    "type": "object",
+    "properties": _LAYOUT_FIELDS,
+    "required": list(_LAYOUT_FIELDS),
+    "additionalProperties": False,
+}
+_LAYOUT_SCHEMA = json.dumps({"type": "array", "maxItems": 200, "items": _LAYOUT_ENTRY})
+
+_SIZING = Sizing(dpi=192, min_pixels=50_176, max_pixels=6_291_456, multiple=28)
+_CROP_MARGIN = 4
+
+
+async def read(raster: Raster, options: Options, ask: Ask) -> Reading:
+    if options.mode == "page":
+        reading = surya_answers.parse_page(await ask(Prompt(raster.pixels, PAGE, 12288)), raster.frame)
+    else:
+        answer = await ask(Prompt(raster.pixels, LAYOUT, 3072, _LAYOUT_SCHEMA))
+        regions, warnings = surya_answers.parse_layout(answer, raster.frame)
+        reading = Reading([make_block(r.label, r.bbox, "", r.confidence) for r in regions], warnings)
+        if options.mode == "block":
+            await _read_blocks(raster, regions, reading, ask)
+    if options.table_geometry:
+        await _find_table_geometry(raster, reading, ask)
+    if not reading.blocks:
+        reading.warnings.append(NOTHING)
+    return reading
+
+
+async def _read_blocks(raster: Raster, regions: list[Region], reading: Reading, ask: Ask) -> None:
+    wanted = {index: region for index, region in enumerate(regions) if region.label not in UNREAD}
+    answers = await asyncio.gather(
+        *(_ask_about(raster, r.bbox, BLOCK, min(r.count + 100, 8192), ask) for r in wanted.values())
+    )
+    if answers and all(isinstance(answer, Exception) for answer in answers):
+        raise RuntimeError(f"No block could be read: {answers[0]}")
+    for (index, region), answer in zip(wanted.items(), answers, strict=True):
+        if isinstance(answer, Exception):
+            reading.blocks[index].confidence = None
+            reading.warnings.append(f"Block {index + 1} could not be read: {answer}")
+            continue
+        html = surya_answers.parse_block(answer)
+        reading.blocks[index] = make_block(region.label, region.bbox, html, answer.confidence())
+        if answer.cut_off:
+            reading.warnings.append(f"Block {index + 1} was cut off at its token limit, so its end is missing.")
+
+
+async def _find_table_geometry(raster: Raster, reading: Reading, ask: Ask) -> None:
+    async def find(number: int, table: Block) -> None:
+        # No schema here: under one, the model closes the array after its first entry.
+        answer = await _ask_about(raster, table.bbox, TABLE, 3072, ask)
+        if isinstance(answer, Exception):
+            reading.warnings.append(f"The rows and columns of block {number} could not be found: {answer}")
+            return
+        frame = _crop_box(raster, table.bbox)
+        rows, columns = ([place(box, UNITS, frame) for box in boxes] for boxes in surya_answers.parse_table(answer))
+        table.table = table_geometry(rows, columns)
+        if answer.cut_off or not table.table.cells:
+            reading.warnings.append(f"Rows or columns of block {number} are missing from its geometry.")
+
+    await asyncio.gather(*(find(n, block) for n, block in enumerate(reading.blocks, 1) if block.label == "Table"))
+
+
+async def _ask_about(raster: Raster, box: Box, text: str, max_tokens: int, ask: Ask) -> Answer | Exception:
+    try:
+        pixels = await asyncio.to_thread(raster.crop, _crop_box(raster, box), _SIZING)
+        return await ask(Prompt(pixels, text, max_tokens))
+    except Exception as error:
+        return error
+
+
+def _crop_box(raster: Raster, box: Box) -> Box:
+    return intersection(widen(box, _CROP_MARGIN), raster.frame) or raster.frame
+
+
+SURYA = Model(
+    id="datalab-to/surya-ocr-2",
+    sizing=_SIZING,
+    modes=("page", "block", "layout"),
+    finds_table_geometry=True,
+    page_prompt=PAGE,
+    vllm_arguments={
+        "max_model_len": 18000,
+        "max_num_seqs": 32,
+        "max_num_batched_tokens": 8192,
+        "gpu_memory_utilization": 0.85,
+        "enable_prefix_caching": True,
+        "mm_processor_kwargs": {"min_pixels": 3136, "max_pixels": _SIZING.max_pixels},
+        "speculative_config": {"method": "mtp", "num_speculative_tokens": 2},
+    },
+    read=read,
+)

@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+
+from deployments.errors import Refusal
+from deployments.options import Mode, Options
+from deployments.rasterizer.sizing import Sizing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """What the rest of the service needs to know of whatever reads its pages."""
+
+    id: str
+    sizing: Sizing
+    modes: tuple[Mode, ...] = ("page",)
+    finds_table_geometry: bool = False
+
+    def check(self, options: Options) -> None:
+        if options.mode not in self.modes:
+            raise Refusal("unsupported_option", f"{self.id} has no `{options.mode}` mode.")
+        if options.table_geometry and not self.finds_table_geometry:
+            raise Refusal("unsupported_option", f"{self.id} does not find table geometry.")
