@@ -1,0 +1,104 @@
+"""Finding and reading lines of text with RapidOCR's bundled PP-OCR."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from rapidocr import RapidOCR
+
+from deployments.boxes import Size
+from deployments.rasterizer.raster import Pixels
+from deployments.rasterizer.sizing import Sizing
+
+# Finding lines takes time by the pixel and needs fewer than reading them does. Its network wants multiples of 32.
+_DETECTION = Sizing(dpi=0, min_pixels=32 * 32, max_pixels=2_000_000, multiple=32)
+_SURE = 0.93
+_LONG = 3
+
+Corners = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    confidence: float
+    corners: Corners  # Clockwise from the top left as the line is read, however it lies.
+    places: list[float]  # For each character but spaces, how far along the line it is, from 0 to 1.
+
+
+class LineReader:
+    def __init__(self, threads: int) -> None:
+        self._ocr = RapidOCR(
+            params={
+                "Global.log_level": "error",
+                "Global.return_word_box": True,
+                "Global.use_vertical_padding": False,
+                "Det.limit_side_len": 32,
+                "Det.box_thresh": 0.3,  # At its default of 0.5, curved lines vanish without a trace.
+                "Rec.rec_batch_num": 1,  # On a CPU a batch gains nothing and costs its padding.
+                "EngineConfig.onnxruntime.intra_op_num_threads": threads,
+            }
+        )
+
+    def read(self, pixels: Pixels) -> list[Line]:
+        """Every line that was found, whether or not it could be read."""
+        image = pixels.image()
+        boxes = self._detect(image)
+        long = [self._read_either_way(image, box) for box in boxes if _elongation(box) >= _LONG]
+        # A short line can make sense both ways up (6 and 9), so it is read as the long ones are.
+        angle = reading_angle(long)
+        return long + [self._recognize(image, _facing(box, angle)) for box in boxes if _elongation(box) < _LONG]
+
+    def _detect(self, image: Image.Image) -> list[Corners]:
+        small = image.resize(_DETECTION.fit(image.size), Image.Resampling.BILINEAR)
+        found = self._ocr(small, use_det=True, use_cls=False, use_rec=False).boxes
+        return [] if found is None else list(found * np.divide(image.size, small.size))
+
+    def _read_either_way(self, image: Image.Image, box: Corners) -> Line:
+        width, height = _sides(box)
+        corners = box if width > height else np.roll(box, -1, axis=0)
+        line = self._recognize(image, corners)
+        if line.confidence >= _SURE:
+            return line
+        # RapidOCR has a classifier for this, but it also turns upright lines over.
+        turned = self._recognize(image, np.roll(corners, 2, axis=0))
+        return turned if turned.confidence > line.confidence + 0.05 else line
+
+    def _recognize(self, image: Image.Image, corners: Corners) -> Line:
+        quad = corners[[0, 3, 2, 1]].ravel().tolist()
+        crop = image.transform(_sides(corners), Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
+        result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(crop)[:, :, ::-1])])
+        words = result.word_results[0]
+        places = [(column + 0.5) / words.line_txt_len for word in words.word_cols for column in word]
+        return Line(" ".join(result.txts[0].split()), result.scores[0], corners, places)
+
+
+def reading_angle(lines: list[Line]) -> float:
+    """The direction in which most of the well-read text runs, clockwise from level, in radians."""
+    sure = [line for line in lines if line.confidence >= _SURE and line.text]
+    if not sure:
+        return 0
+    angles = np.repeat([_angle(line.corners) for line in sure], [len(line.text) for line in sure])
+    quarters = np.round(angles / (math.pi / 2))
+    quarter = np.bincount(quarters.astype(int) % 4).argmax()
+    skews = (angles - quarters * math.pi / 2)[quarters % 4 == quarter]
+    return float(quarter * math.pi / 2 + np.median(skews))
+
+
+def _angle(corners: Corners) -> float:
+    across, down = corners[1] - corners[0]
+    return math.atan2(down, across)
+
+
+def _facing(box: Corners, angle: float) -> Corners:
+    return max((np.roll(box, turn, axis=0) for turn in range(4)), key=lambda c: math.cos(_angle(c) - angle))
+
+
+def _sides(corners: Corners) -> Size:
+    return math.ceil(math.dist(corners[0], corners[1])), math.ceil(math.dist(corners[0], corners[3]))
+
+
+def _elongation(box: Corners) -> float:
+    return max(_sides(box)) / min(_sides(box))
