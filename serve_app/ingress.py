@@ -1,0 +1,44 @@
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import ValidationError
+from ray.serve.handle import DeploymentHandle
+
+from deployments.errors import Refusal
+from deployments.inference.reader import Reader
+from deployments.options import Options
+from deployments.results import Document, Page
+from serve_app.api import http_app
+from serve_app.api.errors import invalid_request
+from serve_app.pipeline import Pipeline, Upload
+
+
+class Ingress:
+    """Serves HTTP, and is what `serve.get_app_handle("ocr")` calls. `options` are the fields of `Options`."""
+
+    def __init__(
+        self, rasterizer: DeploymentHandle[Any], inference: DeploymentHandle[Any], reader: Reader, pages_in_flight: int
+    ) -> None:
+        self._pipeline = Pipeline(rasterizer, inference, reader, pages_in_flight)
+
+    def __serve_build_asgi_app__(self) -> FastAPI:
+        return http_app(self._pipeline)
+
+    async def read(self, data: bytes, *, password: str | None = None, **options: Any) -> Document:
+        return await self._pipeline.document(await self._accept(data, password, options))
+
+    async def read_pages(self, data: bytes, *, password: str | None = None, **options: Any) -> AsyncIterator[Page]:
+        async with aclosing(self._pipeline.pages(await self._accept(data, password, options))) as pages:
+            async for page in pages:
+                yield page
+
+    async def _accept(self, data: bytes, password: str | None, options: dict[str, Any]) -> Upload:
+        if not isinstance(data, bytes | bytearray):
+            raise Refusal("invalid_request", f"Pass the file's bytes, not a {type(data).__name__}.")
+        try:
+            chosen = Options(**options)
+        except ValidationError as error:
+            raise invalid_request(error.errors()) from None
+        return await self._pipeline.accept(data, chosen, password)
