@@ -48,7 +48,8 @@ def _edge(sibling: PageElement | None, index: int) -> str:
 
 def _emphasis(delimiter: str) -> Any:
     def convert(_self: Any, tag: Tag, text: str, parent_tags: set[str]) -> str:
-        if "_noformat" in parent_tags or "\n\n" in text or not text.strip():
+        several_blocks = re.search(r"\n *\n", text) or tag.find(["ul", "ol", "li", "blockquote"])
+        if "_noformat" in parent_tags or several_blocks or not text.strip():
             return text
         lead, trail, text = chomp(text)
         before, after = lead or _edge(tag.previous_sibling, -1), trail or _edge(tag.next_sibling, 0)

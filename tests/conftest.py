@@ -1,0 +1,59 @@
+import os
+from pathlib import Path
+
+# Ray reads these when it is imported. The second keeps it on 127.0.0.1, on Linux too.
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
+os.environ["VLLM_HOST_IP"] = "127.0.0.1"
+
+import hypothesis
+import pytest
+import ray
+from ray import serve
+
+from tests.service import Cluster, free_port
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
+hypothesis.settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def private_home(tmp_path_factory):
+    """A home in which Ray finds a cluster file, and so does not ask the clouds' metadata servers where it is."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")))
+        patch.setenv("HOME", str(home))
+        yield
+
+
+@pytest.fixture(scope="session")
+def cluster(private_home):
+    """One Ray for every test. Its CPUs and GPU are only counted, so any machine will do."""
+    cluster = Cluster(http_port=free_port(), metrics_port=free_port())
+    ray.init(
+        address="local",
+        num_cpus=8,
+        num_gpus=1,
+        include_dashboard=False,
+        object_store_memory=2**30,
+        _metrics_export_port=cluster.metrics_port,
+        _system_config={"prestart_worker_first_driver": False, "enable_worker_prestart": False},
+    )
+    serve.start(http_options={"host": "127.0.0.1", "port": cluster.http_port})
+    yield cluster
+    serve.shutdown()
+    ray.shutdown()
+
+
+@pytest.fixture(scope="session")
+def model_outputs():
+    """Real answers of the models. They are not ours to ship, so most checkouts lack them."""
+    folder = ROOT.parent / "shared/model_outputs"
+    if not folder.is_dir():
+        pytest.skip("there is no ../shared/model_outputs")
+    return folder

@@ -1,0 +1,102 @@
+import math
+
+import numpy as np
+import pymupdf
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import ExifTags, Image, ImageOps
+
+from deployments.errors import Refusal
+from deployments.inference.models.surya import SURYA
+from deployments.rasterizer.files import open_file
+from deployments.rasterizer.sizing import Sizing
+from tests import samples
+
+AS_IT_IS = Sizing(dpi=72, min_pixels=1, max_pixels=10**7)
+PDF = samples.pdf("Harbour dues")
+PAGE = samples.scan(PDF, dpi=72)
+GREY = PAGE.convert("L")
+
+
+def render(data, number=1, sizing=AS_IT_IS):
+    return open_file(memoryview(data)).render(number, sizing)
+
+
+def exif_turned():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    return samples.saved(PAGE.rotate(90, expand=True), "JPEG", exif=exif, quality=95)
+
+
+def ink_on_nothing():
+    image = Image.new("RGBA", PAGE.size, "black")
+    image.putalpha(ImageOps.invert(GREY))
+    return samples.saved(image)
+
+
+SAVED = {
+    "PDF": PDF,
+    "PDF after junk": b"HTTP/1.1 200 OK\r\n\r\n" + PDF,
+    "PDF with an owner's password": samples.pdf("Harbour dues", encryption=pymupdf.PDF_ENCRYPT_AES_256, owner_pw="x"),
+    **{kind: samples.saved(PAGE, kind, quality=95) for kind in ("PNG", "JPEG", "WEBP", "GIF", "BMP")},
+    "TIFF": samples.saved(PAGE, "TIFF"),
+    "CMYK": samples.saved(PAGE.convert("CMYK"), "JPEG", quality=95),
+    "16-bit": samples.saved(Image.fromarray(np.asarray(GREY).astype(np.uint16) * 257)),
+    "transparent": ink_on_nothing(),
+    "EXIF orientation": exif_turned(),
+}
+
+
+@pytest.mark.parametrize("data", SAVED.values(), ids=SAVED)
+def test_a_page_looks_the_same_however_it_was_saved(data):
+    raster = render(data)
+    assert (raster.size, raster.warnings) == (PAGE.size, ())
+    assert np.abs(raster.pixels.array.astype(int) - np.asarray(PAGE)).max() < 40
+
+
+def test_the_pages_of_a_tiff_may_differ_in_size_and_be_drawn_in_any_order():
+    frames = [Image.new("L", (100 + grey, 100), grey) for grey in (10, 20, 30)]
+    file = open_file(memoryview(samples.saved(frames[0], "TIFF", save_all=True, append_images=frames[1:])))
+    rasters = [file.render(number, AS_IT_IS) for number in (3, 1, 2)]
+    assert file.page_count == 3
+    assert [(raster.size[0], raster.pixels.array[0, 0, 0]) for raster in rasters] == [(130, 30), (110, 10), (120, 20)]
+
+
+@pytest.mark.parametrize("points", [(612, 792), (595.28, 841.89), (14400, 14400), (20, 30), (3, 14000)])
+def test_a_pdf_is_drawn_straight_at_the_models_size(points):
+    raster = render(samples.pdf("", size=points), sizing=SURYA.sizing)
+    assert raster.size == pytest.approx([side * 192 / 72 for side in points], abs=1)
+    assert raster.pixels.size == SURYA.sizing.fit(raster.size)
+
+
+@given(st.integers(1, 40_000), st.integers(1, 40_000))
+def test_a_fitted_size_is_on_the_grid_and_within_the_budget(width, height):
+    size = SURYA.sizing.fit((width, height))
+    assert all(side > 0 and side % 28 == 0 for side in size)
+    assert math.prod(size) <= SURYA.sizing.max_pixels
+
+
+@pytest.mark.parametrize("kind", ["PDF", "PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF"])
+@pytest.mark.parametrize("kept", [0.05, 0.5, 0.9])
+def test_a_file_cut_short_is_refused_as_damaged(kind, kept):
+    data = SAVED[kind]
+    with pytest.raises(Refusal, match=f"{kind}.* damaged") as refused:
+        open_file(memoryview(data[: int(len(data) * kept)]))
+    assert refused.value.code == "damaged_file"
+
+
+def test_a_page_whose_content_is_corrupt_carries_a_warning():
+    with pymupdf.open(stream=samples.pdf("Whole", "Corrupt")) as document:
+        [stream] = document[1].get_contents()
+        document.update_stream(stream, b"not deflated", compress=False)
+        document.xref_set_key(stream, "Filter", "/FlateDecode")
+        data = document.tobytes()
+    assert "damaged" in render(data, 2).warnings[0]
+    assert render(data, 1).warnings == ()
+
+
+def test_an_image_of_too_many_pixels_is_refused_before_it_is_decoded():
+    with pytest.raises(Refusal) as refused:
+        open_file(memoryview(samples.saved(Image.new("1", (14_000, 14_000)))))
+    assert refused.value.code == "image_too_large"

@@ -1,0 +1,75 @@
+"""Running the service on the tests' cluster, and calling it as a user does."""
+
+import socket
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import httpx
+from ray import serve
+from ray.serve.context import _get_global_client
+from ray.serve.schema import ServeDeploySchema
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+class Service:
+    def __init__(self, name, url):
+        self.name = name
+        self.http = httpx.Client(base_url=url, timeout=550, trust_env=False)
+
+    @property
+    def handle(self):
+        return serve.get_app_handle(self.name)
+
+    def post(self, data, **query):
+        return self.http.post("/v1/read", content=data, params=query)
+
+    def pages(self, data, **query):
+        return self.post(data, **query).raise_for_status().json()["pages"]
+
+    def health(self):
+        try:
+            return self.http.get("/health").status_code
+        except httpx.ConnectError:
+            return None
+
+
+@dataclass
+class Cluster:
+    http_port: int
+    metrics_port: int
+
+    @contextmanager
+    def running(self, application, name):
+        serve.run(application, name=name, route_prefix=f"/{name}")
+        yield Service(name, f"http://127.0.0.1:{self.http_port}/{name}")
+        serve.delete(name)
+
+    @contextmanager
+    def deploying(self, config):
+        """Submits a parsed config file as `serve run` does. It replaces every application from another config."""
+        _get_global_client().deploy_apps(ServeDeploySchema.model_validate(config), _blocking=False)
+        yield Service("ocr", f"http://127.0.0.1:{self.http_port}")
+        serve.delete("ocr")
+
+
+def outcome(name="ocr", seconds=500):
+    """The application's status, once it is running or has failed to."""
+
+    def settled():
+        application = serve.status().applications.get(name)
+        return application and application.status in ("RUNNING", "DEPLOY_FAILED") and application
+
+    return wait_until(settled, seconds)

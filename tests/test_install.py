@@ -1,0 +1,54 @@
+"""The service as someone without the checkout runs it."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests import samples
+from tests.conftest import ROOT
+from tests.service import Service, free_port, wait_until
+
+UV = Path(sys.executable).with_name("uv")
+
+
+def uv(*arguments):
+    subprocess.run([UV, "--quiet", *arguments], check=True)
+
+
+def wheel(folder):
+    uv("build", "--wheel", "--out-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(_folder):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    return f"sunray-ocr @ git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_serves_the_default_config(source, tmp_path, private_home):
+    environment = tmp_path / "environment"
+    uv("venv", "--python", sys.executable, environment)
+    uv("pip", "install", "--python", environment, "--constraint", ROOT / "constraints.txt", source(tmp_path))
+
+    config = yaml.safe_load((ROOT / "serve_config.yaml").read_text())
+    config["http_options"]["port"] = port = free_port()
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+    server = subprocess.Popen(
+        [environment / "bin/serve", "run", "--address", "local", "config.yaml"],
+        cwd=tmp_path,
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": "", "PYTHONPATH": ""},
+    )
+    try:
+        service = Service("ocr", f"http://127.0.0.1:{port}")
+        wait_until(lambda: server.poll() is not None or service.health() == 200, seconds=300)
+        assert service.post(samples.INVOICE.read_bytes(), format="markdown").text.startswith("# Invoice 2041\n")
+    finally:
+        server.send_signal(signal.SIGTERM)
+        server.wait()
