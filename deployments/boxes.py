@@ -28,5 +28,17 @@ def area(box: Box | None) -> int:
     return (box[2] - box[0]) * (box[3] - box[1]) if box else 0
 
 
+def coincide(a: Box, b: Box) -> bool:
+    """Whether two boxes mark much the same place."""
+    return area(intersection(a, b)) >= 0.6 * max(area(a), area(b))
+
+
+def turn(box: Box, size: Size, turns: int) -> Box:
+    """Where `box` comes to lie when its page, of `size`, is turned clockwise by so many quarters."""
+    for _ in range(turns):
+        box, size = (size[1] - box[3], box[0], size[1] - box[1], box[2]), size[::-1]
+    return box
+
+
 def widen(box: Box, margin: int) -> Box:
     return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin

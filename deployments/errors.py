@@ -1,25 +1,34 @@
-from typing import Literal
-
-Code = Literal[
-    "empty_file",
-    "unknown_format",
-    "damaged_file",
-    "image_too_large",
-    "password_required",
-    "wrong_password",
-    "invalid_request",
-    "pages_out_of_range",
-    "unsupported_option",
-]
+STATUSES = {
+    "empty_file": 400,
+    "bad_request": 400,
+    "url_not_allowed": 400,
+    "download_failed": 400,
+    "invalid_api_key": 401,
+    "model_not_found": 404,
+    "file_too_large": 413,
+    "image_too_large": 413,
+    "too_many_pages": 413,
+    "unknown_format": 415,
+    "damaged_file": 422,
+    "password_required": 422,
+    "wrong_password": 422,
+    "invalid_request": 422,
+    "pages_out_of_range": 422,
+    "unsupported_option": 422,
+    "too_many_requests": 429,
+    "engine_failed": 500,
+    "unavailable": 503,
+}
 
 
 class Refusal(Exception):
     """A request that cannot be served as it is. The message tells its sender why."""
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)
         self.code = code
         self.message = message
+        self.status = STATUSES[code]
 
     def __str__(self) -> str:
         return self.message

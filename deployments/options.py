@@ -7,7 +7,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from deployments.errors import Refusal
 
-Mode = Literal["page", "block", "layout"]
+Mode = Literal["page", "block", "layout", "lines"]
+TextLayer = Literal["auto", "never"]
 
 _RANGE = re.compile(r"(\d{1,9})(?:\s*([-–])\s*(\d{1,9})?)?")
 
@@ -33,6 +34,11 @@ def _check_ranges(pages: str) -> str:
     return pages
 
 
+def check_page_count(count: int, most: int) -> None:
+    if count > most:
+        raise Refusal("too_many_pages", f"A request reads up to {most} pages (`max_pages`). Choose some with `pages`.")
+
+
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -45,11 +51,24 @@ class Options(BaseModel):
     mode: Mode = Field(
         default="page",
         description="`page` reads each page whole. `block` finds the layout, then reads each block. "
-        "`layout` finds labels and boxes, and returns no text.",
+        "`layout` finds labels and boxes, and returns no text. `lines` returns lines and no blocks.",
     )
     table_geometry: bool = Field(default=False, description="Also locate each table's rows, columns and cells.")
+    lines: bool = Field(default=False, description="Also return each line of text, as the embedded reader finds it.")
+    text_layer: TextLayer | None = Field(
+        default=None,
+        description="`auto` takes a born-digital page from its own text. The default on the embedded engine only.",
+    )
+    auto_rotate: bool | None = Field(
+        default=None,
+        description="Turn sideways and upside-down pages upright for the model. The embedded engine always does.",
+    )
 
-    def page_numbers(self, page_count: int) -> list[int]:
+    @property
+    def wants_lines(self) -> bool:
+        return self.lines or self.mode == "lines"
+
+    def page_numbers(self, page_count: int, most: int = 10_000) -> list[int]:
         """The chosen pages, once each and in the file's order. A range may end past the last page."""
         numbers: list[int] = []
         for first, last in sorted(_ranges(self.pages or "1-"), key=lambda span: span[0]):
@@ -59,5 +78,7 @@ class Options(BaseModel):
                     f"Page {first} was asked for, but the file ends at page {page_count}.",
                 )
             start = max(first, numbers[-1] + 1) if numbers else first
-            numbers.extend(range(start, min(last or page_count, page_count) + 1))
+            chosen = range(start, min(last or page_count, page_count) + 1)
+            check_page_count(len(numbers) + len(chosen), most)
+            numbers.extend(chosen)
         return numbers

@@ -53,6 +53,13 @@ class Block(BaseModel):
     )
 
 
+class TextLine(BaseModel):
+    text: str = Field(description="Empty for a line that was found but could not be read.")
+    polygon: list[tuple[int, int]] = Field(description="Four corners, clockwise from the line's own top left.")
+    bbox: Box
+    confidence: float
+
+
 class Page(BaseModel):
     number: int
     width: int
@@ -61,6 +68,9 @@ class Page(BaseModel):
     source: Literal["ocr", "text_layer", "blank"] = "ocr"
     markdown: str = ""
     blocks: list[Block] = Field(default=[], description="In reading order.")
+    lines: list[TextLine] | None = Field(
+        default=None, exclude_if=lambda lines: lines is None, description="When `lines` were asked for."
+    )
     warnings: list[str] = Field(default=[], description="Reasons to doubt that the page is whole and right.")
     error: str | None = Field(default=None, description="Why the page could not be read at all.")
 

@@ -1,11 +1,13 @@
 """The application's `args` in a Serve config."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator, model_validator
 
 from deployments.inference.models import MODELS
 from deployments.inference.models.surya import SURYA
+from deployments.options import Options, TextLayer
+from deployments.rasterizer.images import MAX_PIXELS
 
 _VLLM_DEFAULTS = {
     "limit_mm_per_prompt": {"image": 1, "video": 0},
@@ -14,19 +16,71 @@ _VLLM_DEFAULTS = {
 }
 
 
+class Remote(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: HttpUrl
+    model: str | None = None
+    concurrency: int = Field(default=32, ge=1)
+    timeout_s: float = Field(default=300, gt=0)
+    retries: int = Field(default=3, ge=0)
+
+    @field_validator("url")
+    @classmethod
+    def _no_secret(cls, url: HttpUrl) -> HttpUrl:
+        if url.username or url.password:
+            raise ValueError("must hold no password; put a key in SUNRAY_REMOTE_API_KEY")
+        return url
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.url}v1" if self.url.path == "/" else str(self.url)
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    engine: Literal["auto", "vllm", "embedded"] = "auto"
+    engine: Literal["auto", "vllm", "remote", "embedded"] = "auto"
     model: str = SURYA.id
     vllm: dict[str, Any] = {}
+    remote: Remote | None = None
+
     dpi: int | None = Field(default=None, ge=36, le=600)
+    text_layer: TextLayer | None = None
+    auto_rotate: bool = False
+
     gpus_per_replica: int = Field(default=1, ge=0)
     replicas: int | None = Field(default=None, ge=1)
     rasterizers: int | None = Field(default=None, ge=1)
     max_batch_size: int = Field(default=8, ge=1)
     batch_wait_timeout_s: float = Field(default=0.01, ge=0)
     pages_in_flight: int | None = Field(default=None, ge=1)
+
+    max_upload_mb: float = Field(default=1024, gt=0)
+    max_pages: int = Field(default=10_000, ge=1)
+    max_image_pixels: int = Field(default=MAX_PIXELS, ge=1)
+    max_requests: int = Field(default=512, ge=1)
+    page_timeout_s: float = Field(default=900, gt=0)
+
+    allowed_hosts: list[str] = []
+    download_timeout_s: float = Field(default=60, gt=0)
+    cors_origins: list[str] = []
+    legacy_file_field: str = "file"
+
+    @model_validator(mode="after")
+    def _sections_fit_engine(self) -> Self:
+        if (self.engine == "remote") != bool(self.remote):
+            raise ValueError("`engine: remote` and `remote: {url: ...}` go together")
+        if self.remote and self.vllm:
+            raise ValueError("`vllm` has no effect on a remote server")
+        return self
+
+    @field_validator("allowed_hosts")
+    @classmethod
+    def _bare_hosts(cls, hosts: list[str]) -> list[str]:
+        if wrong := [host for host in hosts if "/" in host or "*" in host]:
+            raise ValueError(f"takes host or host:port, not {wrong[0]!r}")
+        return [host.strip().lower() for host in hosts]
 
     @field_validator("model")
     @classmethod
@@ -40,6 +94,16 @@ class Settings(BaseModel):
     def _empty_section(cls, section: Any) -> Any:
         return {} if section is None else section  # YAML's reading of a key whose lines are all commented out.
 
+    def filled(self, options: Options) -> Options:
+        """`options`, with this service's defaults where they name no choice."""
+        text_layer = self.text_layer or ("auto" if self.engine == "embedded" else "never")
+        defaults = {"dpi": self.dpi, "text_layer": text_layer, "auto_rotate": self.auto_rotate}
+        return options.model_copy(update=defaults | options.model_dump(exclude_none=True))
+
+    @property
+    def max_upload_bytes(self) -> int:
+        return int(self.max_upload_mb * 2**20)
+
     @property
     def names_a_model(self) -> bool:
         return "model" in self.model_fields_set or "model" in self.vllm
@@ -51,5 +115,7 @@ class Settings(BaseModel):
     @property
     def served_name(self) -> str:
         """What results call the model: the weights that were really loaded, unless they were given a name."""
+        if self.remote:
+            return self.remote.model or self.model
         name = self.vllm.get("served_model_name") or self.vllm_arguments["model"]
         return str(name[0] if isinstance(name, list) else name)

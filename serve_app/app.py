@@ -12,11 +12,13 @@ from ray import serve
 from deployments.inference.deployment import EngineFactory, Inference
 from deployments.inference.embedded import PP_OCR
 from deployments.inference.embedded.deployment import EmbeddedInference
+from deployments.inference.engines.remote import RemoteEngine
 from deployments.inference.models import MODELS
 from deployments.inference.reader import Reader
 from deployments.rasterizer.deployment import Rasterizer
 from deployments.settings import Settings
 from serve_app.ingress import Ingress
+from serve_app.stages import Stages
 
 logger = logging.getLogger("ray.serve")
 
@@ -27,8 +29,11 @@ def build(settings: Settings) -> serve.Application:
     if not ray.is_initialized():
         ray.init()  # Given an import path, `serve run` builds the application before it connects.
     gpus = int(ray.cluster_resources().get("GPU", 0))
-    if _choose_engine(settings, gpus) == "embedded":
-        return _with_embedded(settings)
+    engine = _choose_engine(settings, gpus)
+    if engine == "embedded":
+        return _with_embedded(settings.model_copy(update={"engine": engine}))
+    if engine == "remote":
+        return with_engine(settings, RemoteEngine)
     if not importlib.util.find_spec("vllm"):
         raise RuntimeError(
             'vLLM is not installed. Install it with `pip install ".[vllm]"` in a clone of Sunray, '
@@ -55,60 +60,77 @@ def _choose_engine(settings: Settings, gpus: int) -> str:
             f"The config names {settings.served_name}, but the engine would be `embedded` because {reason}, "
             "and that reads with PP-OCR only. Set `engine: vllm`, or remove the model."
         )
-    model = settings.served_name if engine == "vllm" else PP_OCR.id
+    model = PP_OCR.id if engine == "embedded" else settings.served_name
     logger.info("Sunray reads with %s on the %s engine, because %s.", model, engine, reason)
     return engine
 
 
 def with_engine(settings: Settings, make_engine: EngineFactory) -> serve.Application:
-    """The application around a vision-language model, whose engine each replica makes from vLLM's arguments."""
+    """The application around a vision-language model, whose engine each replica makes from the settings."""
+    settings = settings.model_copy(update={"engine": "remote" if settings.remote else "vllm"})
+    gpus_each = 0 if settings.remote else settings.gpus_per_replica
     gpus = int(ray.cluster_resources().get("GPU", 0))
-    replicas = settings.replicas or (settings.gpus_per_replica and gpus // settings.gpus_per_replica) or 1
+    replicas = settings.replicas or (gpus_each and gpus // gpus_each) or 1
     # One batch more than the engine runs at once, so that it never waits for a page to be prepared.
-    pages = settings.vllm_arguments["max_num_seqs"] + settings.max_batch_size
+    at_once = settings.vllm_arguments["max_num_seqs"] + settings.max_batch_size
+    pages = settings.remote.concurrency if settings.remote else at_once
     inference = _deploy(
         Inference,
         name="Inference",
         num_replicas=replicas,
         max_ongoing_requests=pages,
-        health_check_period_s=2,
-        ray_actor_options={"num_cpus": 1, "num_gpus": settings.gpus_per_replica},
+        ray_actor_options={"num_cpus": 1, "num_gpus": gpus_each},
     ).bind(settings, make_engine)
-    reader = MODELS[settings.model]
-    rasterizers = 2 * replicas if settings.gpus_per_replica else 1
-    return _front(settings, inference, reader, settings.served_name, rasterizers, replicas * pages)
+    embedded = _embedded(
+        settings,
+        name="Embedded",
+        threads=2,
+        cpus=0.5,
+        autoscaling_config={
+            "min_replicas": 0,
+            "max_replicas": max(1, _cpus() // _CPUS_PER_EMBEDDED_REPLICA),
+            "target_ongoing_requests": 2,
+        },
+    )
+    reader = dataclasses.replace(MODELS[settings.model], id=settings.served_name)
+    return _front(settings, reader, inference, embedded, 2 * replicas if gpus_each else 1, replicas * pages)
 
 
 def _with_embedded(settings: Settings) -> serve.Application:
-    cpus = int(ray.cluster_resources()["CPU"])
-    replicas = settings.replicas or max(1, cpus // _CPUS_PER_EMBEDDED_REPLICA)
-    threads = max(1, min(cpus // replicas, _CPUS_PER_EMBEDDED_REPLICA))
-    inference = _deploy(
-        EmbeddedInference,
-        name="Inference",
-        num_replicas=replicas,
-        max_ongoing_requests=1,
-        ray_actor_options={"num_cpus": threads / 2},  # Leaves room for the rest, however small the machine.
-    ).bind(threads)
-    return _front(settings, inference, PP_OCR, PP_OCR.id, math.ceil(replicas / 8), 2 * replicas)
+    replicas = settings.replicas or max(1, _cpus() // _CPUS_PER_EMBEDDED_REPLICA)
+    threads = max(1, min(_cpus() // replicas, _CPUS_PER_EMBEDDED_REPLICA))
+    # Half the CPUs that it uses, which leaves room for the rest however small the machine.
+    inference = _embedded(settings, name="Inference", threads=threads, cpus=threads / 2, num_replicas=replicas)
+    return _front(settings, PP_OCR, inference, None, math.ceil(replicas / 8), 2 * replicas)
+
+
+def _embedded(settings: Settings, threads: int, cpus: float, **options: Any) -> serve.Application:
+    deployment = _deploy(EmbeddedInference, max_ongoing_requests=1, ray_actor_options={"num_cpus": cpus}, **options)
+    return deployment.bind(threads, settings.page_timeout_s)
 
 
 def _front(
-    settings: Settings, inference: serve.Application, reader: Reader, name: str, rasterizers: int, pages: int
+    settings: Settings, reader: Reader, inference: Any, embedded: Any, rasterizers: int, pages: int
 ) -> serve.Application:
-    rasterizer = _deploy(
+    rasterizer: Any = _deploy(
         Rasterizer,
         num_replicas=settings.rasterizers or rasterizers,
         max_ongoing_requests=2,
         ray_actor_options={"num_cpus": 0.25},
-    ).bind()
-    sizing = dataclasses.replace(reader.sizing, dpi=settings.dpi or reader.sizing.dpi)
-    reader = dataclasses.replace(reader, id=name, sizing=sizing)
-    ingress = _deploy(serve.ingress()(Ingress), max_ongoing_requests=1000, ray_actor_options={"num_cpus": 0})
-    return ingress.bind(rasterizer, inference, reader, settings.pages_in_flight or pages)
+    ).bind(settings)
+    ingress = _deploy(
+        serve.ingress()(Ingress),
+        max_ongoing_requests=2 * settings.max_requests + 100,  # With room to refuse, and to answer /health.
+        ray_actor_options={"num_cpus": 0},
+    )
+    return ingress.bind(settings, Stages(reader, rasterizer, inference, embedded), settings.pages_in_flight or pages)
+
+
+def _cpus() -> int:
+    return int(ray.cluster_resources().get("CPU", 0))
 
 
 def _deploy(cls: type, **options: Any) -> serve.Deployment:
     # Serve's access log would otherwise get a line for every page in every deployment.
     quiet = {"enable_access_log": False}
-    return serve.deployment(cls, logging_config=quiet, **options)
+    return serve.deployment(cls, logging_config=quiet, health_check_period_s=0.5, **options)

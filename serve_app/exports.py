@@ -24,9 +24,11 @@ math[display=block] { display: block; margin: 1rem }
 
 
 def to_markdown(document: Document) -> str:
-    return _join(
-        [part for page in document.pages for part in (*(f"> {escape(n)}" for n in _notes(page)), page.markdown)]
-    )
+    return _join([page_markdown(page) for page in document.pages])
+
+
+def page_markdown(page: Page) -> str:
+    return "\n\n".join(filter(None, [*(f"> {escape(note)}" for note in _notes(page)), page.markdown]))
 
 
 def to_text(document: Document) -> str:

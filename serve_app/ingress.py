@@ -4,35 +4,35 @@ from typing import Any
 
 from fastapi import FastAPI
 from pydantic import ValidationError
-from ray.serve.handle import DeploymentHandle
 
 from deployments.errors import Refusal
-from deployments.inference.reader import Reader
 from deployments.options import Options
 from deployments.results import Document, Page
+from deployments.settings import Settings
 from serve_app.api import http_app
 from serve_app.api.errors import invalid_request
-from serve_app.pipeline import Pipeline, Upload
+from serve_app.pipeline import Pipeline
+from serve_app.stages import Stages, Upload
 
 
 class Ingress:
     """Serves HTTP, and is what `serve.get_app_handle("ocr")` calls. `options` are the fields of `Options`."""
 
-    def __init__(
-        self, rasterizer: DeploymentHandle[Any], inference: DeploymentHandle[Any], reader: Reader, pages_in_flight: int
-    ) -> None:
-        self._pipeline = Pipeline(rasterizer, inference, reader, pages_in_flight)
+    def __init__(self, settings: Settings, stages: Stages, pages_in_flight: int) -> None:
+        self._pipeline = Pipeline(settings, stages, pages_in_flight)
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return http_app(self._pipeline)
 
     async def read(self, data: bytes, *, password: str | None = None, **options: Any) -> Document:
-        return await self._pipeline.document(await self._accept(data, password, options))
+        with self._pipeline.admitted():
+            return await self._pipeline.document(await self._accept(data, password, options))
 
     async def read_pages(self, data: bytes, *, password: str | None = None, **options: Any) -> AsyncIterator[Page]:
-        async with aclosing(self._pipeline.pages(await self._accept(data, password, options))) as pages:
-            async for page in pages:
-                yield page
+        with self._pipeline.admitted():
+            async with aclosing(self._pipeline.pages(await self._accept(data, password, options))) as pages:
+                async for page in pages:
+                    yield page
 
     async def _accept(self, data: bytes, password: str | None, options: dict[str, Any]) -> Upload:
         if not isinstance(data, bytes | bytearray):

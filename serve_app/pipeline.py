@@ -1,68 +1,78 @@
-"""The way of a document, whichever API it came by: Rasterizer, then Inference, a page at a time."""
+"""The way of a document, whichever API it came by: accepted once, then read a page at a time."""
 
 import asyncio
-import dataclasses
 import uuid
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager
 
 import numpy as np
 import ray
-from ray.exceptions import RayTaskError
-from ray.serve.handle import DeploymentHandle
+from ray.exceptions import RayError
 
 from deployments.errors import Refusal
-from deployments.inference.reader import Reader
+from deployments.inference.engines import Piece, Prompt
 from deployments.inference.reading import failed_page
 from deployments.options import Options
+from deployments.rasterizer.deployment import Ticket
 from deployments.results import Document, Page
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A file that has been accepted, and what is wanted from it."""
-
-    key: str
-    data: "ray.ObjectRef[Any]"
-    password: str | None = dataclasses.field(repr=False)
-    options: Options
-    page_count: int
-    numbers: list[int]
+from deployments.settings import Settings
+from serve_app.retries import Fatal, Retries
+from serve_app.stages import Stages, Upload
 
 
 class Pipeline:
-    def __init__(
-        self, rasterizer: DeploymentHandle[Any], inference: DeploymentHandle[Any], reader: Reader, pages_in_flight: int
-    ) -> None:
-        self.reader = reader
-        self._rasterizer = rasterizer
-        self._inference = inference
+    def __init__(self, settings: Settings, stages: Stages, pages_in_flight: int) -> None:
+        self.settings = settings
+        self.reader = stages.reader
+        self.pages_in_flight = pages_in_flight
+        self._stages = stages
+        self._retries = Retries(settings.page_timeout_s)
+        self._requests = 0
         # Each document queues for one slot at a time and the queue is first come, first served,
         # so documents take turns, and one alone can have every slot.
         self._slots = asyncio.Semaphore(pages_in_flight)
-        # How far reading may run ahead of a slow page or a slow client.
-        self._read_ahead = 8 * pages_in_flight
 
-    async def accept(self, data: bytes, options: Options, password: str | None = None) -> Upload:
+    @contextmanager
+    def admitted(self) -> Iterator[None]:
+        """Held for the whole of a request, from before its body is read."""
+        if self._requests >= self.settings.max_requests:
+            raise Refusal("too_many_requests", f"{self._requests} requests are open (`max_requests`). Try again soon.")
+        self._requests += 1
+        try:
+            yield
+        finally:
+            self._requests -= 1
+
+    def check_size(self, size: int) -> None:
+        if size > self.settings.max_upload_bytes:
+            raise Refusal("file_too_large", f"The upload is over {self.settings.max_upload_mb:g} MB (`max_upload_mb`).")
+
+    async def accept(
+        self, data: bytes, options: Options, password: str | None = None, prompt: str | None = None
+    ) -> Upload:
         """Raises `Refusal` for whatever can be known to be wrong before a page is read."""
+        self.check_size(len(data))
         self.reader.check(options)
-        key = uuid.uuid4().hex
+        options = self.settings.filled(options)
+        ticket = Ticket(uuid.uuid4().hex, password)
         # Unlike bytes, an array is not copied out of the object store for every page.
         stored = await asyncio.to_thread(ray.put, np.frombuffer(data, np.uint8))
-        page_count = await self._rasterizer.count_pages.remote(key, stored, password)
-        if isinstance(page_count, Refusal):
-            raise page_count
-        return Upload(key, stored, password, options, page_count, options.page_numbers(page_count))
+        try:
+            contents = await self._retries.run(lambda: self._stages.open(ticket, stored))
+        except Fatal as error:
+            raise Refusal("damaged_file", f"The file cannot be opened. {error}") from None
+        numbers = options.page_numbers(contents.page_count, self.settings.max_pages)
+        return Upload(ticket, stored, options, contents.is_pdf, contents.page_count, numbers, prompt)
 
     async def document(self, upload: Upload) -> Document:
         async with aclosing(self.pages(upload)) as pages:
             return Document(model=self.reader.id, page_count=upload.page_count, pages=[p async for p in pages])
 
-    async def pages(self, upload: Upload) -> AsyncGenerator[Page]:
+    async def pages(self, *uploads: Upload) -> AsyncGenerator[Page]:
         """The pages in order, read side by side. Closing the generator stops those still being read."""
-        started: asyncio.Queue[asyncio.Task[Page]] = asyncio.Queue(self._read_ahead)
+        wanted = [(upload, number) for upload in uploads for number in upload.numbers]
+        # Its size is how far reading may run ahead of a slow page.
+        started: asyncio.Queue[asyncio.Task[Page]] = asyncio.Queue(8 * self.pages_in_flight)
         running: set[asyncio.Task[Page]] = set()
 
         def finish(task: asyncio.Task[Page]) -> None:
@@ -70,7 +80,7 @@ class Pipeline:
             self._slots.release()
 
         async def feed() -> None:
-            for number in upload.numbers:
+            for upload, number in wanted:
                 await self._slots.acquire()
                 task = asyncio.create_task(self._read_page(upload, number))
                 running.add(task)
@@ -79,7 +89,7 @@ class Pipeline:
 
         feeder = asyncio.create_task(feed())
         try:
-            for _ in upload.numbers:
+            for _ in wanted:
                 yield await (await started.get())
         finally:
             feeder.cancel()
@@ -87,20 +97,26 @@ class Pipeline:
                 task.cancel()
 
     async def _read_page(self, upload: Upload, number: int) -> Page:
-        sizing = dataclasses.replace(self.reader.sizing, dpi=upload.options.dpi or self.reader.sizing.dpi)
-        # Not awaited: Serve hands Inference a reference, and the pixels never come here.
-        raster = self._rasterizer.render.remote(upload.key, upload.data, upload.password, number, sizing)
-        page = self._inference.read.remote(raster, upload.options)
         try:
-            return await page
-        except asyncio.CancelledError:
-            page.cancel()
-            raster.cancel()
-            raise
+            return await self._retries.run(lambda: self._stages.read(upload, number))
         except Exception as error:
-            return failed_page(number, (0, 0), self.reader.id, _root(error))
+            return failed_page(number, (0, 0), self.reader.id, error)
 
+    async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Piece]:
+        """The model's bare answer about the upload's first page. It is tried again only until some of it is sent."""
 
-def _root(error: BaseException) -> BaseException:
-    """Ray wraps an exception in its traceback once for each process that it leaves."""
-    return _root(error.cause) if isinstance(error, RayTaskError) else error
+        async def begin() -> tuple[Piece, AsyncGenerator[Piece]]:
+            pieces = self._stages.chat(upload, prompt)
+            return await anext(pieces), pieces
+
+        async with self._slots:
+            try:
+                first, rest = await self._retries.run(begin)
+                async with aclosing(rest):
+                    yield first
+                    async for piece in rest:
+                        yield piece
+            except Fatal as error:
+                raise Refusal("engine_failed", str(error)) from None
+            except RayError:
+                raise Refusal("unavailable", "The replica was lost in the middle of its answer.") from None

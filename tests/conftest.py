@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 
 # Ray reads these when it is imported. The second keeps it on 127.0.0.1, on Linux too.
@@ -12,6 +13,9 @@ import pytest
 import ray
 from ray import serve
 
+from deployments.settings import Settings
+from serve_app.app import build, with_engine
+from tests.playback import Director, Playback
 from tests.service import Cluster, free_port
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
@@ -37,7 +41,7 @@ def cluster(private_home):
     cluster = Cluster(http_port=free_port(), metrics_port=free_port())
     ray.init(
         address="local",
-        num_cpus=8,
+        num_cpus=12,
         num_gpus=1,
         include_dashboard=False,
         object_store_memory=2**30,
@@ -57,3 +61,33 @@ def model_outputs():
     if not folder.is_dir():
         pytest.skip("there is no ../shared/model_outputs")
     return folder
+
+
+@pytest.fixture(scope="session")
+def director(cluster):
+    return Director()
+
+
+@pytest.fixture
+def script(director):
+    director.reset()
+    yield director
+    director.release()
+
+
+@pytest.fixture(scope="session")
+def playing_back(director):
+    """Makes the application for some settings, with Surya's answers played back."""
+    return lambda **settings: with_engine(Settings(**settings), partial(Playback, director.actor))
+
+
+@pytest.fixture(scope="session")
+def surya(cluster, playing_back):
+    with cluster.running(playing_back(gpus_per_replica=0, pages_in_flight=4), "surya") as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def embedded(cluster):
+    with cluster.running(build(Settings(engine="embedded", replicas=1)), "embedded") as service:
+        yield service

@@ -1,24 +1,35 @@
-"""An engine that plays back answers. It knows a page, or a part of one, by the grey at its centre."""
+"""An engine that plays back answers. It knows a page, or a part of one, by the grey of its paper."""
 
 import asyncio
+import dataclasses
+import itertools
+import math
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 import pymupdf
 import ray
 
-from deployments.inference.engines import Answer
+from deployments.errors import Refusal
+from deployments.inference.engines import Answer, Piece, Token
 
 
-def grey_pdf(*greys, size=(144, 144), patches=()):
-    """A page of each grey. `patches` are pairs of a box in thousandths and a grey, painted on every page."""
+def grey_pdf(*greys, size=(144, 144), patches=(), inked=(0, 0, 1000, 1000)):
+    """A page of each grey, ruled where it is `inked`. `patches` pair a box in thousandths with a grey."""
     with pymupdf.open() as document:
         for grey in greys:
             page = document.new_page(width=size[0], height=size[1])
+            scale = pymupdf.Matrix(size[0] / 1000, size[1] / 1000)
             for box, shade in [((0, 0, 1000, 1000), grey), *patches]:
-                rectangle = pymupdf.Rect(box) * pymupdf.Matrix(size[0] / 1000, size[1] / 1000)
-                page.draw_rect(rectangle, color=None, fill=[(shade + 0.25) / 255] * 3)
+                page.draw_rect(pymupdf.Rect(box) * scale, color=None, fill=[(shade + 0.25) / 255] * 3)
+            x0, y0, x1, y1 = pymupdf.Rect(inked) * scale
+            rules = page.new_shape()
+            for y in range(int(y0) + 2, int(y1), 9):
+                rules.draw_line((x0, y), (x1, y))
+            rules.finish(color=[grey < 128] * 3, closePath=False)
+            rules.commit()
         return document.tobytes()
 
 
@@ -33,12 +44,29 @@ class Asked:
     size: tuple
     max_tokens: int
     constrained: bool
+    prompt: object = field(default=None, compare=False)  # Without its pixels.
 
     @classmethod
     def of(cls, prompt):
-        width, height = prompt.pixels.size
-        grey = int(prompt.pixels.array[height // 2, width // 2, 0])
-        return cls(grey, prompt.text, (width, height), prompt.max_tokens, bool(prompt.json_schema))
+        pixels, text = prompt.pixels, prompt.messages[-1].parts[-1]
+        grey = int(np.bincount(pixels.array[::3, ::7, 0].ravel()).argmax()) if pixels else -1
+        bare = dataclasses.replace(prompt, pixels=None, is_looping=None)
+        return cls(grey, text, pixels and pixels.size, prompt.sampling.max_tokens, bool(prompt.json_schema), bare)
+
+
+@dataclass(frozen=True)
+class Endless:
+    """An answer that repeats `unit` until it is aborted."""
+
+    unit: str
+    start: str = ""
+
+
+class Crash:
+    """An answer that kills the replica."""
+
+
+PAUSE = "\0"  # In an answer: what follows waits until "pause" is released.
 
 
 @ray.remote(num_cpus=0)
@@ -49,7 +77,7 @@ class Script:
         self.reset()
 
     def reset(self, answers=None, held=(), unpreparable=()):
-        """`answers` maps a grey, or a grey and a prompt, to text, an `Answer` or an exception."""
+        """`answers` maps a grey, or a grey and a prompt, to an answer, an exception or a list to take in turn."""
         self.answers, self.unpreparable, self.dead = answers or {}, unpreparable, False
         self.gates = {grey: asyncio.Event() for grey in held}
         self.log = defaultdict(list)
@@ -79,29 +107,46 @@ class Script:
         answers = self.answers
         if asked.grey in self.gates:
             await self.gates[asked.grey].wait()
-        return answers.get((asked.grey, asked.text), answers.get(asked.grey, div(f"<p>grey {asked.grey}</p>")))
+        answer = answers.get((asked.grey, asked.text), answers.get(asked.grey, div(f"<p>grey {asked.grey}</p>")))
+        return (answer.pop(0) if len(answer) > 1 else answer[0]) if isinstance(answer, list) else answer
+
+    async def pause(self):
+        await self.gates["pause"].wait()
 
 
 class Playback:
-    def __init__(self, script, _arguments):
+    def __init__(self, script, _settings):
         self._script = script
         script.record.remote("gpus", os.environ.get("CUDA_VISIBLE_DEVICES"))
 
     async def prepare(self, prompts):
         batch = [Asked.of(prompt) for prompt in prompts]
         if not await self._script.prepare.remote(batch):
-            raise ValueError("the processor refused an image")
+            raise Refusal("invalid_request", "the processor refused an image")
         return batch
 
-    async def generate(self, _prompt, asked):
+    async def generate(self, prompt, asked):
+        """A token is a character, of probability 0.9 unless an `Answer` says otherwise."""
         try:
             answer = await self._script.answer.remote(asked)
-        except asyncio.CancelledError:
+            if isinstance(answer, Exception):
+                raise answer
+            if isinstance(answer, Crash):
+                os._exit(1)
+            if isinstance(answer, Endless):
+                for text in itertools.chain([answer.start], itertools.repeat(answer.unit, 100_000)):
+                    yield Piece(text)
+            answer = Answer(answer) if isinstance(answer, str) else answer
+            first, *paused = answer.text.split(PAUSE)
+            probabilities = itertools.chain(answer.token_probabilities, itertools.repeat(0.9))
+            yield _piece(first, probabilities, prompt.alternatives)
+            for text in paused:
+                await self._script.pause.remote()
+                yield _piece(text, probabilities, prompt.alternatives)
+        except (asyncio.CancelledError, GeneratorExit):
             self._script.record.remote("aborted", asked.grey)
             raise
-        if isinstance(answer, Exception):
-            raise answer
-        return Answer(answer) if isinstance(answer, str) else answer
+        yield Piece("", finish="length" if answer.cut_off else "stop", prompt_tokens=7)
 
     async def check_health(self):
         if await self._script.is_dead.remote():
@@ -109,6 +154,11 @@ class Playback:
 
     def shutdown(self):
         pass
+
+
+def _piece(text, probabilities, alternatives):
+    chosen = [(character, math.log(next(probabilities))) for character in text]
+    return Piece(text, [Token(*token, (token, ("?", -5.0))[:alternatives]) for token in chosen])
 
 
 class Director:

@@ -1,5 +1,6 @@
 """Documents for the tests. `python -m tests.samples` writes the README's sample again."""
 
+import base64
 import io
 from pathlib import Path
 
@@ -30,6 +31,17 @@ def laid_out(*boxes, size=(612, 792)):
             page.insert_htmlbox(rectangle, html, css=css)
         document.subset_fonts()
         return document.tobytes(garbage=4, deflate=True, no_new_id=True)
+
+
+def image_pdf(image, size):
+    with pymupdf.open() as document:
+        page = document.new_page(width=size[0], height=size[1])
+        page.insert_image(page.rect, stream=image)
+        return document.tobytes()
+
+
+def data_url(data, kind="image/png"):
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def scan(data, dpi=150):

@@ -1,14 +1,19 @@
 """Running the service on the tests' cluster, and calling it as a user does."""
 
 import socket
+import threading
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http.server import ThreadingHTTPServer
 
 import httpx
+import openai
 from ray import serve
 from ray.serve.context import _get_global_client
 from ray.serve.schema import ServeDeploySchema
+
+from tests.samples import data_url
 
 
 def free_port():
@@ -26,7 +31,7 @@ def wait_until(condition, seconds=120):
 
 class Service:
     def __init__(self, name, url):
-        self.name = name
+        self.name, self.url = name, url
         self.http = httpx.Client(base_url=url, timeout=550, trust_env=False)
 
     @property
@@ -38,6 +43,10 @@ class Service:
 
     def pages(self, data, **query):
         return self.post(data, **query).raise_for_status().json()["pages"]
+
+    def replicas(self, deployment):
+        details = _get_global_client().get_serve_details()["applications"][self.name]["deployments"][deployment]
+        return [replica for replica in details["replicas"] if replica["state"] == "RUNNING"]
 
     def health(self):
         try:
@@ -54,8 +63,10 @@ class Cluster:
     @contextmanager
     def running(self, application, name):
         serve.run(application, name=name, route_prefix=f"/{name}")
-        yield Service(name, f"http://127.0.0.1:{self.http_port}/{name}")
-        serve.delete(name)
+        try:
+            yield Service(name, f"http://127.0.0.1:{self.http_port}/{name}")
+        finally:
+            serve.delete(name)
 
     @contextmanager
     def deploying(self, config):
@@ -73,3 +84,27 @@ def outcome(name="ocr", seconds=500):
         return application and application.status in ("RUNNING", "DEPLOY_FAILED") and application
 
     return wait_until(settled, seconds)
+
+
+def client(service, key="none"):
+    http = openai.DefaultHttpxClient(trust_env=False)
+    return openai.OpenAI(base_url=f"{service.url}/v1", api_key=key, max_retries=0, http_client=http)
+
+
+def image(source):
+    return {"type": "image_url", "image_url": {"url": source if isinstance(source, str) else data_url(source)}}
+
+
+def chat(service, model, *parts, key="none", **options):
+    content = [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
+    messages = [{"role": "user", "content": content}]
+    return client(service, key).chat.completions.create(model=model, messages=messages, **options)
+
+
+@contextmanager
+def http_server(handler):
+    """Serves a `BaseHTTPRequestHandler` on 127.0.0.1, and gives its port."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.server_port
+        server.shutdown()

@@ -1,23 +1,32 @@
 """Prompts are prepared together and answered apart, so a batch is no barrier."""
 
 import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from contextvars import Context
 from typing import Any
 
-from deployments.inference.engines import Answer, Engine, Prompt
+from deployments.inference.engines import Answer, Engine, Interrupted, Piece, Prompt, Token
+
+_CHARACTERS_BETWEEN_LOOKS = 128
 
 
 class Generation:
-    """One answer, generated only while someone is waiting for it."""
+    """One prepared prompt, answered only while someone is waiting."""
 
     def __init__(self, engine: Engine, prompt: Prompt, prepared: Any) -> None:
-        # In a context of its own, or Ray would count it as the first caller's work and cancel it with that.
-        self._start = lambda: asyncio.create_task(engine.generate(prompt, prepared), context=Context())
+        self._engine, self._prompt, self._prepared = engine, prompt, prepared
         self._task: asyncio.Task[Answer] | None = None
         self._waiting = 0
 
+    def stream(self) -> AsyncGenerator[Piece]:
+        """An answer of the caller's own, as it is written."""
+        return self._engine.generate(self._prompt, self._prepared)
+
     async def answer(self) -> Answer:
-        task = self._task = self._task or self._start()
+        """The one answer that all callers share."""
+        # In a context of its own, or Ray would count it as the first caller's work and cancel it with that.
+        task = self._task = self._task or asyncio.create_task(self._persist(), context=Context())
         self._waiting += 1
         try:
             return await asyncio.shield(task)
@@ -25,6 +34,25 @@ class Generation:
             self._waiting -= 1
             if not self._waiting and task.cancel():
                 self._task = None
+
+    async def _persist(self) -> Answer:
+        with suppress(Interrupted):
+            return await self._collect()
+        return await self._collect()
+
+    async def _collect(self) -> Answer:
+        is_looping = self._prompt.is_looping or (lambda _: False)
+        text, looked, finish = "", 0, None
+        tokens: list[Token] = []
+        async with aclosing(self.stream()) as pieces:
+            async for piece in pieces:
+                text, finish = text + piece.text, piece.finish
+                tokens += piece.tokens
+                if finish or len(text) >= looked + _CHARACTERS_BETWEEN_LOOKS:
+                    looked = len(text)
+                    if is_looping(text):
+                        return Answer.of(text, tokens, cut_off=finish != "stop", looped=True)
+        return Answer.of(text, tokens, cut_off=finish == "length", looped=False)
 
 
 async def prepare_batch(engine: Engine, prompts: list[Prompt]) -> list[Generation | Exception]:

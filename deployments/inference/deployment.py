@@ -1,14 +1,20 @@
+import asyncio
+import dataclasses
 import logging
-from collections.abc import Callable
-from typing import Any
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
 
 from PIL import Image
 from ray import serve
 
+from deployments.errors import Refusal
+from deployments.inference import prompting
 from deployments.inference.batch import Generation, prepare_batch
-from deployments.inference.engines import Answer, Engine, Prompt
+from deployments.inference.engines import Answer, Engine, Piece, Prompt, Sampling
+from deployments.inference.engines.remote import server_problem
 from deployments.inference.models import MODELS
-from deployments.inference.reading import failed_page
+from deployments.inference.reading import Reading, failed_page, turned_back
 from deployments.options import Options
 from deployments.rasterizer.raster import Pixels, Raster
 from deployments.results import Page
@@ -16,47 +22,115 @@ from deployments.settings import Settings
 
 logger = logging.getLogger("ray.serve")
 
-EngineFactory = Callable[[dict[str, Any]], Engine]
+EngineFactory = Callable[[Settings], Engine]
 
 
 class Inference:
     """Reads pages with a vision-language model. Serve sends it none until the constructor's warm-up is over."""
 
     async def __init__(self, settings: Settings, make_engine: EngineFactory) -> None:  # type: ignore[misc]
+        self._settings = settings
         self._model = MODELS[settings.model]
-        self._name = settings.served_name
-        self._engine = make_engine(settings.vllm_arguments)
+        if settings.remote and (problem := await server_problem(settings, 10)):
+            raise RuntimeError(problem)
+        self._engine = make_engine(settings)
         self._batch.set_max_batch_size(settings.max_batch_size)  # type: ignore[attr-defined]
         self._batch.set_batch_wait_timeout_s(settings.batch_wait_timeout_s)  # type: ignore[attr-defined]
-        await self._warm_up()
+        await self._try_engine()
 
-    async def read(self, raster: Raster, options: Options) -> Page:
+    async def read(self, raster: Raster, options: Options, turns: int = 0) -> Page:
+        """`turns` is how many quarters clockwise the page lies from upright."""
         try:
-            reading = await self._model.read(raster, options, self._ask)
-            return reading.page(raster, self._name)
+            async with self._deadline():
+                upright = await asyncio.to_thread(raster.upright, turns) if turns else raster
+                reading = await prompting.read(self._model, upright, options, self._ask)
+            reading = turned_back(reading, upright.size, turns)
+            return await asyncio.to_thread(reading.page, raster, self._settings.served_name)
         except Exception as error:
-            logger.exception("Page %d failed.", raster.number)
-            return failed_page(raster.number, raster.size, self._name, error)
+            return failed_page(raster.number, raster.size, self._settings.served_name, error)
+
+    async def reply(self, raster: Raster, prompt: str) -> Page:
+        """A page with no blocks, whose `markdown` is whatever the model wrote."""
+        try:
+            async with self._deadline():
+                text, warnings = await prompting.reply(self._model, raster, prompt, self._ask)
+        except Exception as error:
+            return failed_page(raster.number, raster.size, self._settings.served_name, error)
+        page = Reading(warnings=warnings).page(raster, self._settings.served_name)
+        return page.model_copy(update={"markdown": text})
+
+    async def chat(self, raster: Raster | None, prompt: Prompt) -> AsyncIterator[Piece | Refusal]:
+        """The model as it is, with no watch kept over it. The last thing sent may be why it failed."""
+        end = asyncio.get_running_loop().time() + self._settings.page_timeout_s
+        try:
+            async with self._deadline(end):
+                generation = await self._prepare(dataclasses.replace(prompt, pixels=raster.pixels if raster else None))
+            async with aclosing(generation.stream()) as pieces:
+                held: list[Piece] = []
+                while not (held and held[-1].finish):
+                    async with self._deadline(end):  # Not around the `yield`, which runs the caller's code.
+                        piece = await anext(pieces)
+                    if prompt.live and not piece.finish:
+                        yield piece
+                    else:
+                        held.append(piece)
+            yield Piece.joined(held)
+        except Refusal as refusal:
+            yield refusal
+        except Exception as error:
+            await self.check_health()
+            yield Refusal("engine_failed", str(error) or type(error).__name__)
 
     async def _ask(self, prompt: Prompt) -> Answer:
+        try:
+            return await (await self._prepare(prompt)).answer()
+        except Exception:
+            await self.check_health()
+            raise
+
+    async def _prepare(self, prompt: Prompt) -> Generation:
         generation = await self._batch(prompt)
         if isinstance(generation, Exception):
             raise generation
-        return await generation.answer()
+        return generation
 
     @serve.batch
     async def _batch(self, prompts: list[Prompt]) -> list[Generation | Exception]:
         return await prepare_batch(self._engine, prompts)
 
-    async def _warm_up(self) -> None:
-        strip = Image.new("RGB", self._model.sizing.fit((512, 128)), "white")
-        prompt = Prompt(Pixels.of(strip), self._model.page_prompt, max_tokens=4)
+    @asynccontextmanager
+    async def _deadline(self, end: float | None = None) -> AsyncIterator[None]:
+        """A late page fails alone, unless it is the engine that has hung."""
+        seconds = self._settings.page_timeout_s
+        try:
+            async with asyncio.timeout_at(end) if end else asyncio.timeout(seconds):
+                yield
+        except TimeoutError:
+            if not self._settings.remote:
+                try:
+                    await asyncio.wait_for(self._try_engine(), seconds)
+                except Exception:
+                    _end_replica("The engine has stopped answering.")
+            raise TimeoutError(f"The model did not finish within {seconds:g} s (`page_timeout_s`).") from None
+
+    async def _try_engine(self) -> None:
+        strip = Pixels.of(Image.new("RGB", self._model.sizing.fit((512, 128)), "white"))
+        prompt = Prompt.about(strip, self._model.page_prompt, Sampling(max_tokens=4))
         [prepared] = await self._engine.prepare([prompt])
-        await self._engine.generate(prompt, prepared)
+        await Generation(self._engine, prompt, prepared).answer()
 
     async def check_health(self) -> None:
-        await self._engine.check_health()
+        try:
+            await self._engine.check_health()
+        except Exception:
+            _end_replica("The engine has died.")
 
     def __del__(self) -> None:
         if hasattr(self, "_engine"):
             self._engine.shutdown()
+
+
+def _end_replica(reason: str) -> None:
+    """Serve would go on sending pages here until three health checks had failed. Ray ends the engine's processes."""
+    logger.error("%s This replica ends, and its pages will be read again.", reason)
+    os._exit(1)

@@ -11,11 +11,8 @@ class Reader:
 
     id: str
     sizing: Sizing
-    modes: tuple[Mode, ...] = ("page",)
-    finds_table_geometry: bool = False
+    modes: tuple[Mode, ...] = ("page", "lines")
 
     def check(self, options: Options) -> None:
         if options.mode not in self.modes:
             raise Refusal("unsupported_option", f"{self.id} has no `{options.mode}` mode.")
-        if options.table_geometry and not self.finds_table_geometry:
-            raise Refusal("unsupported_option", f"{self.id} does not find table geometry.")

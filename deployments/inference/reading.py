@@ -1,13 +1,17 @@
 """What every reader makes of a page, and how that becomes a result."""
 
+import logging
+import traceback
 from dataclasses import dataclass, field
 
-from deployments.boxes import Box, intersection
+from deployments.boxes import Box, Size, intersection, turn
 from deployments.markup.markdown import to_markdown
 from deployments.markup.sanitize import sanitize
 from deployments.markup.text import to_text
 from deployments.rasterizer.raster import Raster
 from deployments.results import Block, Cell, Label, Page, TableGeometry
+
+logger = logging.getLogger("ray.serve")
 
 
 @dataclass
@@ -15,12 +19,19 @@ class Reading:
     blocks: list[Block] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    def add(self, block: Block) -> None:
+        """For models that write a caption after its table or picture, even when it is printed above."""
+        owner = self.blocks[-1] if self.blocks and self.blocks[-1].label in ("Table", "Picture", "Figure") else None
+        above = owner and block.label == "Caption" and block.bbox[1] < owner.bbox[1]
+        self.blocks.insert(len(self.blocks) - bool(above), block)
+
     def page(self, raster: Raster, model: str) -> Page:
         page = Page(
             number=raster.number,
             width=raster.size[0],
             height=raster.size[1],
             model=model,
+            source="blank" if raster.blank else "ocr",
             blocks=self.blocks,
             warnings=[*raster.warnings, *dict.fromkeys(self.warnings)],
         )
@@ -28,7 +39,22 @@ class Reading:
         return page
 
 
+def turned_back(reading: Reading, size: Size, turns: int) -> Reading:
+    """The reading of a page that was set upright, at `size`, with its boxes on the page as it was sent."""
+    for block in reading.blocks:
+        block.bbox = turn(block.bbox, size, turns)
+        if table := block.table:
+            block.table = table_geometry(
+                *([turn(b, size, turns) for b in boxes] for boxes in (table.rows, table.columns))
+            )
+    return reading
+
+
 def failed_page(number: int, size: tuple[int, int], model: str, error: BaseException) -> Page:
+    # Without the error's message, which may quote the document.
+    logger.error(
+        "Page %d failed: %s\n%s", number, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+    )
     cause = str(error).strip() or type(error).__name__
     return Page(number=number, width=size[0], height=size[1], model=model, error=cause)
 

@@ -17,6 +17,8 @@ _UNWRAPPED = {"a", "img", "span", "small", "big", "chem", "font", "center", "lab
 _ATTRIBUTE = r"""\s+(?:[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|checked|disabled)"""
 _NOT_A_TAG = re.compile(rf"<(?!/?(?:{'|'.join(_KEPT | _UNWRAPPED)})(?:{_ATTRIBUTE})*\s*/?>)", re.IGNORECASE)
 _MATH = re.compile(r"(<math\b[^<>]*>)((?:(?!</?math\b).)*)(?=</math>)", re.DOTALL)
+_TAG = re.compile(r"""<(/?)(\w+)(?:[^>"]|"[^"]*")*>""")
+_DEEPEST = 24
 
 
 def _checked_attribute(_tag: str, name: str, value: str) -> str | None:
@@ -51,13 +53,27 @@ def sanitize(markup: str) -> str:
     What only looks like a tag (`<script>`, `List<T>`, `a<b`) is taken for the page's own words and kept as text.
     """
     markup = _MATH.sub(lambda math: math[1] + math[2].replace("<", "&lt;"), markup)
-    soup = parse(_CLEANER.clean(_NOT_A_TAG.sub("&lt;", markup)))
+    soup = parse(_flatten(_CLEANER.clean(_NOT_A_TAG.sub("&lt;", markup))))
     for listing in soup.find_all(["ul", "ol"]):
         tidy_list(listing)
     for box in soup.find_all("input"):
         if not box.get("type"):
             box.replace_with(str(box.get("value", "")))
     return soup.decode().strip()
+
+
+def _flatten(well_formed: str) -> str:
+    """Without the tags that lie deeper than any real page's, since Markdown and text are derived by recursion."""
+    depth = 0
+
+    def keep(tag: re.Match[str]) -> str:
+        nonlocal depth
+        if tag[2] in ("br", "hr", "input"):
+            return tag[0]
+        depth += -1 if tag[1] else 1
+        return tag[0] if depth + bool(tag[1]) <= _DEEPEST else " "
+
+    return _TAG.sub(keep, well_formed)
 
 
 def parse(markup: str) -> BeautifulSoup:

@@ -1,4 +1,5 @@
 import threading
+from dataclasses import dataclass, field
 
 import numpy as np
 from cachetools import TTLCache
@@ -6,28 +7,49 @@ from numpy.typing import NDArray
 
 from deployments.errors import Refusal
 from deployments.rasterizer.files import File, open_file
+from deployments.rasterizer.pdf import Pdf
 from deployments.rasterizer.raster import Raster
 from deployments.rasterizer.sizing import Sizing
+from deployments.settings import Settings
+from deployments.watchdog import native_work
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """Names one upload."""
+
+    key: str
+    password: str | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Contents:
+    is_pdf: bool
+    page_count: int
 
 
 class Rasterizer:
-    """Draws pages. `key` names one upload, whose `data` is read in place in the object store."""
+    """Draws pages. An upload's `data` is read in place in the object store."""
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()  # PyMuPDF is not thread-safe.
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
         # Opening takes time in proportion to a file's length, so it must not be done for every page.
-        self._files: TTLCache[str, File] = TTLCache(maxsize=8, ttl=30)
+        self._files: TTLCache[Ticket, File] = TTLCache(maxsize=8, ttl=30)
 
-    def count_pages(self, key: str, data: NDArray[np.uint8], password: str | None) -> int | Refusal:
-        with self._lock:
+    def open(self, ticket: Ticket, data: NDArray[np.uint8]) -> Contents | Refusal:
+        with self._lock, native_work(self._settings.page_timeout_s):
             try:
-                return self._open(key, data, password).page_count
+                file = self._open(ticket, data)
+                return Contents(isinstance(file, Pdf), file.page_count)
             except Refusal as refusal:
                 return refusal  # Raised, Serve would log a sender's mistake as our crash.
 
-    def render(self, key: str, data: NDArray[np.uint8], password: str | None, number: int, sizing: Sizing) -> Raster:
-        with self._lock:
-            return self._open(key, data, password).render(number, sizing)
+    def render(self, ticket: Ticket, data: NDArray[np.uint8], number: int, sizing: Sizing, text: bool) -> Raster:
+        with self._lock, native_work(self._settings.page_timeout_s):
+            raster = self._open(ticket, data).render(number, sizing, text)
+            _ = raster.marks  # Found here, where CPUs are plenty, and sent along.
+            return raster
 
     def check_health(self) -> None:
         """Serve calls this on a timer, which lets an idle replica release the files that it holds."""
@@ -35,6 +57,7 @@ class Rasterizer:
             self._files.expire()
             self._lock.release()
 
-    def _open(self, key: str, data: NDArray[np.uint8], password: str | None) -> File:
-        file = self._files[key] = self._files.get(key) or open_file(data.data, password)
+    def _open(self, ticket: Ticket, data: NDArray[np.uint8]) -> File:
+        file = self._files.get(ticket) or open_file(data.data, ticket.password, self._settings.max_image_pixels)
+        self._files[ticket] = file
         return file

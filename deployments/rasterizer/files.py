@@ -3,7 +3,7 @@
 import re
 
 from deployments.errors import Refusal
-from deployments.rasterizer.images import ImageFile
+from deployments.rasterizer.images import MAX_PIXELS, ImageFile
 from deployments.rasterizer.pdf import Pdf
 
 File = Pdf | ImageFile
@@ -16,17 +16,20 @@ _IMAGE_SIGNATURES = {
     "WEBP": rb"RIFF....WEBP",
     "GIF": rb"GIF8[79]a",
     "BMP": rb"BM....\0\0\0\0",
+    "AVIF": rb"....ftypavi[fs]",
+    "HEIF": rb"....ftyp(?:he[iv][cxms]|m[is]f1)",
 }
+_JUNK = 2**16  # Mailers and web servers leave headers before a PDF's own.
 
 
-def open_file(data: memoryview, password: str | None = None) -> File:
+def open_file(data: memoryview, password: str | None = None, max_pixels: int = MAX_PIXELS) -> File:
     if not data:
         raise Refusal("empty_file", "The file is empty.")
-    head = bytes(data[:1024])
+    head = bytes(data[:_JUNK])
     for kind, signature in _IMAGE_SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
-            return ImageFile(data, kind)
-    if b"%PDF-" in head:
+            return ImageFile(data, kind, max_pixels)
+    if b"%PDF-" in head and not head.startswith(b"PK\3\4"):  # An archive of PDFs is not its first one.
         return Pdf(data, password)
     raise Refusal(
         "unknown_format",

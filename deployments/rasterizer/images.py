@@ -3,44 +3,70 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+import pi_heif
 from PIL import Image, ImageOps
 
 from deployments.errors import Refusal
 from deployments.rasterizer.raster import Pixels, Raster
 from deployments.rasterizer.sizing import Sizing
 
+MAX_PIXELS = 300_000_000  # A phone's camera makes up to 200 million.
+
+pi_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = None  # Each page is held to the service's own limit instead.
+
 
 class ImageFile:
-    def __init__(self, data: memoryview, kind: str) -> None:
-        self._kind = kind
+    def __init__(self, data: memoryview, kind: str, max_pixels: int) -> None:
+        self._kind, self._max_pixels = kind, max_pixels
         with self._decoding():
             self._image = Image.open(io.BytesIO(data), formats=[kind])
             # In other formats, further frames are animation or a camera's previews.
             self.page_count: int = getattr(self._image, "n_frames", 1) if kind == "TIFF" else 1
-            self._image.load()
+            self._load(1)
 
-    def render(self, number: int, sizing: Sizing) -> Raster:
+    def render(self, number: int, sizing: Sizing, text: bool = False) -> Raster:
         with self._decoding():
-            self._image.seek(number - 1)
+            self._load(number)
             image = _on_paper(ImageOps.exif_transpose(self._image))
-        return Raster(number, image.size, Pixels.of(image.resize(sizing.fit(image.size), Image.Resampling.LANCZOS)))
+            zoom = _stretch(self._image)
+        size = sizing.fit((round(image.width * zoom[0]), round(image.height * zoom[1])))
+        pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS).convert("RGB"))
+        return Raster(number, image.size, pixels, zoom=zoom)
+
+    def _load(self, number: int) -> None:
+        if self.page_count > 1:
+            self._image.seek(number - 1)
+        if (pixels := self._image.width * self._image.height) > self._max_pixels:
+            raise Refusal(
+                "image_too_large", f"The image has {pixels:,} pixels; `max_image_pixels` is {self._max_pixels:,}."
+            )
+        self._image.load()
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
         try:
             yield
-        except Image.DecompressionBombError as error:
-            raise Refusal("image_too_large", f"The {self._kind} image has too many pixels to decode.") from error
+        except Refusal:
+            raise
         except Exception as error:  # Pillow's decoders have no common exception.
             raise Refusal("damaged_file", f"The {self._kind} image is damaged or cut short.") from error
 
 
+def _stretch(image: Image.Image) -> tuple[float, float]:
+    """What makes the pixels square. A standard fax has 204 to the inch across and 98 down."""
+    across, down = map(float, image.info.get("dpi") or image.info.get("resolution") or (1, 1))
+    if not (min(across, down) > 0 and 1.2 < max(across, down) / min(across, down) < 5):
+        return 1, 1
+    return max(1, down / across), max(1, across / down)
+
+
 def _on_paper(image: Image.Image) -> Image.Image:
-    """The image in 8-bit RGB, as it would look printed on white."""
+    """The image in 8 bits, as it would look printed on white."""
     if image.mode.startswith(("I", "F")):
         # Pillow would clip deep greys at 255. Scanners fill 10, 12 or 16 bits, so go by the lightest pixel.
         grey = np.asarray(image, np.float32).clip(0)
         image = Image.fromarray((grey * (255 / (grey.max() or 1))).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+    return image.convert("L" if image.mode in ("1", "L") else "RGB")

@@ -1,5 +1,6 @@
 import math
 import re
+from statistics import median
 
 import numpy as np
 import pymupdf
@@ -7,12 +8,15 @@ import pymupdf
 from deployments.errors import Refusal
 from deployments.rasterizer.raster import Pixels, Raster
 from deployments.rasterizer.sizing import Sizing
+from deployments.rasterizer.text_layer import visible_lines
 
 # MuPDF prints what it cannot parse, and that may quote the document.
 pymupdf.TOOLS.mupdf_display_errors(False)
 
 _MUPDF_ERRORS = (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase)
 _LOST_CONTENT = re.compile(r"(syntax|format|library|zlib) error|premature end|truncated|is not a stream")
+_LETTER = 612 * 792
+_SMALL_PRINT = 8  # Points.
 
 
 class Pdf:
@@ -37,17 +41,34 @@ class Pdf:
         if not self._document.authenticate(password):
             raise Refusal("wrong_password", "The password does not open this PDF.")
 
-    def render(self, number: int, sizing: Sizing) -> Raster:
+    def render(self, number: int, sizing: Sizing, text: bool = False) -> Raster:
         pymupdf.TOOLS.reset_mupdf_warnings()
         try:
             page = self._document[number - 1]
             points = page.rect.width, page.rect.height
             width, height = (math.ceil(round(side * sizing.dpi / 72, 3)) for side in points)
-            across, down = sizing.fit((width, height))
-            pixmap = page.get_pixmap(matrix=pymupdf.Matrix(across / points[0], down / points[1]))
+            zoom = _zoom(page, sizing.dpi)
+            across, down = sizing.fit((math.ceil(width * zoom), math.ceil(height * zoom)))
+            matrix = pymupdf.Matrix(across / points[0], down / points[1])
+            pixmap = page.get_pixmap(matrix=matrix)
+            damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
+            array = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, 3)[:down, :across]
+            lines = visible_lines(page, matrix, array) if text else []
         except _MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
-        array = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, 3)
-        damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
         warnings = ("This page of the PDF is damaged, and parts of it may be missing.",) if damaged else ()
-        return Raster(number, (width, height), Pixels.of(array[:down, :across]), warnings)
+        return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines)
+
+
+def _zoom(page: pymupdf.Page, dpi: int) -> float:
+    """A small page may be a large one shrunk. It is enlarged to its scan's pixels or to legible print, up to Letter."""
+    most = math.sqrt(_LETTER / page.rect.get_area())
+    if most < 1.2:
+        return 1
+    zooms = [1.0]
+    for image in page.get_image_info():
+        if (covered := pymupdf.Rect(image["bbox"]).get_area()) > page.rect.get_area() / 50:
+            zooms.append(math.sqrt(image["width"] * image["height"] / covered) * 72 / dpi)
+    if sizes := [span["size"] for span in page.get_texttrace() if span["size"]]:
+        zooms.append(_SMALL_PRINT / median(sizes))
+    return min(max(zooms), most)

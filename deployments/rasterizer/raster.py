@@ -1,14 +1,18 @@
 import hashlib
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from deployments.boxes import Box, Size
+from deployments.boxes import Box, Size, intersection, place, widen
+from deployments.rasterizer import ink
 from deployments.rasterizer.sizing import Sizing
+
+Corners = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,17 @@ class Pixels:
         return Image.fromarray(self.array)
 
 
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A line of text, placed in its page's `pixels`."""
+
+    text: str
+    confidence: float
+    corners: Corners  # Clockwise from the top left as the line is read, however it lies.
+    places: list[float]  # For each character but spaces, how far along the line it is, from 0 to 1.
+    font: str = ""
+
+
 @dataclass(frozen=True)
 class Raster:
     """One page. Results are measured in its `size`, while `pixels` has the size that the model wants."""
@@ -39,10 +54,39 @@ class Raster:
     size: Size
     pixels: Pixels
     warnings: tuple[str, ...] = ()
+    zoom: tuple[float, float] = (1, 1)  # By how much `size` understates the page: a tiny one, or a fax's height.
+    text: list[Line] = field(default_factory=list)  # A PDF's own, if that was asked for.
 
     @property
     def frame(self) -> Box:
         return 0, 0, *self.size
+
+    @cached_property
+    def marks(self) -> ink.Mask:
+        return ink.marks(ink.ink(self.pixels.image()))
+
+    @property
+    def blank(self) -> bool:
+        return not self.marks.any()
+
+    def has_ink(self, box: Box) -> bool:
+        x0, y0, x1, y1 = place(box, self.size, self._grid)
+        return bool(self.marks[y0 : y1 + 1, x0 : x1 + 1].any())
+
+    def parts(self) -> list[Box]:
+        """The page as a few inked pieces, in reading order."""
+        grid = self._grid
+        padded = (intersection(widen(part, 2), grid) or grid for part in ink.parts(self.marks, grid))
+        return [place(part, grid[2:], self.frame) for part in padded]
+
+    @property
+    def _grid(self) -> Box:
+        return 0, 0, self.marks.shape[1], self.marks.shape[0]
+
+    def upright(self, turns: int) -> "Raster":
+        """The page turned anticlockwise by so many quarters."""
+        size, zoom = (self.size[::-1], self.zoom[::-1]) if turns % 2 else (self.size, self.zoom)
+        return Raster(self.number, size, Pixels.of(np.rot90(self.pixels.array, turns)), zoom=zoom)
 
     def crop(self, box: Box, sizing: Sizing) -> Pixels:
         """The part of the page in `box`, at the size that the model wants."""
@@ -50,6 +94,7 @@ class Raster:
         x0, y0 = math.floor(box[0] * across), math.floor(box[1] * down)
         part = self.pixels.array[y0 : math.ceil(box[3] * down), x0 : math.ceil(box[2] * across)]
         # A poster was drawn smaller than its stated size, and enlarging its parts would add nothing.
-        shrink = min(1, math.sqrt(sizing.max_pixels / math.prod(self.size)))
-        size = sizing.fit((math.ceil((box[2] - box[0]) * shrink), math.ceil((box[3] - box[1]) * shrink)))
+        shrink = min(1, math.sqrt(sizing.max_pixels / math.prod(self.size) / math.prod(self.zoom)))
+        width, height = ((box[axis + 2] - box[axis]) * self.zoom[axis] * shrink for axis in (0, 1))
+        size = sizing.fit((math.ceil(width), math.ceil(height)))
         return Pixels.of(Image.fromarray(part).resize(size, Image.Resampling.LANCZOS))

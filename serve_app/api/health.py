@@ -1,28 +1,52 @@
+import asyncio
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from ray import serve
 
+from deployments.inference.engines.remote import server_problem
 from serve_app.pipeline import Pipeline
 
 
 class Health(BaseModel):
     status: Literal["healthy", "unavailable"]
+    engine: str
     model: str
+    model_loaded: bool
+    model_path: str = Field(description="`model`, as the DeepSeek-OCR server calls it.")
+    cuda_available: bool
+    cuda_device_count: int = Field(description="The GPUs that running replicas hold.")
+
+
+async def check(pipeline: Pipeline, response: Response) -> Health:
+    """Also sets the response's status."""
+    settings = pipeline.settings
+    # Asked of Serve, because a call to a replica would wait behind its pages.
+    status = await asyncio.to_thread(serve.status)
+    deployments = status.applications[serve.get_replica_context().app_name].deployments
+    running = {name: deployments[name].replica_states.get("RUNNING", 0) for name in ("Rasterizer", "Inference")}  # type: ignore[call-overload]
+    # surya-ocr gives this route one second.
+    ready = all(running.values()) and not (settings.remote and await server_problem(settings, 0.8))
+    gpus = running["Inference"] * settings.gpus_per_replica if settings.engine == "vllm" else 0
+    response.status_code = 200 if ready else 503
+    return Health(
+        status="healthy" if ready else "unavailable",
+        engine=settings.engine,
+        model=pipeline.reader.id,
+        model_loaded=ready,
+        model_path=pipeline.reader.id,
+        cuda_available=gpus > 0,
+        cuda_device_count=gpus,
+    )
 
 
 def router(pipeline: Pipeline) -> APIRouter:
-    routes = APIRouter()
-    application = serve.get_replica_context().app_name
+    routes = APIRouter(tags=["Sunray"])
 
     @routes.get("/health", summary="Can pages be read?", responses={503: {"model": Health}})
-    def health(response: Response) -> Health:
+    async def health(response: Response) -> Health:
         """200 once the model is loaded and warm; 503 while it is starting or has died."""
-        # Asked of Serve, because a call to a replica would wait behind its pages.
-        deployments = serve.status().applications[application].deployments.values()
-        ready = all(d.status == "HEALTHY" or d.replica_states.get("RUNNING") for d in deployments)  # type: ignore[call-overload]
-        response.status_code = 200 if ready else 503
-        return Health(status="healthy" if ready else "unavailable", model=pipeline.reader.id)
+        return await check(pipeline, response)
 
     return routes

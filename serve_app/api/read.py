@@ -5,7 +5,7 @@ from contextlib import aclosing
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 from starlette.datastructures import UploadFile
@@ -15,7 +15,9 @@ from deployments.options import Options
 from deployments.results import Document
 from serve_app import exports
 from serve_app.api.errors import ErrorResponse
-from serve_app.pipeline import Pipeline, Upload
+from serve_app.api.inputs import BINARY, Password
+from serve_app.pipeline import Pipeline
+from serve_app.stages import Upload
 
 _NDJSON = "application/x-ndjson"
 _EXPORTS: dict[str, tuple[str, Callable[[Document], str]]] = {
@@ -26,13 +28,12 @@ _EXPORTS: dict[str, tuple[str, Callable[[Document], str]]] = {
 }
 
 # The body is read by hand, since it may be either of these, so FastAPI cannot describe it.
-_BINARY = {"type": "string", "format": "binary"}
-_FORM = {"file": _BINARY, "password": {"type": "string", "format": "password", "default": ""}}
+_FORM = {"file": BINARY, "password": {"type": "string", "format": "password", "default": ""}}
 _BODY = {
     "required": True,
     "content": {
         "multipart/form-data": {"schema": {"type": "object", "properties": _FORM, "required": ["file"]}},
-        "application/octet-stream": {"schema": _BINARY},
+        "application/octet-stream": {"schema": BINARY},
     },
 }
 _RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -52,7 +53,7 @@ class ReadQuery(Options):
 
 
 def router(pipeline: Pipeline) -> APIRouter:
-    routes = APIRouter()
+    routes = APIRouter(tags=["Sunray"])
 
     @routes.post(
         "/v1/read",
@@ -63,7 +64,7 @@ def router(pipeline: Pipeline) -> APIRouter:
     async def read(
         request: Request,
         query: Annotated[ReadQuery, Query()],
-        x_document_password: Annotated[str | None, Header(description="For a locked PDF.")] = None,
+        header_password: Password,
     ) -> Response:
         """Choose a file below and press Execute, or send one from a shell:
 
@@ -74,7 +75,7 @@ def router(pipeline: Pipeline) -> APIRouter:
         """
         data, password = await _file_and_password(request)
         options = Options(**query.model_dump(exclude={"format"}))
-        upload = await pipeline.accept(data, options, password or _utf8(x_document_password))
+        upload = await pipeline.accept(data, options, password or header_password)
         del data  # The object store has it now.
         headers = {"X-Model": quote(pipeline.reader.id), "X-Page-Count": str(upload.page_count)}
         if query.format == "ndjson":
@@ -98,11 +99,6 @@ async def _file_and_password(request: Request) -> tuple[bytes, str | None]:
                 f"The form takes `file` and `password`, not `{misplaced[0]}`. Options go in the URL.",
             )
         return await files[0].read(), password if isinstance(password, str) else None
-
-
-def _utf8(header: str | None) -> str | None:
-    """Starlette reads headers as Latin-1, but a shell sends a password in UTF-8."""
-    return header and header.encode("latin-1").decode(errors="replace")
 
 
 async def _lines(pipeline: Pipeline, upload: Upload) -> AsyncIterator[str]:

@@ -16,7 +16,7 @@ def test_every_config_serves_ocr_on_this_machine_only(path):
     config = ServeDeploySchema.model_validate(yaml.safe_load(path.read_text()))
     [application] = config.applications
     assert (application.name, config.http_options.host, config.http_options.port) == ("ocr", "127.0.0.1", 8000)
-    assert Settings(**application.args).engine in ("auto", "vllm")
+    assert Settings(**application.args).engine in ("auto", "vllm", "remote")
 
 
 @pytest.mark.parametrize(

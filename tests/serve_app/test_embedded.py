@@ -6,8 +6,6 @@ import pymupdf
 import pytest
 from PIL import Image
 
-from deployments.settings import Settings
-from serve_app import build
 from tests import samples
 from tests.conftest import ROOT
 from tests.rendering import rendered
@@ -25,21 +23,26 @@ PARAGRAPHS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def embedded(cluster):
-    with cluster.running(build(Settings(engine="embedded", replicas=1)), "embedded") as service:
-        yield service
+@pytest.fixture(scope="module", params=["never", "auto"], ids=["OCR", "text layer"])
+def read(embedded, request):
+    def first_page(data, **query):
+        [page] = embedded.pages(data, text_layer=request.param, **query)
+        assert page["source"] == {"never": "ocr", "auto": "text_layer"}[request.param]
+        assert page["model"] == {"never": "PP-OCRv6-small", "auto": "PyMuPDF"}[request.param]
+        return page
+
+    return first_page
 
 
 @pytest.fixture(scope="module")
-def invoice(embedded):
-    return embedded.pages(INVOICE, table_geometry=True)[0]
+def invoice(read):
+    return read(INVOICE, table_geometry=True)
 
 
 def test_the_readme_shows_what_the_sample_really_gives(invoice):
     assert [block["label"] for block in invoice["blocks"]] == ["SectionHeader", "Text", "Table"]
     assert f"```markdown\n{invoice['markdown']}\n```" in (ROOT / "README.md").read_text()
-    assert (invoice["model"], invoice["warnings"]) == ("PP-OCRv6-small", [])
+    assert invoice["warnings"] == []
 
 
 def holds(box, words, page):
@@ -58,17 +61,17 @@ def test_boxes_and_table_cells_lie_over_their_words(invoice):
     assert (cell["row"], cell["column"]) == (2, 2)
 
 
-@pytest.mark.parametrize("degrees", [3, 90, 180])
-def test_a_turned_scan_reads_as_an_upright_one(embedded, invoice, degrees):
+@pytest.mark.parametrize("degrees", [3, 90, 180, 270])
+def test_a_turned_scan_reads_as_an_upright_one(embedded, degrees):
     turned = samples.scan(INVOICE).rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
     [page] = embedded.pages(samples.saved(turned))
 
-    assert page["markdown"] == invoice["markdown"]
+    assert page["markdown"] == embedded.pages(INVOICE)[0]["markdown"]
     heading = turned.crop(page["blocks"][0]["bbox"]).convert("L")
     assert sum(heading.histogram()[:128]) > 0.1 * heading.width * heading.height
 
 
-def test_columns_are_read_one_after_the_other(embedded):
+def test_columns_are_read_one_after_the_other(read):
     left, right = ("".join(f"<p>{text}</p>" for text in half) for half in (PARAGRAPHS[:2], PARAGRAPHS[2:]))
     data = samples.laid_out(
         ((72, 90, 540, 150), "<h1>A short history of the river harbour</h1>"),
@@ -76,7 +79,7 @@ def test_columns_are_read_one_after_the_other(embedded):
         ((316, 160, 540, 500), f"<h3>The long winter</h3>{right}"),
         ((300, 740, 330, 780), "12"),
     )
-    [page] = embedded.pages(data)
+    page = read(data)
     assert page["markdown"].split("\n\n") == [
         "# A short history of the river harbour",
         "## The first year",
@@ -87,26 +90,47 @@ def test_columns_are_read_one_after_the_other(embedded):
     assert (page["blocks"][-1]["label"], page["blocks"][-1]["text"]) == ("PageFooter", "12")
 
 
-def test_a_list_is_a_list(embedded):
+def test_a_list_is_a_list(read):
     steps = ["Switch off the power at the mains.", "Remove the four screws of the cover.", "Replace the old fuse."]
     items = "".join(f"<li>{step}</li>" for step in steps)
-    [page] = embedded.pages(samples.laid_out(((72, 150, 540, 500), f"<p>{PARAGRAPHS[0]}</p><ol>{items}</ol>")))
+    page = read(samples.laid_out(((72, 150, 540, 500), f"<p>{PARAGRAPHS[0]}</p><ol>{items}</ol>")))
     assert [item.get_text() for item in rendered(page["markdown"]).select("ol > li")] == steps
 
 
-def test_markup_on_the_paper_stays_text(embedded):
+def test_markup_on_the_paper_stays_text(read):
     says = "Never put <script> or <b>tags</b> in a name, nor *5* stars."
-    [page] = embedded.pages(samples.laid_out(((72, 200, 540, 500), html.escape(says))))
+    page = read(samples.laid_out(((72, 200, 540, 500), html.escape(says))))
     assert page["blocks"][0]["text"] == says
     assert rendered(page["markdown"]).get_text().strip() == says
 
 
-def test_a_script_that_the_reader_lacks_carries_a_warning(embedded):
-    russian = "Гавань открылась весной, когда первые корабли поднялись по реке с грузом леса. " * 3
-    [page] = embedded.pages(samples.laid_out(((72, 200, 540, 500), russian)))
+LACKED = {
+    "Russian": "Гавань открылась весной, когда первые корабли поднялись по реке с грузом леса. ",
+    "Korean": "봄에 첫 배들이 목재를 싣고 강을 거슬러 올라오자 항구가 문을 열었다. ",
+    "Arabic": "افتتح الميناء في الربيع عندما صعدت السفن الأولى النهر محملة بالخشب. ",
+    "Hindi": "बंदरगाह वसंत में खुला जब पहले जहाज़ लकड़ी लेकर नदी से ऊपर आए। ",
+    "Vietnamese": "Bến cảng mở cửa vào mùa xuân, khi những chiếc thuyền đầu tiên chở gỗ ngược dòng sông. ",
+}
+
+
+@pytest.mark.parametrize("sentence", LACKED.values(), ids=LACKED)
+@pytest.mark.parametrize("english", ["", PARAGRAPHS[0] + PARAGRAPHS[1]], ids=["alone", "among English"])
+def test_a_script_that_the_reader_lacks_carries_a_warning(embedded, sentence, english):
+    data = samples.laid_out(((40, 40, 460, 260), f"<p>{english}</p><p>{sentence * 2}</p>"), size=(500, 260))
+    [page] = embedded.pages(data, text_layer="never", dpi=144)
     assert "use Surya" in page["warnings"][0]
 
 
-def test_an_empty_page_has_no_blocks(embedded):
+def test_an_empty_page_is_blank(embedded):
     [page] = embedded.pages(samples.pdf(""))
-    assert (page["blocks"], page["error"], page["warnings"]) == ([], None, ["No text was found on this page."])
+    assert (page["source"], page["blocks"], page["error"], page["warnings"]) == ("blank", [], None, [])
+
+
+def test_one_faint_line_is_read(embedded):
+    faint = samples.scan(samples.pdf("Paid in full", size=(612, 792))).point(lambda grey: 225 + grey * 30 // 255)
+    assert embedded.pages(samples.saved(faint))[0]["markdown"].endswith("Paid in full")
+
+
+def test_a_scan_on_a_postage_stamp_is_read(embedded):
+    stamp = samples.saved(samples.scan(INVOICE), "PDF", resolution=1500, quality=95)
+    assert embedded.pages(stamp)[0]["markdown"] == embedded.pages(INVOICE)[0]["markdown"]

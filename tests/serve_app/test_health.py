@@ -19,11 +19,20 @@ def test_a_replica_has_its_gpu_and_is_healthy_only_while_its_engine_is_warm_and_
         finally:
             script.release()
         starting.result()
-    assert service.http.get("/health").json() == {"status": "healthy", "model": "datalab-to/surya-ocr-2"}
+    assert service.http.get("/health").json() == {
+        "status": "healthy",
+        "engine": "vllm",
+        "model": "datalab-to/surya-ocr-2",
+        "model_loaded": True,
+        "model_path": "datalab-to/surya-ocr-2",
+        "cuda_available": True,
+        "cuda_device_count": 1,
+    }
     assert script.seen("gpus") == ["0"]
 
     script.set_dead(True)
     wait_until(lambda: service.health() == 503)
+    assert service.http.get("/v1/api/ai/suya_ocr_vllm/health").json()["code"] == 503
     script.set_dead(False)
     wait_until(lambda: service.health() == 200)
     assert script.greys_asked() == [WARM_UP, WARM_UP]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import socket
 
 import pytest
 from PIL import Image
@@ -88,7 +89,7 @@ def test_hanging_up_stops_the_pages_and_frees_their_slots(surya, script):
 
 
 def test_a_page_that_cannot_be_drawn_fails_alone(surya, script):
-    first, *others = (Image.new("L", (224, 224), grey) for grey in (10, 20, 30))
+    first, *others = (samples.scan(grey_pdf(grey)) for grey in (10, 20, 30))
     data = bytearray(samples.saved(first, "TIFF", save_all=True, append_images=others, compression="tiff_deflate"))
     with Image.open(io.BytesIO(data)) as tiff:
         tiff.seek(1)
@@ -98,3 +99,15 @@ def test_a_page_that_cannot_be_drawn_fails_alone(surya, script):
     pages = surya.pages(bytes(data))
     assert [page["markdown"] for page in pages] == ["grey 10", "", "grey 30"]
     assert pages[1]["error"] == "The TIFF image is damaged or cut short."
+
+
+def test_hanging_up_on_a_whole_document_stops_its_pages_too(surya, script, cluster):
+    script.reset(held=range(10, 40))
+    data = grey_pdf(*range(10, 40))
+    with socket.create_connection(("127.0.0.1", cluster.http_port)) as connection:
+        connection.sendall(
+            f"POST /surya/v1/read HTTP/1.1\r\nHost: x\r\nContent-Length: {len(data)}\r\n\r\n".encode() + data
+        )
+        wait_until(lambda: len(script.seen("asked")) == 4)
+    wait_until(lambda: len(script.seen("aborted")) == 4)
+    assert sorted(script.greys_asked()) == [10, 11, 12, 13]

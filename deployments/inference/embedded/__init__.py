@@ -6,6 +6,5 @@ from deployments.rasterizer.sizing import Sizing
 PP_OCR = Reader(
     id="PP-OCRv6-small",
     sizing=Sizing(dpi=200, min_pixels=1_000_000, max_pixels=9_000_000),
-    modes=("page", "block", "layout"),
-    finds_table_geometry=True,
+    modes=("page", "block", "layout", "lines"),
 )

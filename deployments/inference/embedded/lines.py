@@ -1,31 +1,19 @@
 """Finding and reading lines of text with RapidOCR's bundled PP-OCR."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from rapidocr import RapidOCR
 
 from deployments.boxes import Size
-from deployments.rasterizer.raster import Pixels
+from deployments.rasterizer.raster import Corners, Line, Pixels
 from deployments.rasterizer.sizing import Sizing
 
 # Finding lines takes time by the pixel and needs fewer than reading them does. Its network wants multiples of 32.
 _DETECTION = Sizing(dpi=0, min_pixels=32 * 32, max_pixels=2_000_000, multiple=32)
 _SURE = 0.93
 _LONG = 3
-
-Corners = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class Line:
-    text: str
-    confidence: float
-    corners: Corners  # Clockwise from the top left as the line is read, however it lies.
-    places: list[float]  # For each character but spaces, how far along the line it is, from 0 to 1.
 
 
 class LineReader:
@@ -41,6 +29,14 @@ class LineReader:
                 "EngineConfig.onnxruntime.intra_op_num_threads": threads,
             }
         )
+        self.recognize(Image.new("RGB", (64, 16)), np.array([(0, 0), (64, 0), (64, 16), (0, 16)]))  # Loads the model.
+        self.alphabet = set(self._ocr.text_rec.postprocess_op.character)
+
+    def angle(self, pixels: Pixels) -> float:
+        """The page's `reading_angle`, from a few of its lines."""
+        image = pixels.image()
+        longest = sorted(self._detect(image), key=_elongation)[-12:]
+        return reading_angle([self._read_either_way(image, box) for box in longest])
 
     def read(self, pixels: Pixels) -> list[Line]:
         """Every line that was found, whether or not it could be read."""
@@ -49,7 +45,7 @@ class LineReader:
         long = [self._read_either_way(image, box) for box in boxes if _elongation(box) >= _LONG]
         # A short line can make sense both ways up (6 and 9), so it is read as the long ones are.
         angle = reading_angle(long)
-        return long + [self._recognize(image, _facing(box, angle)) for box in boxes if _elongation(box) < _LONG]
+        return long + [self.recognize(image, _facing(box, angle)) for box in boxes if _elongation(box) < _LONG]
 
     def _detect(self, image: Image.Image) -> list[Corners]:
         small = image.resize(_DETECTION.fit(image.size), Image.Resampling.BILINEAR)
@@ -59,14 +55,14 @@ class LineReader:
     def _read_either_way(self, image: Image.Image, box: Corners) -> Line:
         width, height = _sides(box)
         corners = box if width > height else np.roll(box, -1, axis=0)
-        line = self._recognize(image, corners)
+        line = self.recognize(image, corners)
         if line.confidence >= _SURE:
             return line
         # RapidOCR has a classifier for this, but it also turns upright lines over.
-        turned = self._recognize(image, np.roll(corners, 2, axis=0))
+        turned = self.recognize(image, np.roll(corners, 2, axis=0))
         return turned if turned.confidence > line.confidence + 0.05 else line
 
-    def _recognize(self, image: Image.Image, corners: Corners) -> Line:
+    def recognize(self, image: Image.Image, corners: Corners) -> Line:
         quad = corners[[0, 3, 2, 1]].ravel().tolist()
         crop = image.transform(_sides(corners), Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
         result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(crop)[:, :, ::-1])])

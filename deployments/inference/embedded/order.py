@@ -2,7 +2,7 @@
 
 from deployments.boxes import area
 from deployments.inference.embedded.layout import Region
-from deployments.inference.embedded.sheet import X, Y, apart
+from deployments.inference.embedded.sheet import X, Y, apart, runs_leftwards
 
 
 def reading_order(regions: list[Region]) -> list[Region]:
@@ -17,6 +17,8 @@ def _order(regions: list[Region]) -> list[Region]:
         return regions
     for cut in (_sections, _columns):
         if len(parts := cut(regions)) > 1:
+            if cut is _columns and runs_leftwards([span for region in regions for span in region.spans]):
+                parts.reverse()
             return [region for part in parts for region in _order(part)]
     return sorted(regions, key=lambda region: (region.box[1], region.box[0]))
 

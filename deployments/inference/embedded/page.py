@@ -7,57 +7,41 @@ from statistics import fmean, median
 
 from deployments.boxes import area, widen
 from deployments.inference.embedded.layout import Region, find_regions
-from deployments.inference.embedded.lines import Line
 from deployments.inference.embedded.mending import mend
 from deployments.inference.embedded.order import reading_order
 from deployments.inference.embedded.prose import Prose, rows
-from deployments.inference.embedded.sheet import UNITS_PER_POINT, Sheet, Span
+from deployments.inference.embedded.sheet import UNITS_PER_POINT, Sheet, Span, levels
 from deployments.inference.embedded.table import Table
 from deployments.inference.reading import Reading, make_block, table_geometry
 from deployments.markup.lists import BULLETS
 from deployments.markup.sanitize import element
 from deployments.options import Options
-from deployments.rasterizer.raster import Raster
+from deployments.rasterizer.raster import Line, Raster
 from deployments.results import Block
 
-_LEGIBLE = 0.5  # Below this confidence a line is nonsense.
-_SOUND = 0.93  # Pages that PP-OCR reads well average 0.95 or more; those in scripts that it lacks, 0.9 or less.
 
-_POORLY_READ = (
-    "Much of this page could not be read with confidence. PP-OCR reads Chinese, Japanese and Latin-script print; "
-    "for other scripts and for handwriting, use Surya on the `vllm` engine."
-)
-
-
-def read_page(raster: Raster, found: list[Line], options: Options) -> Reading:
-    lines = [line for line in found if line.text and line.confidence >= _LEGIBLE]
-    reading = Reading(warnings=_doubts(found, lines))
+def lay_out(raster: Raster, lines: list[Line], options: Options) -> tuple[Reading, list[Line]]:
+    """The blocks, and the lines again in reading order."""
+    reading = Reading()
     if not lines:
-        return reading
+        return reading, []
     sheet = Sheet(raster, lines)
     prose, body_size = Prose(sheet.spans), _type_size(sheet.spans)
-    for listed, run in groupby(reading_order(mend(find_regions(sheet), sheet)), _is_item):
+    ordered = reading_order(mend(find_regions(sheet), sheet))
+    for listed, run in groupby(ordered, _is_item):
         regions = list(run)
         if listed:
             reading.blocks.append(_list_block(regions, sheet, prose))
         else:
             reading.blocks += [_block(region, sheet, prose, body_size, options) for region in regions]
-    if options.mode == "layout":
+    if options.mode == "lines":
+        reading.blocks = []
+    elif options.mode == "layout":
         reading.blocks = [block.model_copy(update={"html": "", "text": ""}) for block in reading.blocks]
     elif any(block.label == "Equation" for block in reading.blocks):
-        reading.warnings.append("PP-OCR does not read maths: the equations are given as loose characters.")
-    return reading
-
-
-def _doubts(found: list[Line], legible: list[Line]) -> list[str]:
-    if not found:
-        return ["No text was found on this page."]
-    doubts = []
-    if fmean([line.confidence for line in found], [len(line.text) + 1 for line in found]) < _SOUND:
-        doubts.append(_POORLY_READ)
-    if lost := len(found) - len(legible):
-        doubts.append(f"{lost} of the {len(found)} lines found could not be read, and are left out.")
-    return doubts
+        reading.warnings.append("The embedded reader does not read maths: the equations are given as loose characters.")
+    line_of = dict(zip(sheet.spans, lines, strict=True))
+    return reading, [line_of[span] for region in ordered for level in levels(region.spans) for span in level]
 
 
 def _is_item(region: Region) -> bool:

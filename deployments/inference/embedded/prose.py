@@ -6,7 +6,7 @@ import unicodedata
 from itertools import pairwise
 
 from deployments.boxes import union
-from deployments.inference.embedded.sheet import Span, levels
+from deployments.inference.embedded.sheet import Span, levels, runs_leftwards
 from deployments.markup.lists import starts_item
 
 
@@ -16,6 +16,7 @@ def rows(spans: list[Span]) -> list[Span]:
 
 
 def _join_row(spans: list[Span]) -> Span:
+    spans = spans[::-1] if runs_leftwards(spans) else spans
     return Span(" ".join(span.text for span in spans), union(span.box for span in spans), 1, [])
 
 

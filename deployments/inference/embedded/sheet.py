@@ -1,6 +1,7 @@
 """The page turned so that its lines run level, at a size that the layout model knows."""
 
 import math
+import unicodedata
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from deployments.boxes import Box, place
-from deployments.inference.embedded.lines import Line, reading_angle
-from deployments.rasterizer.raster import Raster
+from deployments.inference.embedded.lines import reading_angle
+from deployments.rasterizer.raster import Line, Raster
 
 UNITS_PER_POINT = 4
 _AREA = 612 * 792 * UNITS_PER_POINT**2  # US Letter.
@@ -44,6 +45,12 @@ def levels(spans: list[Span]) -> list[list[Span]]:
             groups.append([])
         groups[-1].append(span)
     return [sorted(group, key=lambda span: span.box[0]) for group in groups]
+
+
+def runs_leftwards(spans: list[Span]) -> bool:
+    """Whether the text is mostly Arabic, Hebrew or the like, which only a text layer yields."""
+    kinds = [unicodedata.bidirectional(character) for span in spans for character in span.text]
+    return kinds.count("R") + kinds.count("AL") > kinds.count("L")
 
 
 class _Placed(Protocol):

@@ -2,22 +2,23 @@
 
 import dataclasses
 import difflib
-import math
 import uuid
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from typing import Any
 
 from vllm import AsyncEngineArgs, SamplingParams
+from vllm.exceptions import VLLMClientError
 from vllm.renderers import ChatParams
 from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams
 from vllm.v1.engine.async_llm import AsyncLLM
 
-from deployments.inference.engines import Answer, Prompt
+from deployments.errors import Refusal
+from deployments.inference.engines import Piece, Prompt, Token
+from deployments.inference.models import MODELS
+from deployments.settings import Settings
 
-_CHAT = ChatParams(
-    chat_template_content_format="openai",
-    chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
-)
+_TOKENS_A_PIECE = 64  # Each piece costs the replica's one event loop some time.
 
 
 def check_arguments(arguments: dict[str, Any]) -> None:
@@ -29,7 +30,13 @@ def check_arguments(arguments: dict[str, Any]) -> None:
 
 
 class VllmEngine:
-    def __init__(self, arguments: dict[str, Any]) -> None:
+    def __init__(self, settings: Settings) -> None:
+        arguments, model = settings.vllm_arguments, MODELS[settings.model]
+        self._extra_sampling = model.extra_sampling
+        self._chat = ChatParams(
+            chat_template_content_format=model.content_format,
+            chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
+        )
         try:
             self._llm = AsyncLLM.from_engine_args(AsyncEngineArgs(**arguments))
         except Exception as error:
@@ -41,30 +48,35 @@ class VllmEngine:
             ) from error
 
     async def prepare(self, prompts: list[Prompt]) -> Sequence[Any]:
-        _, inputs = await self._llm.renderer.render_chat_async([_conversation(p) for p in prompts], _CHAT)
+        try:
+            _, inputs = await self._llm.renderer.render_chat_async([_conversation(p) for p in prompts], self._chat)
+        except (VLLMClientError, ValueError) as error:
+            raise Refusal("invalid_request", f"The model cannot take this input: {error}") from error
         return inputs
 
-    async def generate(self, prompt: Prompt, prepared: Any) -> Answer:
-        sampling = SamplingParams(
-            temperature=0,
-            max_tokens=prompt.max_tokens,
-            skip_special_tokens=not prompt.keep_special_tokens,
+    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
+        try:
+            async with aclosing(self._llm.generate(prepared, self._sampling(prompt), uuid.uuid4().hex)) as results:
+                async for result in results:
+                    [output] = result.outputs
+                    if output.finish_reason not in (None, "stop", "length"):
+                        raise RuntimeError(f"vLLM ended the answer early ({output.finish_reason}).")
+                    places = zip(output.token_ids, output.logprobs or (), strict=False)
+                    tokens = [_token(chosen, place, prompt.alternatives) for chosen, place in places]
+                    yield Piece(output.text, tokens, output.finish_reason, len(result.prompt_token_ids))
+        except (VLLMClientError, ValueError) as error:
+            raise Refusal("invalid_request", str(error)) from error
+
+    def _sampling(self, prompt: Prompt) -> SamplingParams:
+        return SamplingParams(
+            **{"max_tokens": None} | prompt.sampling.model_dump(mode="json", exclude_none=True),
             spaces_between_special_tokens=False,
             structured_outputs=StructuredOutputsParams(json=prompt.json_schema) if prompt.json_schema else None,
-            logprobs=0,
+            extra_args=self._extra_sampling or None,
+            logprobs=prompt.alternatives,
             flat_logprobs=True,
-            output_kind=RequestOutputKind.FINAL_ONLY,
-        )
-        [result] = [result async for result in self._llm.generate(prepared, sampling, uuid.uuid4().hex)]
-        [output] = result.outputs
-        if output.finish_reason not in ("stop", "length"):
-            raise RuntimeError(f"vLLM ended the answer early ({output.finish_reason}).")
-        tokens = [logprobs[token] for token, logprobs in zip(output.token_ids, output.logprobs, strict=True)]
-        return Answer(
-            text=output.text,
-            cut_off=output.finish_reason == "length",
-            token_ends=_token_ends(output.text, [token.decoded_token for token in tokens]),
-            token_probabilities=[math.exp(token.logprob) for token in tokens],
+            output_kind=RequestOutputKind.DELTA,
+            stream_interval=1 if prompt.live else _TOKENS_A_PIECE,
         )
 
     async def check_health(self) -> None:
@@ -75,16 +87,12 @@ class VllmEngine:
 
 
 def _conversation(prompt: Prompt) -> list[Any]:
+    pixels = prompt.pixels
     # Given a uuid, vLLM does not hash the pixels again.
-    image = {"type": "image_pil", "image_pil": prompt.pixels.image(), "uuid": prompt.pixels.digest}
-    return [{"role": "user", "content": [image, {"type": "text", "text": prompt.text}]}]
+    return prompt.conversation(pixels and {"type": "image_pil", "image_pil": pixels.image(), "uuid": pixels.digest})
 
 
-def _token_ends(text: str, tokens: list[str]) -> list[int]:
-    """Lengths alone would drift: `text` omits special tokens, and a token decoded alone may lose its space."""
-    ends, end = [], 0
-    for token in tokens:
-        start = text.find(token, end, end + len(token) + 4)
-        end = start + len(token) if start >= 0 else end
-        ends.append(end)
-    return ends
+def _token(chosen: int, place: dict[int, Any], alternatives: int) -> Token:
+    likeliest = sorted(place.values(), key=lambda entry: entry.rank)[:alternatives] if alternatives else ()
+    others = tuple((entry.decoded_token, entry.logprob) for entry in likeliest)
+    return Token(place[chosen].decoded_token, place[chosen].logprob, others)

@@ -7,13 +7,11 @@ from itertools import groupby, pairwise
 from statistics import fmean
 
 from deployments.boxes import Box, place, union
-from deployments.inference.engines import Answer, Prompt
-from deployments.inference.models.model import CUT_OFF, MISPLACED, NOTHING, Ask, Model
+from deployments.inference.engines import Answer, Sampling
+from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
 from deployments.inference.reading import Reading, make_block
 from deployments.markup.sanitize import element
 from deployments.markup.tables import TextCell, table_html
-from deployments.options import Options
-from deployments.rasterizer.raster import Raster
 from deployments.rasterizer.sizing import Sizing
 from deployments.results import Block, Label
 
@@ -54,10 +52,6 @@ class _Element:
     list_start: int  # Where the list that holds it opened, or any earlier list.
 
 
-async def read(raster: Raster, options: Options, ask: Ask) -> Reading:
-    return parse_page(await ask(Prompt(raster.pixels, PAGE, 8192, keep_special_tokens=True)), raster.frame)
-
-
 def parse_page(answer: Answer, frame: Box) -> Reading:
     reading = Reading(warnings=[CUT_OFF] if answer.cut_off else [])
     for (listed, start), run in groupby(_elements(answer, frame), lambda e: (e.tag == "list_item", e.list_start)):
@@ -67,11 +61,9 @@ def parse_page(answer: Answer, frame: Box) -> Reading:
         for item in run:
             block = make_block(_LABELS.get(item.tag, "Text"), item.bbox, _html(item), item.confidence)
             if block.text or item.tag in _LABELS:
-                _append(reading.blocks, block)
+                reading.add(block)
             if block.text and not item.tag:
                 reading.warnings.append(MISPLACED)
-    if not reading.blocks:
-        reading.warnings.append(NOTHING)
     return reading
 
 
@@ -97,13 +89,6 @@ def _elements(answer: Answer, frame: Box) -> Iterator[_Element]:
 def _unboxed(answer: Answer, start: int, end: int, frame: Box) -> Iterator[_Element]:
     if words := " ".join(re.sub(r"</?[a-z_0-9]+>", " ", answer.text[start:end]).split()):
         yield _Element("", frame, words, answer.confidence(start, end), start)
-
-
-def _append(blocks: list[Block], block: Block) -> None:
-    # A caption is written after its table or picture, even when it is printed above.
-    owner = blocks[-1] if blocks and blocks[-1].label in ("Table", "Picture", "Figure") else None
-    above = owner and block.label == "Caption" and block.bbox[1] < owner.bbox[1]
-    blocks.insert(len(blocks) - bool(above), block)
 
 
 def _list(items: list[_Element], ordered: bool) -> Block:
@@ -157,6 +142,9 @@ GRANITE_DOCLING = Model(
     id="ibm-granite/granite-docling-258M",
     sizing=Sizing(dpi=144, min_pixels=64 * 64, max_pixels=2048 * 2048),
     page_prompt=PAGE,
+    page_sampling=Sampling(max_tokens=8192, skip_special_tokens=False),
+    parse_page=parse_page,
+    opening=_OPENING,
+    units=_UNITS,
     vllm_arguments={"max_model_len": 8192, "max_num_seqs": 32},
-    read=read,
 )

@@ -1,18 +1,18 @@
+import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from deployments.inference.engines import Answer, Prompt
+from deployments.boxes import Box, Size
+from deployments.inference.engines import Answer, Prompt, Sampling
 from deployments.inference.reader import Reader
 from deployments.inference.reading import Reading
-from deployments.options import Options
 from deployments.rasterizer.raster import Raster
 
 Ask = Callable[[Prompt], Awaitable[Answer]]
 
 CUT_OFF = "The model's answer was cut off at its token limit, so the end of the page is missing."
 MISPLACED = "Part of the model's answer had no usable box, so its place on the page is not known."
-NOTHING = "The model found nothing on this page."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,5 +20,13 @@ class Model(Reader):
     """A reader that is prompted."""
 
     page_prompt: str
+    page_sampling: Sampling
+    parse_page: Callable[[Answer, Box], Reading]
+    opening: re.Pattern[str]  # What opens a block in an answer. Its last four groups are the block's box.
+    units: Size  # What those boxes call the whole image's width and height.
     vllm_arguments: dict[str, Any]
-    read: Callable[[Raster, Options, Ask], Awaitable[Reading]]
+    content_format: str = "openai"  # Whether the chat template takes a message's parts, or one "string".
+    extra_sampling: dict[str, Any] = field(default_factory=dict)  # For a logits processor.
+    # Only some models have prompts for these. The flag says whether the regions' text is wanted too.
+    read_regions: Callable[[Raster, bool, Ask], Awaitable[Reading]] | None = None
+    find_table_geometry: Callable[[Raster, Reading, Ask], Awaitable[None]] | None = None

@@ -4,12 +4,11 @@ import asyncio
 import json
 
 from deployments.boxes import Box, intersection, place, widen
-from deployments.inference.engines import Answer, Prompt
+from deployments.inference.engines import Answer, Prompt, Sampling
 from deployments.inference.models import surya_answers
-from deployments.inference.models.model import NOTHING, Ask, Model
+from deployments.inference.models.model import Ask, Model
 from deployments.inference.models.surya_answers import LABELS, UNITS, UNREAD, Region
 from deployments.inference.reading import Reading, make_block, table_geometry
-from deployments.options import Options
 from deployments.rasterizer.raster import Raster
 from deployments.rasterizer.sizing import Sizing
 from deployments.results import Block
@@ -42,19 +41,12 @@ _SIZING = Sizing(dpi=192, min_pixels=50_176, max_pixels=6_291_456, multiple=28)
 _CROP_MARGIN = 4
 
 
-async def read(raster: Raster, options: Options, ask: Ask) -> Reading:
-    if options.mode == "page":
-        reading = surya_answers.parse_page(await ask(Prompt(raster.pixels, PAGE, 12288)), raster.frame)
-    else:
-        answer = await ask(Prompt(raster.pixels, LAYOUT, 3072, _LAYOUT_SCHEMA))
-        regions, warnings = surya_answers.parse_layout(answer, raster.frame)
-        reading = Reading([make_block(r.label, r.bbox, "", r.confidence) for r in regions], warnings)
-        if options.mode == "block":
-            await _read_blocks(raster, regions, reading, ask)
-    if options.table_geometry:
-        await _find_table_geometry(raster, reading, ask)
-    if not reading.blocks:
-        reading.warnings.append(NOTHING)
+async def _read_regions(raster: Raster, with_text: bool, ask: Ask) -> Reading:
+    answer = await ask(Prompt.about(raster.pixels, LAYOUT, Sampling(max_tokens=3072), json_schema=_LAYOUT_SCHEMA))
+    regions, warnings = surya_answers.parse_layout(answer, raster.frame)
+    reading = Reading([make_block(r.label, r.bbox, "", r.confidence) for r in regions], warnings)
+    if with_text:
+        await _read_blocks(raster, regions, reading, ask)
     return reading
 
 
@@ -95,7 +87,7 @@ async def _find_table_geometry(raster: Raster, reading: Reading, ask: Ask) -> No
 async def _ask_about(raster: Raster, box: Box, text: str, max_tokens: int, ask: Ask) -> Answer | Exception:
     try:
         pixels = await asyncio.to_thread(raster.crop, _crop_box(raster, box), _SIZING)
-        return await ask(Prompt(pixels, text, max_tokens))
+        return await ask(Prompt.about(pixels, text, Sampling(max_tokens=max_tokens)))
     except Exception as error:
         return error
 
@@ -107,9 +99,12 @@ def _crop_box(raster: Raster, box: Box) -> Box:
 SURYA = Model(
     id="datalab-to/surya-ocr-2",
     sizing=_SIZING,
-    modes=("page", "block", "layout"),
-    finds_table_geometry=True,
+    modes=("page", "block", "layout", "lines"),
     page_prompt=PAGE,
+    page_sampling=Sampling(max_tokens=12288),
+    parse_page=surya_answers.parse_page,
+    opening=surya_answers.OPENING,
+    units=UNITS,
     vllm_arguments={
         "max_model_len": 18000,
         "max_num_seqs": 32,
@@ -119,5 +114,6 @@ SURYA = Model(
         "mm_processor_kwargs": {"min_pixels": 3136, "max_pixels": _SIZING.max_pixels},
         "speculative_config": {"method": "mtp", "num_speculative_tokens": 2},
     },
-    read=read,
+    read_regions=_read_regions,
+    find_table_geometry=_find_table_geometry,
 )

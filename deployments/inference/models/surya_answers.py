@@ -35,6 +35,7 @@ LABELS: dict[str, Label] = {
     "Text": "Text",
 }
 UNREAD: set[Label] = {"BlankPage", "Diagram", "Figure", "Picture"}
+OPENING = re.compile(r"""<div\b[^<>]{0,80}?data-bbox=["']""" + " ".join(["([0-9]{1,4})"] * 4) + "[^<>]{0,80}>")
 
 _FENCE = re.compile(r"\A\s*```[a-zA-Z]*\n|\n```\s*\Z")
 _DIV = re.compile(r"<div\b[^<>]*>|</div\s*>")

@@ -1,6 +1,8 @@
+import io
 import math
 
 import numpy as np
+import pillow_heif
 import pymupdf
 import pytest
 from hypothesis import given
@@ -35,11 +37,41 @@ def ink_on_nothing():
     return samples.saved(image)
 
 
+def turned_back():
+    with pymupdf.open() as document:
+        page = document.new_page(width=150, height=300)
+        page.insert_image(page.rect, stream=samples.saved(PAGE.rotate(90, expand=True)))
+        page.set_rotation(90)
+        return document.tobytes()
+
+
+def cropped():
+    with pymupdf.open() as document:
+        page = document.new_page(width=600, height=600)
+        page.insert_text((120, 160), "Harbour dues", fontsize=14)
+        page.insert_text((120, 60), "Printer's marks")
+        page.set_cropbox((100, 100, 400, 250))
+        return document.tobytes()
+
+
+def heic():
+    file = io.BytesIO()
+    pillow_heif.from_pillow(PAGE).save(file, quality=90)
+    return file.getvalue()
+
+
 SAVED = {
     "PDF": PDF,
     "PDF after junk": b"HTTP/1.1 200 OK\r\n\r\n" + PDF,
     "PDF with an owner's password": samples.pdf("Harbour dues", encryption=pymupdf.PDF_ENCRYPT_AES_256, owner_pw="x"),
     **{kind: samples.saved(PAGE, kind, quality=95) for kind in ("PNG", "JPEG", "WEBP", "GIF", "BMP")},
+    "PDF after much junk": b"Received: by a mail server\r\n" * 500 + PDF,
+    "PDF turned by /Rotate": turned_back(),
+    "PDF with a CropBox": cropped(),
+    "PDF of JPEG 2000": samples.image_pdf(samples.saved(PAGE, "JPEG2000"), PAGE.size),
+    "AVIF": samples.saved(PAGE, "AVIF", quality=95),
+    "HEIF": heic(),
+    "palette": samples.saved(GREY.convert("P")),
     "TIFF": samples.saved(PAGE, "TIFF"),
     "CMYK": samples.saved(PAGE.convert("CMYK"), "JPEG", quality=95),
     "16-bit": samples.saved(Image.fromarray(np.asarray(GREY).astype(np.uint16) * 257)),
@@ -77,7 +109,7 @@ def test_a_fitted_size_is_on_the_grid_and_within_the_budget(width, height):
     assert math.prod(size) <= SURYA.sizing.max_pixels
 
 
-@pytest.mark.parametrize("kind", ["PDF", "PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF"])
+@pytest.mark.parametrize("kind", ["PDF", "PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF"])
 @pytest.mark.parametrize("kept", [0.05, 0.5, 0.9])
 def test_a_file_cut_short_is_refused_as_damaged(kind, kept):
     data = SAVED[kind]
@@ -97,6 +129,36 @@ def test_a_page_whose_content_is_corrupt_carries_a_warning():
 
 
 def test_an_image_of_too_many_pixels_is_refused_before_it_is_decoded():
-    with pytest.raises(Refusal) as refused:
-        open_file(memoryview(samples.saved(Image.new("1", (14_000, 14_000)))))
+    header_only = samples.saved(Image.new("1", (20_000, 20_000)))[:100]
+    with pytest.raises(Refusal, match="400,000,000 pixels") as refused:
+        open_file(memoryview(header_only))
     assert refused.value.code == "image_too_large"
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PDF"])
+def test_a_ccitt_page_keeps_every_pixel(kind):
+    bilevel = GREY.convert("1", dither=Image.Dither.NONE)
+    raster = render(samples.saved(bilevel, kind, compression="group4"))
+    assert np.array_equal(raster.pixels.array[:, :, 0] > 127, np.asarray(bilevel))
+
+
+def test_a_fax_is_stretched_for_the_model_and_measured_as_sent():
+    raster = render(samples.saved(Image.new("1", (1728, 1078)), "TIFF", compression="group3", dpi=(204, 98)))
+    assert (raster.size, raster.pixels.size) == ((1728, 1078), (1728, 2244))
+    assert raster.crop((0, 0, 204, 98), AS_IT_IS).size == (204, 204)
+
+
+def test_a_scan_on_a_tiny_page_keeps_its_resolution():
+    raster = render(samples.image_pdf(samples.saved(PAGE), (30, 15)))
+    assert (raster.size, raster.pixels.size) == ((30, 15), PAGE.size)
+
+
+def test_tiny_print_on_a_tiny_page_is_drawn_legibly():
+    with pymupdf.open() as document:
+        document.new_page(width=60, height=80).insert_text((5, 10), "A shrunken page", fontsize=1)
+        assert render(document.tobytes()).pixels.size == (480, 640)
+
+
+def test_an_archive_that_holds_a_pdf_is_not_taken_for_it():
+    with pytest.raises(Refusal, match="neither a PDF nor an image"):
+        open_file(memoryview(b"PK\3\4" + bytes(40) + PDF))

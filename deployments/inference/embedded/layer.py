@@ -1,0 +1,57 @@
+"""Taking a page from its own text where that agrees with its pixels, and reading the rest by OCR."""
+
+import re
+import unicodedata
+from difflib import SequenceMatcher
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
+
+from deployments.inference.embedded.lines import LineReader
+from deployments.rasterizer.ink import ink, marks
+from deployments.rasterizer.raster import Line, Raster
+
+_RULE = 20  # A straight stroke twice this long is no part of body text.
+
+
+def trusted_lines(raster: Raster, reader: LineReader) -> list[Line]:
+    """Without the lines of any font whose longest line says something else than it shows."""
+    image = raster.pixels.image()
+    samples = {line.font: line for line in sorted(raster.text, key=lambda line: len(_fold(line.text)))}
+    garbled = {font for font, line in samples.items() if _is_garbled(line, image, reader)}
+    return [line for line in raster.text if line.font not in garbled]
+
+
+def _is_garbled(line: Line, image: Image.Image, reader: LineReader) -> bool:
+    said = _fold(line.text)
+    if len(said) < 4:
+        return False
+    seen = reader.recognize(image, line.corners)
+    if SequenceMatcher(None, said, _fold(seen.text), autojunk=False).ratio() >= 0.6:
+        return False
+    if sum(letter in reader.alphabet for letter in said) >= 0.9 * len(said):
+        return True
+    # The text is in a script that PP-OCR lacks, so only a sure and full reading can speak against it.
+    return len(said) >= 12 and seen.confidence >= 0.97 and len(_fold(seen.text)) >= 0.7 * len(said)
+
+
+def _fold(text: str) -> str:
+    """Without what OCR is unsure of: case, spaces and the length of a dotted line."""
+    return re.sub(r"([\W_])\1+", r"\1", "".join(unicodedata.normalize("NFKC", text).lower().split()))
+
+
+def unexplained(raster: Raster, lines: list[Line]) -> Image.Image | None:
+    """The page with `lines` painted out, unless nothing but rules is left on it."""
+    image = raster.pixels.image()
+    draw = ImageDraw.Draw(image)
+    for line in lines:
+        (x0, y0), (x1, y1) = line.corners.min(axis=0).clip(0).astype(int), line.corners.max(axis=0).astype(int) + 1
+        if (patch := raster.pixels.array[y0:y1:3, x0:x1:3]).size:
+            paper = np.median(patch, axis=(0, 1)).astype(int)
+            draw.polygon(line.corners.ravel().tolist(), tuple(paper))
+    inked = ink(image)
+    mask = Image.fromarray(inked).convert("L")
+    for along, widened in (((_RULE, 0), (_RULE + 2, 2)), ((0, _RULE), (2, _RULE + 2))):
+        middles = mask.filter(ImageFilter.BoxBlur(along)).point(lambda value: 255 * (value == 255))
+        inked &= np.asarray(middles.filter(ImageFilter.BoxBlur(widened))) == 0
+    return image if marks(inked).any() else None

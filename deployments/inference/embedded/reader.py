@@ -1,0 +1,56 @@
+import math
+
+import numpy as np
+
+from deployments.inference.embedded import PP_OCR
+from deployments.inference.embedded.doubts import doubts, is_legible
+from deployments.inference.embedded.layer import trusted_lines, unexplained
+from deployments.inference.embedded.lines import LineReader
+from deployments.inference.embedded.page import lay_out
+from deployments.options import Options
+from deployments.rasterizer.raster import Line, Pixels, Raster
+from deployments.results import Page, TextLine
+
+_TEXT_LAYER = "PyMuPDF"
+_BORN_DIGITAL = 0.8  # The share of its lines, by length, that such a page holds as text. The rest is in figures.
+
+
+class PageReader:
+    def __init__(self, threads: int) -> None:
+        self.lines = LineReader(threads)
+
+    def read(self, raster: Raster, options: Options) -> Page:
+        typed, seen = self._find_lines(raster)
+        reading, in_order = lay_out(raster, typed + list(filter(is_legible, seen)), options)
+        if not raster.blank:
+            reading.warnings[:0] = doubts(typed, seen)
+        model = " + ".join([_TEXT_LAYER] * bool(typed) + [PP_OCR.id] * bool(seen or not typed))
+        page = reading.page(raster, model)
+        if typed and _length(typed) >= _BORN_DIGITAL * _length(typed + seen):
+            page.source = "text_layer"
+        if options.wants_lines:
+            page.lines = [_placed(line, raster) for line in in_order + [x for x in seen if not is_legible(x)]]
+        return page
+
+    def _find_lines(self, raster: Raster) -> tuple[list[Line], list[Line]]:
+        """Those from the text layer, and those from OCR."""
+        if raster.blank:
+            return [], []
+        if not (typed := raster.text and trusted_lines(raster, self.lines)):
+            return [], self.lines.read(raster.pixels)
+        rest = unexplained(raster, typed)
+        return typed, self.lines.read(Pixels.of(rest)) if rest else []
+
+
+def _length(lines: list[Line]) -> float:
+    return sum(math.dist(*line.corners[:2]) for line in lines)
+
+
+def _placed(line: Line, raster: Raster) -> TextLine:
+    corners = (line.corners * np.divide(raster.size, raster.pixels.size)).clip(0, raster.size).round().astype(int)
+    return TextLine(
+        text=line.text if is_legible(line) else "",
+        polygon=corners.tolist(),
+        bbox=(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()),
+        confidence=round(line.confidence, 4),
+    )

@@ -1,0 +1,146 @@
+"""An OpenAI-style server that is already running, such as `vllm serve`."""
+
+import asyncio
+import base64
+import io
+import json
+import os
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing
+from typing import Any
+
+import httpx
+
+from deployments.errors import Refusal
+from deployments.inference.engines import Interrupted, Piece, Prompt, Token
+from deployments.inference.models import MODELS
+from deployments.rasterizer.raster import Pixels
+from deployments.settings import Remote, Settings
+
+_PASSING = {408, 429, 500, 502, 503, 504}
+
+
+def _connection(remote: Remote) -> dict[str, Any]:
+    key = os.environ.get("SUNRAY_REMOTE_API_KEY")
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    return {"base_url": remote.api_url, "headers": headers, "trust_env": False}
+
+
+async def server_problem(settings: Settings, timeout_s: float) -> str | None:
+    """Why the server cannot read pages now, if it cannot."""
+    assert settings.remote
+    url = settings.remote.api_url
+    try:
+        async with asyncio.timeout(timeout_s), httpx.AsyncClient(**_connection(settings.remote)) as client:
+            # vLLM goes on listing its model once its engine has died. Other servers have no /health.
+            health, models = await asyncio.gather(client.get("../health"), client.get("models"))
+        names = [model["id"] for model in models.raise_for_status().json()["data"]]
+    except (httpx.HTTPError, TimeoutError, ValueError, KeyError, TypeError) as error:
+        return f"The server at {url} does not list its models ({error or type(error).__name__})."
+    if health.is_server_error:
+        return f"The server at {url} says that it is not healthy."
+    if settings.served_name not in names:
+        return f"The server at {url} serves {names}, not {settings.served_name!r}. Set `model`, or `remote.model`."
+    return None
+
+
+class RemoteEngine:
+    def __init__(self, settings: Settings) -> None:
+        assert settings.remote
+        self._retries = settings.remote.retries
+        self._client = httpx.AsyncClient(
+            **_connection(settings.remote),
+            timeout=httpx.Timeout(settings.remote.timeout_s, connect=5),
+            limits=httpx.Limits(max_connections=None),
+        )
+        self._constants = {
+            "model": settings.served_name,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            "logprobs": True,
+            "spaces_between_special_tokens": False,
+            "vllm_xargs": MODELS[settings.model].extra_sampling or None,
+        }
+
+    async def prepare(self, prompts: list[Prompt]) -> Sequence[bytes]:
+        return await asyncio.gather(*(asyncio.to_thread(self._body, prompt) for prompt in prompts))
+
+    def _body(self, prompt: Prompt) -> bytes:
+        image = prompt.pixels and {"type": "image_url", "image_url": {"url": _data_url(prompt.pixels)}}
+        body = self._constants | prompt.sampling.model_dump()
+        body |= {"messages": prompt.conversation(image), "top_logprobs": prompt.alternatives or None}
+        if prompt.json_schema:
+            schema = {"name": "answer", "schema": json.loads(prompt.json_schema), "strict": True}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return json.dumps({name: value for name, value in body.items() if value is not None}).encode()
+
+    async def generate(self, prompt: Prompt, prepared: bytes) -> AsyncGenerator[Piece]:
+        finish, prompt_tokens = None, 0
+        async with aclosing(await self._send(prepared)) as response:
+            async for chunk in _chunks(response):
+                prompt_tokens = (chunk.get("usage") or {}).get("prompt_tokens", prompt_tokens)
+                for choice in chunk.get("choices") or []:
+                    finish = choice.get("finish_reason") or finish
+                    tokens = (choice.get("logprobs") or {}).get("content") or []
+                    yield Piece(choice["delta"].get("content") or "", [_token(token) for token in tokens])
+        if finish not in ("stop", "length"):
+            raise Interrupted(f"The model's server ended its answer early ({finish or 'with no reason'}).")
+        yield Piece("", finish=finish, prompt_tokens=prompt_tokens)
+
+    async def _send(self, body: bytes) -> httpx.Response:
+        headers = {"Content-Type": "application/json"}
+        request = self._client.build_request("POST", "chat/completions", content=body, headers=headers)
+        for attempt in range(self._retries + 1):
+            await asyncio.sleep(attempt and min(2**attempt / 4, 30))
+            try:
+                response = await self._client.send(request, stream=True)
+                if response.is_success:
+                    return response
+                await response.aread()
+            except httpx.TransportError as error:
+                problem = f"did not answer ({type(error).__name__})"
+                continue
+            problem = f"answered {response.status_code}: {response.text[:500]}"
+            if response.status_code in (400, 422):
+                raise Refusal("invalid_request", f"The model's server {problem}")
+            if response.status_code not in _PASSING:
+                break
+        raise ConnectionError(f"The model's server {problem}")
+
+    async def check_health(self) -> None:
+        """A new replica would not mend the server, so the ingress asks `server_problem` instead."""
+
+    def shutdown(self) -> None:
+        pass
+
+
+async def _chunks(response: httpx.Response) -> AsyncIterator[dict[str, Any]]:
+    rest = b""
+    try:
+        # Not `aiter_lines`, which also breaks at separators that JSON may hold, such as U+2028.
+        async for data in response.aiter_bytes():
+            *lines, rest = (rest + data).split(b"\n")
+            for line in lines:
+                if line.startswith(b"data:") and (event := line[5:].strip()) != b"[DONE]":
+                    yield _checked(json.loads(event))
+    except httpx.TransportError as error:
+        raise Interrupted(f"The model's server broke off its answer ({type(error).__name__}).") from error
+
+
+def _checked(chunk: dict[str, Any]) -> dict[str, Any]:
+    if not (error := chunk.get("error")):
+        return chunk
+    if isinstance(error, dict) and error.get("code") == 400:
+        raise Refusal("invalid_request", f"The model's server refused: {error.get('message')}")
+    raise Interrupted(f"The model's server failed: {error}")
+
+
+def _token(token: dict[str, Any]) -> Token:
+    others = tuple((other["token"], other["logprob"]) for other in token.get("top_logprobs") or ())
+    return Token(token["token"], token["logprob"], others)
+
+
+def _data_url(pixels: Pixels) -> str:
+    png = io.BytesIO()
+    pixels.image().save(png, "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(png.getbuffer()).decode()}"

@@ -1,0 +1,44 @@
+"""Telling a model that is stuck from a page that repeats itself, while the answer is still being written."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import pairwise
+
+from deployments.boxes import Box, coincide, place
+from deployments.inference.models.model import Model
+
+_PROBE = 400
+_LONGEST_UNIT = 2000
+_LINE_BREAKS = ("\n", "<tr", "<nl>", "<br", "<li", "<p>")
+_LINES_ON_A_PAGE = 120
+
+
+def repeats_blocks(text: str, model: Model, frame: Box, has_ink: Callable[[Box], bool]) -> bool:
+    """Whether blocks keep coming again where they cannot be: over white paper, or over their own earlier copies.
+
+    A sheet of equal labels has ink under each. A loop whose boxes move soon runs out of ink, or of page.
+    """
+    earlier: dict[str, list[Box]] = defaultdict(list)
+    baseless = 0
+    for opening, following in pairwise(model.opening.finditer(text)):
+        box = place([int(number) for number in opening.groups()[-4:]], model.units, frame)
+        copies = earlier[text[opening.end() : following.start()]]
+        if copies and (not has_ink(box) or any(coincide(box, copy) for copy in copies[-_LINES_ON_A_PAGE:])):
+            baseless += 1
+        copies.append(box)
+    return baseless >= 3
+
+
+def repeats_text(text: str, cut_off: bool = False) -> bool:
+    """Whether the text ends by repeating something more often than a table, a dotted line or a refrain would.
+
+    An answer that is `cut_off` has lost the benefit of the doubt.
+    """
+    probe = text[-_PROBE:]
+    before = text.rfind(probe, -_PROBE - _LONGEST_UNIT, -1)
+    if before < 0 or not probe:
+        return False
+    unit = text[before + len(probe) :]
+    is_line = any(mark in unit * 2 for mark in _LINE_BREAKS)
+    times = _LINES_ON_A_PAGE if is_line else max(20, _LONGEST_UNIT // len(unit))
+    return text.endswith(unit * (4 if cut_off else times))

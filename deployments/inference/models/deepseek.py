@@ -1,0 +1,110 @@
+"""DeepSeek-OCR, which writes `<|ref|>label<|/ref|><|det|>[[x0, y0, x1, y1]]<|/det|>` before each block's Markdown."""
+
+import dataclasses
+import html
+import re
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+
+from deployments.boxes import Box, place, union
+from deployments.inference.engines import Answer, Sampling
+from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
+from deployments.inference.reading import Reading, make_block
+from deployments.markup.sanitize import element
+from deployments.rasterizer.sizing import Sizing
+from deployments.results import Label
+
+GROUNDED = "<|grounding|>Convert the document to markdown."
+FREE = "Free OCR."
+END = "<｜end▁of▁sentence｜>"
+
+_UNITS = (999, 999)
+_LABELS: dict[str, Label] = {
+    "equation": "Equation",
+    "figure": "Figure",
+    "footer": "PageFooter",
+    "header": "PageHeader",
+    "image": "Picture",
+    "table": "Table",
+    **dict.fromkeys(("title", "sub_title"), "SectionHeader"),
+    **dict.fromkeys(("table_caption", "image_caption", "figure_caption", "figure_title"), "Caption"),
+    **dict.fromkeys(("table_footnote", "image_footnote"), "Footnote"),
+}
+_BOX = r"\[" + ", ?".join(["([0-9]{1,4})"] * 4) + r"\]"
+_TAG = re.compile(r"<\|ref\|>([^<>]{0,200})<\|/ref\|><\|det\|>([^<>]*)<\|/det\|>")
+# Maths is lifted out first, or Markdown would take its `_`, `*` and `\` for its own.
+_MATHS = re.compile(r"\\\(((?:(?!\\[()]).)*)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[|\\\]).)*)\\\]", re.DOTALL)
+_MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["link", "image", "autolink", "reference", "code"])
+_HOLE = "\ufdd0"  # A noncharacter, so no page has it.
+
+
+def parse_page(answer: Answer, frame: Box) -> Reading:
+    reading, text = Reading(warnings=[CUT_OFF] if answer.cut_off else []), answer.text
+    for tag, following in pairwise([None, *_TAG.finditer(text), None]):
+        if answer.cut_off and not following:
+            break
+        start, end = tag.end() if tag else 0, following.start() if following else len(text)
+        label = _LABELS.get(tag[1], "Text") if tag else "Text"
+        boxes = [place([*map(int, box)], _UNITS, frame) for box in re.findall(_BOX, tag[2] if tag else "")]
+        if label != "Table" and (table := text.find("<table", start, end)) >= 0:
+            end = table if _fill_table(reading, answer, table, end) else end
+        markup = _html(text[start:end])
+        if label == "SectionHeader" and not re.match("<h[1-6]>", markup):
+            markup = _html(f"{'#' if tag and tag[1] == 'title' else '##'} {' '.join(text[start:end].split())}")
+        if label == "Text" and markup.startswith(("<ul>", "<ol")):
+            label = "ListGroup"
+        block = make_block(label, union(boxes or [frame]), markup, answer.confidence(tag.start() if tag else 0, end))
+        if boxes or block.text:
+            reading.add(block)
+        if block.text and not boxes:
+            reading.warnings.append(MISPLACED)
+    if not answer.cut_off and any(block.label == "Table" and not block.html for block in reading.blocks):
+        reading.warnings.append("The model found a table, but did not write it out.")
+    return reading
+
+
+def _fill_table(reading: Reading, answer: Answer, start: int, end: int) -> bool:
+    """A table's HTML often stands under the caption's tag that follows its own, which is then left empty."""
+    for index in range(len(reading.blocks))[:-4:-1]:
+        if (empty := reading.blocks[index]).label == "Table" and not empty.html:
+            markup = _html(answer.text[start:end])
+            reading.blocks[index] = make_block("Table", empty.bbox, markup, answer.confidence(start, end))
+            return True
+    return False
+
+
+def _html(markdown: str) -> str:
+    formulas: list[str] = []
+
+    def lift(maths: re.Match[str]) -> str:
+        opening = "<math>" if maths[2] is None else '<math display="block">'
+        formulas.append(f"{opening}{html.escape((maths[1] or maths[2] or '').strip())}</math>")
+        return _HOLE
+
+    lifted = _MATHS.sub(lift, markdown.replace(END, "").replace(_HOLE, ""))
+    tokens, remaining = _MARKDOWN.parse(lifted), iter(formulas)
+    too_deep = any(token.level >= _MARKDOWN.options.maxNesting - 1 for token in tokens)  # It drops what lies deeper.
+    markup = element("p", lifted) if too_deep else _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    return re.sub(_HOLE, lambda _: next(remaining, ""), markup)
+
+
+DEEPSEEK_OCR = Model(
+    id="deepseek-ai/DeepSeek-OCR",
+    sizing=Sizing(dpi=144, min_pixels=64 * 64, max_pixels=2048 * 2048),
+    page_prompt=GROUNDED,
+    page_sampling=Sampling(max_tokens=8192, skip_special_tokens=False),
+    parse_page=parse_page,
+    opening=re.compile(r"<\|ref\|>[^<>]{0,200}<\|/ref\|><\|det\|>\[" + _BOX + r"[^<>]*<\|/det\|>"),
+    units=_UNITS,
+    vllm_arguments={
+        "max_model_len": 8192,
+        "max_num_seqs": 32,
+        "enable_prefix_caching": False,
+        "logits_processors": ["vllm.model_executor.models.deepseek_ocr:NGramPerReqLogitsProcessor"],
+    },
+    content_format="string",
+    # No 30 tokens twice within 90, except `<td>` and `</td>`.
+    extra_sampling={"ngram_size": 30, "window_size": 90, "whitelist_token_ids": [128821, 128822]},
+)
+DEEPSEEK_OCR_2 = dataclasses.replace(DEEPSEEK_OCR, id="deepseek-ai/DeepSeek-OCR-2")

@@ -1,0 +1,140 @@
+"""The lines that a PDF page holds as text, as far as they can be seen on it.
+
+Whatever is left out here stays on the page as ink, for OCR to read.
+"""
+
+import math
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from statistics import median, mode
+from typing import Any, NamedTuple
+
+import numpy as np
+import pymupdf
+from numpy.typing import NDArray
+
+from deployments.rasterizer.raster import Line
+
+_PAINTED = 16 | 32  # MuPDF's flags for filled and stroked text. A scanner's hidden layer is neither.
+_COARSE = 4
+
+
+class _Letter(NamedTuple):
+    """Measured along its line, and down across it."""
+
+    text: str
+    start: float
+    end: float
+    baseline: float
+    size: float
+    font: str
+
+
+def visible_lines(page: pymupdf.Page, matrix: pymupdf.Matrix, array: NDArray[np.uint8]) -> list[Line]:
+    """`array` is the page as it was drawn with `matrix`."""
+    to_pixels = page.rotation_matrix * matrix
+    blocks = page.get_text("rawdict", flags=pymupdf.TEXT_MEDIABOX_CLIP)["blocks"]
+    level_lines = [line for block in blocks for line in block["lines"] if not line["wmode"]]
+    if not level_lines:
+        return []
+    covered = _under_images(page, to_pixels, array.shape)
+    lines = []
+    for line in level_lines:
+        cos, sin = line["dir"]
+        placing = np.reshape(pymupdf.Matrix(cos, sin, -sin, cos, 0, 0) * to_pixels, (3, 2))
+        words = [word for word in _words(line) if _shows(_corners(word, placing, -0.08, 0.7, 0.2), array, covered)]
+        lines += [_line(run, placing) for run in _runs(words)]
+    return _once([line for line in lines if not any(map(_is_unmapped, line.text))])
+
+
+def _words(line: dict[str, Any]) -> list[list[_Letter]]:
+    cos, sin = line["dir"]
+    letters: list[_Letter] = []
+    for span in line["spans"]:
+        painted = span["alpha"] and span["char_flags"] & _PAINTED
+        for char in span["chars"]:
+            (x0, y0, x1, y1), (x, y) = char["bbox"], char["origin"]
+            start, end = sorted((x0 * cos + y0 * sin, x1 * cos + y1 * sin))
+            letter = _Letter(char["c"] if painted else " ", start, end, y * cos - x * sin, span["size"], span["font"])
+            # In right-to-left text MuPDF gives a ligature's letters backwards, the later one with no width.
+            last = letters[-1] if letters else None
+            backwards = last and last.end - last.start < 0.01 and unicodedata.bidirectional(last.text) in ("R", "AL")
+            letters.insert(len(letters) - bool(backwards), letter)
+    words = [list(word) for space, word in groupby(letters, lambda letter: letter.text.isspace()) if not space]
+    if words and len(words[0]) == 1 and "\uf000" <= words[0][0].text <= "\uf0ff":  # Word's bullets, in symbol fonts.
+        words[0] = [words[0][0]._replace(text="•")]
+    return words
+
+
+def _corners(letters: list[_Letter], placing: NDArray[Any], margin: float, up: float, down: float) -> NDArray[Any]:
+    """In pixels. The margin, and the reach up and down from the baseline, are in ems."""
+    size, baseline = median(letter.size for letter in letters), median(letter.baseline for letter in letters)
+    start = min(letter.start for letter in letters) - margin * size
+    end = max(letter.end for letter in letters) + margin * size
+    top, bottom = baseline - up * size, baseline + down * size
+    return np.array([(start, top, 1), (end, top, 1), (end, bottom, 1), (start, bottom, 1)]) @ placing
+
+
+def _shows(corners: NDArray[Any], array: NDArray[np.uint8], covered: NDArray[np.bool_]) -> bool:
+    """False for white on white, for a blacked-out word, and for text under a scan."""
+    (x0, y0), (x1, y1) = corners.min(axis=0).clip(0).astype(int), corners.max(axis=0).clip(0).astype(int) + 1
+    patch = array[y0:y1, x0:x1]
+    return bool(patch.size and (patch != patch[0, 0]).any() and not covered[y0 // _COARSE, x0 // _COARSE])
+
+
+def _under_images(page: pymupdf.Page, to_pixels: pymupdf.Matrix, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Where an image was painted after the last text."""
+    covered = np.zeros((shape[0] // _COARSE + 1, shape[1] // _COARSE + 1), bool)
+    for kind, box in page.get_bboxlog():
+        if kind in ("fill-image", "fill-text", "stroke-text"):
+            x0, y0, x1, y1 = (max(0, int(edge / _COARSE)) for edge in pymupdf.Rect(box) * to_pixels)
+            margin = 0 if kind == "fill-image" else 2
+            covered[max(y0 - margin, 0) : y1 + margin, max(x0 - margin, 0) : x1 + margin] = kind == "fill-image"
+    return covered
+
+
+def _runs(words: list[list[_Letter]]) -> Iterator[list[list[_Letter]]]:
+    """The words, parted at gaps as wide as those between cells."""
+    run: list[list[_Letter]] = []
+    left = right = 0.0
+    for word in words:
+        start, end = min(letter.start for letter in word), max(letter.end for letter in word)
+        if run and max(start - right, left - end) > 1.2 * word[0].size:
+            yield run
+            run = []
+        left, right = (min(left, start), max(right, end)) if run else (start, end)
+        run.append(word)
+    if run:
+        yield run
+
+
+def _line(words: list[list[_Letter]], placing: NDArray[Any]) -> Line:
+    letters = [letter for word in words for letter in word]
+    corners = _corners(letters, placing, 0.1, 1.0, 0.32)  # With the room that OCR's boxes have.
+    left, right = min(letter.start for letter in letters), max(letter.end for letter in letters)
+    places = [((x.start + x.end) / 2 - left) / (right - left or 1) for x in letters for _ in _plain(x.text)]
+    text = " ".join("".join(_plain(letter.text) for letter in word) for word in words)
+    return Line(text, 1.0, corners, places, mode(letter.font for letter in letters))
+
+
+def _plain(character: str) -> str:
+    """Fonts map some glyphs to look-alikes of the letters that someone would search for."""
+    if "\ufb00" <= character <= "\ufefc" or "\u2f00" <= character <= "\u2fdf":
+        return unicodedata.normalize("NFKC", character).replace(" ", "")
+    return "-" if character == "\xad" else character
+
+
+def _is_unmapped(character: str) -> bool:
+    return character == "\ufffd" or unicodedata.category(character) in ("Cc", "Co", "Cs")
+
+
+def _once(lines: list[Line]) -> list[Line]:
+    """Bold and shadows are sometimes made by printing a line twice."""
+    seen: dict[str, list[Line]] = defaultdict(list)
+    for line in lines:
+        near = math.dist(line.corners[0], line.corners[3]) / 5
+        if not any(math.dist(line.corners[0], other.corners[0]) < near for other in seen[line.text][-8:]):
+            seen[line.text].append(line)
+    return [line for same in seen.values() for line in same]

@@ -1,0 +1,81 @@
+"""The ways in which a file or its password reaches an API."""
+
+import asyncio
+import base64
+import re
+from typing import Annotated
+from urllib.parse import unquote
+
+import httpx
+from fastapi import Depends, Header
+
+from deployments.errors import Refusal
+from serve_app.pipeline import Pipeline
+
+BINARY = {"type": "string", "format": "binary"}
+
+_MOST_REDIRECTS = 5
+
+
+async def _password(
+    x_document_password: Annotated[str | None, Header(description="For a locked PDF.")] = None,
+) -> str | None:
+    """Starlette reads headers as Latin-1, but a shell sends a password in UTF-8."""
+    return x_document_password and x_document_password.encode("latin-1").decode(errors="replace")
+
+
+Password = Annotated[str | None, Depends(_password)]
+
+
+def from_base64(text: str) -> bytes:
+    """Bare or in a data URL, in either alphabet, with or without line breaks and padding."""
+    letters = "".join(unquote(re.sub(r"(?i)\A\s*data:[^,]*,", "", text)).split()).rstrip("=")
+    try:
+        return base64.b64decode(letters + "=" * (-len(letters) % 4), altchars="-_", validate=True)
+    except ValueError:
+        raise Refusal("invalid_request", "The file is neither base64 nor a data URL that holds base64.") from None
+
+
+async def from_url(url: str, pipeline: Pipeline) -> bytes:
+    if re.match(r"(?i)\s*data:", url):
+        return from_base64(url)
+    seconds = pipeline.settings.download_timeout_s
+    try:
+        async with asyncio.timeout(seconds):
+            return await _download(httpx.URL(url), pipeline)
+    except TimeoutError:
+        raise Refusal("download_failed", f"The download took over {seconds:g} s (`download_timeout_s`).") from None
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        raise Refusal("download_failed", f"The file could not be downloaded ({type(error).__name__}).") from None
+
+
+async def _download(url: httpx.URL, pipeline: Pipeline) -> bytes:
+    for _ in range(_MOST_REDIRECTS + 1):
+        _check(url, pipeline.settings.allowed_hosts)
+        async with (
+            httpx.AsyncClient(timeout=None, trust_env=False, headers={"Accept-Encoding": "identity"}) as client,
+            client.stream("GET", url) as response,
+        ):
+            if response.next_request:
+                url = response.next_request.url
+                continue
+            if not response.is_success:
+                raise Refusal("download_failed", f"{url.host} answered {response.status_code}.")
+            pipeline.check_size(int(response.headers.get("content-length", 0)))
+            data = bytearray()
+            async for chunk in response.aiter_bytes():
+                data += chunk
+                pipeline.check_size(len(data))
+            return bytes(data)
+    raise Refusal("download_failed", f"The URL redirects more than {_MOST_REDIRECTS} times.")
+
+
+def _check(url: httpx.URL, allowed: list[str]) -> None:
+    if url.scheme not in ("http", "https"):
+        raise Refusal("url_not_allowed", "Send the file in a data URL (data:image/png;base64,...). No path is opened.")
+    port = url.port or (443 if url.scheme == "https" else 80)
+    if url.host not in allowed and f"{url.host}:{port}" not in allowed:
+        raise Refusal(
+            "url_not_allowed",
+            f"{url.host}:{port} is not among this service's `allowed_hosts`. Send a data URL instead.",
+        )

@@ -1,0 +1,100 @@
+"""One try at one page: Rasterizer, then Inference. The pixels pass between them by reference, never through here."""
+
+import dataclasses
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import ray
+from ray.serve.handle import DeploymentHandle
+
+from deployments.errors import Refusal
+from deployments.inference.engines import Piece, Prompt
+from deployments.inference.models.model import Model
+from deployments.inference.reader import Reader
+from deployments.inference.survey import Survey
+from deployments.options import Options
+from deployments.rasterizer.deployment import Contents, Ticket
+from deployments.rasterizer.sizing import Sizing
+from deployments.results import Page
+
+Call = TypeVar("Call", bound=Any)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that has been accepted, and what is wanted from it."""
+
+    ticket: Ticket
+    data: "ray.ObjectRef[Any]"
+    options: Options
+    is_pdf: bool
+    page_count: int
+    numbers: list[int]
+    prompt: str | None = None  # With a caller's own prompt, a page's `markdown` is the model's bare answer.
+
+
+@dataclass(frozen=True)
+class Stages:
+    reader: Reader
+    rasterizer: DeploymentHandle[Any]
+    inference: DeploymentHandle[Any]
+    embedded: DeploymentHandle[Any] | None = None  # Beside a prompted model.
+
+    async def open(self, ticket: Ticket, data: "ray.ObjectRef[Any]") -> Contents:
+        contents = await _result(self.rasterizer.open.remote(ticket, data))
+        if isinstance(contents, Refusal):
+            raise contents
+        return contents
+
+    async def read(self, upload: Upload, number: int) -> Page:
+        options = upload.options
+        with self._raster(upload, number, self.reader.sizing) as raster:
+            if upload.prompt is not None:
+                return await _result(self.inference.reply.remote(raster, upload.prompt))
+            if not (self.embedded and isinstance(self.reader, Model)):
+                return await _result(self.inference.read.remote(raster, options))
+            survey, tables = Survey(), options.table_geometry and not self.reader.find_table_geometry
+            if tables or options.wants_lines or options.auto_rotate or options.text_layer == "auto":
+                survey = await _result(self.embedded.survey.remote(raster, options, tables))
+            if survey.final and survey.page:
+                return survey.page
+            return survey.complete(await _result(self.inference.read.remote(raster, options, survey.turns)), tables)
+
+    async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Piece]:
+        as_sent = dataclasses.replace(self.reader.sizing, min_pixels=1, multiple=1)
+        with (
+            self._raster(upload, 1, as_sent) as raster,
+            _cancelling(self.inference.options(stream=True).chat.remote(raster, prompt)) as pieces,
+        ):
+            async for piece in pieces:  # type: ignore[union-attr]
+                if isinstance(piece, Refusal):
+                    raise piece
+                yield piece
+
+    @contextmanager
+    def _raster(self, upload: Upload | None, number: int, sizing: Sizing) -> Iterator[Any]:
+        if not upload:
+            yield None
+            return
+        sizing = dataclasses.replace(sizing, dpi=upload.options.dpi or sizing.dpi)
+        text = upload.options.text_layer == "auto"
+        with _cancelling(self.rasterizer.render.remote(upload.ticket, upload.data, number, sizing, text)) as raster:
+            yield raster
+
+
+async def _result(call: Any) -> Any:
+    with _cancelling(call):
+        return await call
+
+
+@contextmanager
+def _cancelling(call: Call) -> Iterator[Call]:
+    try:
+        yield call
+    except Exception:
+        raise
+    except BaseException:  # The task was cancelled, or its generator closed.
+        call.cancel()
+        raise

@@ -1,0 +1,20 @@
+import asyncio
+
+from deployments.inference import prompting
+from deployments.inference.engines import Answer
+from deployments.inference.models.granite import GRANITE_DOCLING
+from deployments.options import Options
+from deployments.rasterizer.files import open_file
+from tests import answers, samples
+
+
+def test_a_model_with_no_layout_prompt_is_shown_the_inked_parts_of_a_page_that_it_loops_on():
+    data = samples.laid_out(((72, 72, 540, 120), "The first part"), ((72, 400, 540, 450), "The second part"))
+    raster = open_file(memoryview(data)).render(1, GRANITE_DOCLING.sizing)
+
+    async def ask(prompt):
+        return Answer(answers.granite("A part", (0, 0, 1000, 1000)), looped=prompt.pixels == raster.pixels)
+
+    reading = asyncio.run(prompting.read(GRANITE_DOCLING, raster, Options(), ask))
+    assert [(block.text, block.bbox[1] // 100) for block in reading.blocks] == [("A part", 1), ("A part", 7)]
+    assert reading.warnings == [prompting.IN_BLOCKS]

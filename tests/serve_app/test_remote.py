@@ -1,0 +1,93 @@
+"""The remote engine, against a server that misbehaves on demand. tests/real_vllm has the real one."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler
+from typing import ClassVar
+
+import pytest
+
+from deployments.settings import Settings
+from serve_app import build
+from tests.playback import div, grey_pdf
+from tests.service import http_server, outcome
+
+SURYA = "datalab-to/surya-ocr-2"
+TEXT = "line\u2028separator"
+
+
+class Server(BaseHTTPRequestHandler):
+    faults: ClassVar = []
+    bodies: ClassVar = []
+    health = 200
+    done = threading.Event()
+
+    def do_GET(self):
+        self.reply(Server.health if self.path == "/health" else 200, json.dumps({"data": [{"id": SURYA}]}))
+
+    def do_POST(self):
+        Server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        fault = Server.faults.pop(0) if Server.faults else None
+        logprobs = {"content": [{"token": div(TEXT), "logprob": 0}]}
+        chunks = [{"delta": {"content": div(TEXT)}, "logprobs": logprobs}, {"delta": {}, "finish_reason": "stop"}]
+        events = [f"data: {json.dumps({'choices': [chunk]}, ensure_ascii=False)}\n\n" for chunk in chunks]
+        if fault == "silence":
+            Server.done.wait(30)
+        elif isinstance(fault, int):
+            self.reply(fault, "no luck")
+        elif fault != "hang up":
+            self.reply(200, events[0] if fault == "break off" else "".join(events) + "data: [DONE]\n\n")
+
+    def reply(self, status, body):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+
+@pytest.fixture(scope="module")
+def url():
+    with http_server(Server) as port:
+        yield f"http://127.0.0.1:{port}"
+        Server.done.set()
+
+
+@pytest.fixture(scope="module")
+def remote(cluster, url):
+    settings = Settings(engine="remote", remote={"url": url, "retries": 1, "timeout_s": 2})
+    with cluster.running(build(settings), "remote") as service:
+        yield service
+
+
+def read(service, *faults):
+    Server.faults, Server.bodies = list(faults), []
+    return service.pages(grey_pdf(10))[0]
+
+
+@pytest.mark.parametrize("fault", [None, 503, 429, "hang up", "break off", "silence"])
+def test_a_page_is_read_despite_a_passing_fault(remote, fault):
+    [block] = read(remote, fault)["blocks"]
+    assert (block["text"], block["confidence"], len(Server.bodies)) == (TEXT, 1, 2 if fault else 1)
+    assert (Server.bodies[0]["model"], Server.bodies[0]["temperature"], Server.bodies[0]["max_tokens"]) == (
+        SURYA,
+        0,
+        12288,
+    )
+
+
+@pytest.mark.parametrize(("fault", "tries", "cause"), [(503, 2, "503"), (400, 1, "no luck"), ("break off", 2, "early")])
+def test_retries_are_bounded_and_a_refusal_is_not_retried(remote, fault, tries, cause):
+    assert cause in read(remote, *[fault] * 9)["error"]
+    assert len(Server.bodies) == tries
+
+
+def test_health_follows_the_server_s(remote, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Server, "health", 503)
+        assert remote.health() == 503
+    assert remote.health() == 200
+
+
+def test_a_server_with_another_model_stops_the_start(cluster, url):
+    args = {"engine": "remote", "model": "deepseek-ai/DeepSeek-OCR", "remote": {"url": url}}
+    with cluster.deploying({"applications": [{"name": "ocr", "import_path": "serve_app:build", "args": args}]}):
+        assert f"serves ['{SURYA}'], not 'deepseek-ai/DeepSeek-OCR'" in outcome().message
