@@ -114,6 +114,7 @@ def _front(
 ) -> serve.Application:
     rasterizer: Any = _deploy(
         Rasterizer,
+        name="Rasterizer",
         num_replicas=settings.rasterizers or rasterizers,
         max_ongoing_requests=2,
         ray_actor_options={"num_cpus": 0.25},

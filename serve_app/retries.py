@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from typing import TypeVar
 
 from ray.exceptions import RayError, RayTaskError
+from ray.serve.exceptions import RayServeException
 
 from deployments.errors import Refusal
 
@@ -38,7 +39,7 @@ class Retries:
                     return await work()
             except TimeoutError:
                 raise Refusal("unavailable", f"No replica answered within {self._seconds:g} s.") from None
-            except RayError as error:
+            except (RayError, RayServeException) as error:
                 if not isinstance(cause := _root(error), RayError):
                     raise cause from None
                 logger.warning("Try %d of %d was lost with its replica (%s).", number, len(tries), type(cause).__name__)
@@ -69,5 +70,7 @@ class Retries:
 
 
 def _root(error: BaseException) -> BaseException:
-    """Ray wraps an exception in its traceback once for each process that it leaves."""
+    """Ray wraps an exception once for each process that it leaves, and Serve wraps the death of an earlier stage."""
+    if isinstance(error, RayServeException) and error.__cause__:
+        return _root(error.__cause__)
     return _root(error.cause) if isinstance(error, RayTaskError) else error

@@ -1,6 +1,6 @@
 """A twin of Surya OCR 2: its architecture, shrunk, with random weights.
 
-It writes nonsense, but through the code in vLLM that the real model would take.
+It reads nothing, but runs through the code in vLLM that the real model would take.
 """
 
 import string
@@ -29,11 +29,18 @@ TEMPLATE = (
 HIDDEN = 128
 
 
-def build_twin(folder):
+def build_twin(folder, recites=""):
+    """If it `recites` some distinct characters, those are its every answer."""
     vocabulary = {token: index for index, token in enumerate([*SPECIAL, *string.printable[:95], "\n"])}
     _processor(vocabulary).save_pretrained(folder)
     torch.manual_seed(0)
-    Qwen3_5ForConditionalGeneration(_config(vocabulary)).to(torch.bfloat16).save_pretrained(folder)
+    model = Qwen3_5ForConditionalGeneration(_config(vocabulary)).requires_grad_(False)
+    if recites:
+        # Embeddings so large that the layers hardly change them, and a head that maps each to the next token.
+        embeddings = model.get_input_embeddings().weight.normal_()
+        chain = [vocabulary[token] for token in ("<|im_start|>", *recites, "<|im_end|>")]
+        model.lm_head.weight[chain[1:]] = embeddings[chain[:-1]] / 16
+    model.to(torch.bfloat16).save_pretrained(folder)
     _add_prediction_layer(folder / "model.safetensors")
     return folder
 

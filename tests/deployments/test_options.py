@@ -28,7 +28,7 @@ def test_a_malformed_range_is_refused(pages):
         Options(pages=pages)
 
 
-@pytest.mark.parametrize("options", [Options(mode="block"), Options(table_geometry=True)])
+@pytest.mark.parametrize("options", [Options(mode="block"), Options(mode="layout")])
 def test_a_model_refuses_what_it_cannot_do(options):
     with pytest.raises(Refusal, match="granite-docling"):
         GRANITE_DOCLING.check(options)

@@ -1,6 +1,11 @@
+import pkgutil
+
 import pytest
+import torch
+from vllm import SamplingParams
 
 from deployments.inference.engines.vllm import VllmEngine, check_arguments
+from deployments.inference.models.deepseek import DEEPSEEK_OCR
 from deployments.settings import Settings
 from serve_app import build
 from tests.conftest import ROOT
@@ -19,4 +24,12 @@ def test_a_misspelt_vllm_argument_is_refused_before_any_replica_starts(cluster, 
 
 def test_weights_that_do_not_load_stop_the_start_with_advice(tmp_path):
     with pytest.raises(RuntimeError, match=r"(?s)could not start .*download them"):
-        VllmEngine(Settings(vllm={"model": str(tmp_path)}).vllm_arguments)
+        VllmEngine(Settings(vllm={"model": str(tmp_path)}))
+
+
+def test_vllm_s_own_guard_takes_deepseek_s_arguments_and_forbids_a_repeat():
+    [name] = DEEPSEEK_OCR.vllm_arguments["logits_processors"]
+    guard, sampling = pkgutil.resolve_name(name), SamplingParams(extra_args=DEEPSEEK_OCR.extra_sampling)
+    guard.validate_params(sampling)
+    logits = guard.new_req_logits_processor(None, sampling)([*range(40), *range(29)], torch.zeros(50))
+    assert logits.isinf().nonzero().tolist() == [[29]]

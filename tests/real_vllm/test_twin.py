@@ -1,16 +1,22 @@
-"""Surya's settings on a real vLLM, with a twin for its weights. What the twin writes means nothing."""
+"""Surya's settings on a real vLLM, with a twin for its weights. The twin only recites."""
 
+import json
 import re
+import string
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import openai
 import psutil
 import pytest
+from PIL import Image
 
 from tests import samples
-from tests.service import outcome, wait_until
+from tests.service import chat, image, outcome, wait_until
 from tests.twin import build_twin
 
+RECITAL = string.ascii_letters + string.digits + "!?,.;:"
+PNG = samples.saved(samples.scan(samples.pdf("A page")))
 ON_A_CPU = {
     "enforce_eager": True,  # There are no CUDA graphs.
     "enable_prefix_caching": False,  # Together with multi-token prediction, it calls a Triton kernel.
@@ -19,7 +25,7 @@ ON_A_CPU = {
 
 @pytest.fixture(scope="module")
 def weights(tmp_path_factory):
-    return str(build_twin(tmp_path_factory.mktemp("twin")))
+    return str(build_twin(tmp_path_factory.mktemp("twin"), RECITAL))
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +34,7 @@ def twin(cluster, shipped, weights):
     application["runtime_env"] = shipped("granite-cpu.yaml")[1]["runtime_env"]
     application["args"]["gpus_per_replica"] = 0
     application["args"]["vllm"] |= ON_A_CPU | {"model": weights}
+    application["args"]["page_timeout_s"] = 45
     with cluster.deploying(config) as service:
         application = outcome()
         assert application.status == "RUNNING", application.message
@@ -47,9 +54,8 @@ def test_concurrent_requests_share_batches(cluster, twin, weights):
     files = [samples.pdf(f"Request {number}") for number in range(16)]
     with ThreadPoolExecutor(len(files)) as pool:
         pages = [page for [page] in pool.map(twin.pages, files)]
-    assert [(page["model"], page["error"]) for page in pages] == [(weights, None)] * 16
+    assert [(page["model"], page["markdown"]) for page in pages] == [(weights, RECITAL)] * 16
     assert all(0 < block["confidence"] < 1 for page in pages for block in page["blocks"])
-    assert any(page["blocks"] for page in pages)
 
     [count] = wait_until(
         lambda: [n for key, (sent, n) in batches(cluster).items() if sent == 16 and key not in earlier]
@@ -69,8 +75,78 @@ def test_the_layout_schema_constrains_the_answer(twin):
     assert not any("no usable box" in warning for warning in page["warnings"])
 
 
-def test_health_fails_when_the_engine_dies(twin):
-    [core] = [process for process in psutil.Process().children(recursive=True) if "EngineCor" in process.name()]
+def test_tokens_are_streamed_as_they_are_written(twin, weights):
+    options = {"stream_options": {"include_usage": True}, "logprobs": True, "top_logprobs": 2}
+    *chunks, last = chat(twin, weights, image(PNG), "Read.", stream=True, **options)
+    texts = [chunk.choices[0].delta.content for chunk in chunks]
+    tokens = [token for chunk in chunks for token in chunk.choices[0].logprobs.content]
+
+    assert ("".join(texts), chunks[-1].choices[0].finish_reason) == (RECITAL, "stop")
+    assert len(texts) > len(RECITAL) / 4
+    assert [token.token for token in tokens] == [*RECITAL, "<|im_end|>"]
+    assert all(len(token.top_logprobs) == 2 and token.top_logprobs[0].token == token.token for token in tokens)
+    assert (last.usage.completion_tokens, last.usage.prompt_tokens > 100) == (len(tokens), True)
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "finish"), [({"max_tokens": 5}, "abcde", "length"), ({"stop": ["de"]}, "abc", "stop")]
+)
+def test_the_caller_ends_the_answer(twin, weights, options, text, finish):
+    [choice] = chat(twin, weights, "No image.", **options).choices
+    assert (choice.message.content, choice.finish_reason) == (text, finish)
+
+
+def constrained(schema):
+    return {"response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}}
+
+
+def test_a_response_format_constrains_the_answer(twin, weights):
+    [choice] = chat(twin, weights, image(PNG), "Read.", **constrained({"enum": ["yes", "no"]})).choices
+    assert json.loads(choice.message.content) in ("yes", "no")
+
+
+@pytest.mark.parametrize(
+    ("parts", "options"),
+    [
+        (["Read."], constrained({"type": "nonsense"})),
+        (["x" * 20_000], {}),
+        (["Read."], {"stop": [""]}),
+        ([image(samples.saved(Image.new("L", (3000, 2)))), "Read."], {}),
+        ([image(PNG), "<|vision_start|><|image_pad|><|vision_end|>"], {}),
+    ],
+    ids=["a bad schema", "too long", "an empty stop", "a thread of an image", "a second image token"],
+)
+def test_what_vllm_refuses_is_the_caller_s_fault(twin, weights, parts, options):
+    with pytest.raises(openai.BadRequestError):
+        chat(twin, weights, *parts, **options)
+
+
+def engine_cores():
+    return [process for process in psutil.Process().children(recursive=True) if "EngineCor" in process.name()]
+
+
+def test_hanging_up_stops_the_work_in_vllm(twin, weights):
+    [core] = engine_cores()
+    with chat(
+        twin, weights, "Go on.", stream=True, **constrained({"type": "string", "pattern": "^a{15000}$"})
+    ) as stream:
+        next(stream)
+        assert core.cpu_percent(0.5) > 30
+    wait_until(lambda: core.cpu_percent(0.5) < 10, seconds=20)
+
+
+@pytest.mark.parametrize("fault", [psutil.Process.kill, psutil.Process.suspend], ids=["killed", "frozen"])
+def test_no_page_is_lost_with_the_engine_core_and_no_process_is_left(twin, fault):
+    [core] = engine_cores()
+    doomed = [core.parent(), *core.parent().children(recursive=True)]
+    data = samples.pdf(*(f"Page {number}" for number in range(100)))
+    with twin.http.stream("POST", "/v1/read?format=ndjson", content=data) as response:
+        lines = response.iter_lines()
+        first = next(lines)
+        fault(core)
+        wait_until(lambda: twin.health() == 503)
+        pages = [json.loads(line) for line in (first, *lines)]
+
+    assert [(page["number"], page["markdown"]) for page in pages] == [(n, RECITAL) for n in range(1, 101)]
     assert twin.health() == 200
-    core.kill()
-    wait_until(lambda: twin.health() == 503)
+    assert [process for process in doomed if process.is_running() and process.status() != "zombie"] == []

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from deployments.boxes import widen
+from deployments.inference import prompting
 from deployments.inference.engines import Answer
 from deployments.inference.models.surya import BLOCK, LAYOUT, PAGE, SURYA, TABLE
 from deployments.inference.models.surya_answers import LABELS
@@ -44,11 +45,12 @@ def ours(pdf, answers, **options):
 
     async def ask(prompt):
         schema = prompt.json_schema and json.loads(prompt.json_schema)
-        requests.append([prompt.text, list(prompt.pixels.size), prompt.max_tokens, 0, schema])
-        return Answer(answers[prompt.text])
+        [(_, (_, text))], sampling = prompt.messages, prompt.sampling
+        requests.append([text, list(prompt.pixels.size), sampling.max_tokens, sampling.temperature, schema])
+        return Answer(answers[text])
 
     raster = open_file(memoryview(Path(pdf).read_bytes())).render(1, SURYA.sizing)
-    return asyncio.run(SURYA.read(raster, Options(**options), ask)).page(raster, SURYA.id), requests
+    return asyncio.run(prompting.read(SURYA, raster, Options(**options), ask)).page(raster, SURYA.id), requests
 
 
 def in_any_order(requests):

@@ -15,7 +15,8 @@ CONFIGS = [ROOT / "serve_config.yaml", *sorted((ROOT / "configs").iterdir())]
 def test_every_config_serves_ocr_on_this_machine_only(path):
     config = ServeDeploySchema.model_validate(yaml.safe_load(path.read_text()))
     [application] = config.applications
-    assert (application.name, config.http_options.host, config.http_options.port) == ("ocr", "127.0.0.1", 8000)
+    port = 5002 if path.name == "legacy.yaml" else 8000
+    assert (application.name, config.http_options.host, config.http_options.port) == ("ocr", "127.0.0.1", port)
     assert Settings(**application.args).engine in ("auto", "vllm", "remote")
 
 

@@ -30,11 +30,13 @@ def test_a_replica_has_its_gpu_and_is_healthy_only_while_its_engine_is_warm_and_
     }
     assert script.seen("gpus") == ["0"]
 
+    script.reset(held=[WARM_UP])
     script.set_dead(True)
     wait_until(lambda: service.health() == 503)
     assert service.http.get("/v1/api/ai/suya_ocr_vllm/health").json()["code"] == 503
     script.set_dead(False)
+    script.release()
     wait_until(lambda: service.health() == 200)
-    assert script.greys_asked() == [WARM_UP, WARM_UP]
+    assert script.greys_asked() == [WARM_UP]
     assert service.pages(grey_pdf(10))[0]["markdown"] == "grey 10"
     serve.delete("mortal")

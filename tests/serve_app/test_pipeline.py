@@ -93,7 +93,7 @@ def test_a_page_that_cannot_be_drawn_fails_alone(surya, script):
     data = bytearray(samples.saved(first, "TIFF", save_all=True, append_images=others, compression="tiff_deflate"))
     with Image.open(io.BytesIO(data)) as tiff:
         tiff.seek(1)
-        [start] = tiff.tag_v2[STRIPOFFSETS]
+        start = tiff.tag_v2[STRIPOFFSETS][0]
     data[start : start + 8] = bytes(8)
 
     pages = surya.pages(bytes(data))

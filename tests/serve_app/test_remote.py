@@ -90,4 +90,4 @@ def test_health_follows_the_server_s(remote, monkeypatch):
 def test_a_server_with_another_model_stops_the_start(cluster, url):
     args = {"engine": "remote", "model": "deepseek-ai/DeepSeek-OCR", "remote": {"url": url}}
     with cluster.deploying({"applications": [{"name": "ocr", "import_path": "serve_app:build", "args": args}]}):
-        assert f"serves ['{SURYA}'], not 'deepseek-ai/DeepSeek-OCR'" in outcome().message
+        assert f"serves ['{SURYA}'], not 'deepseek-ai/DeepSeek-OCR'" in outcome().deployments["Inference"].message

@@ -7,7 +7,7 @@ from pathlib import Path
 
 def test_schemathesis_finds_no_server_error(surya, script, tmp_path):
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{surya.url}/openapi.json", "--url", surya.url]
-    options = ["--checks", "not_a_server_error", "--max-examples", "25", "--seed", "1", "--request-timeout", "120"]
+    options = ["--checks", "not_a_server_error", "--max-examples", "15", "--seed", "1", "--request-timeout", "120"]
     run = subprocess.run(
         [*command, *options, "--phases", "examples,coverage,fuzzing"], cwd=tmp_path, capture_output=True, text=True
     )

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 from rapidocr import RapidOCR
 
 from deployments.boxes import Size
@@ -34,13 +34,13 @@ class LineReader:
 
     def angle(self, pixels: Pixels) -> float:
         """The page's `reading_angle`, from a few of its lines."""
-        image = pixels.image()
+        image = _readable(pixels)
         longest = sorted(self._detect(image), key=_elongation)[-12:]
         return reading_angle([self._read_either_way(image, box) for box in longest])
 
     def read(self, pixels: Pixels) -> list[Line]:
         """Every line that was found, whether or not it could be read."""
-        image = pixels.image()
+        image = _readable(pixels)
         boxes = self._detect(image)
         long = [self._read_either_way(image, box) for box in boxes if _elongation(box) >= _LONG]
         # A short line can make sense both ways up (6 and 9), so it is read as the long ones are.
@@ -68,7 +68,25 @@ class LineReader:
         result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(crop)[:, :, ::-1])])
         words = result.word_results[0]
         places = [(column + 0.5) / words.line_txt_len for word in words.word_cols for column in word]
-        return Line(" ".join(result.txts[0].split()), result.scores[0], corners, places)
+        confidence = result.scores[0] * min(1, _share_read(crop, places) / 0.9)
+        return Line(" ".join(result.txts[0].split()), confidence, corners, places)
+
+
+def _share_read(crop: Image.Image, places: list[float]) -> float:
+    """How much of a line's ink lies by a character that was read. PP-OCR passes over letters that it lacks."""
+    # Above the reach of dotted leaders and underlines.
+    band = np.asarray(crop.convert("L"), int)[crop.height * 3 // 10 : crop.height // 2 + 1]
+    contrast = np.abs(band - np.median(band)).max(axis=0)
+    inked = np.flatnonzero(contrast > contrast.max() / 2)
+    if not (places and len(inked)):
+        return 1
+    distances = np.abs(inked[:, None] - np.multiply(places, crop.width)).min(axis=1)
+    return float(np.mean(distances < crop.height))
+
+
+def _readable(pixels: Pixels) -> Image.Image:
+    """With its full range of tones, since the detector misses faint lines."""
+    return ImageOps.autocontrast(pixels.image(), preserve_tone=True)
 
 
 def reading_angle(lines: list[Line]) -> float:

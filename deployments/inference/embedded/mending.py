@@ -9,8 +9,9 @@ from deployments.inference.embedded.sheet import Sheet, Span, X, Y, apart, level
 
 def mend(regions: list[Region], sheet: Sheet) -> list[Region]:
     mended = []
+    has_body = any(region.label not in ("PageHeader", "PageFooter") for region in regions)
     for region in regions:
-        if region.label in ("PageHeader", "PageFooter") and not _in_margin(region, sheet):
+        if region.label in ("PageHeader", "PageFooter") and not (has_body and _in_margin(region, sheet)):
             region = Region("Text", region.spans)  # Or Markdown would leave it out.
         for part in _find_tables(region) if region.label in ("Picture", "Text") else [region]:
             mended += [part] if part.label in ("Table", "Picture", "Equation") else _divide(part, sheet.spans)

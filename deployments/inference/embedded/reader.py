@@ -39,7 +39,13 @@ class PageReader:
         if not (typed := raster.text and trusted_lines(raster, self.lines)):
             return [], self.lines.read(raster.pixels)
         rest = unexplained(raster, typed)
-        return typed, self.lines.read(Pixels.of(rest)) if rest else []
+        seen = self.lines.read(Pixels.of(rest)) if rest else []
+        # A lone mark among typed text is an icon or a box, which PP-OCR takes for 日, 口 or nothing.
+        return typed, [line for line in seen if len(line.text) > 1 or line.text.isdigit() or _is_long(line)]
+
+
+def _is_long(line: Line) -> bool:
+    return _length([line]) > 4 * math.dist(*line.corners[1:3])
 
 
 def _length(lines: list[Line]) -> float:

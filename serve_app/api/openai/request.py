@@ -46,7 +46,7 @@ class FilePart(_Body):
 
 class ChatMessage(_Body):
     role: Literal["system", "developer", "user", "assistant"]
-    content: list[Annotated[TextPart | ImagePart | FilePart, Field(discriminator="type")]] = []
+    content: list[Annotated[TextPart | ImagePart | FilePart, Field(discriminator="type")]] = Field(min_length=1)
 
     @field_validator("content", mode="before")
     @classmethod

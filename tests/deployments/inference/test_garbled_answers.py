@@ -1,7 +1,10 @@
 """Whatever a model writes, its parser returns a page."""
 
+import cProfile
+import pstats
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -52,3 +55,17 @@ def test_wherever_an_answer_is_cut_only_whole_blocks_are_kept(model):
 def test_nesting_without_end_is_taken(model, opening):
     answer = WRITERS[model.id](opening * 2000 + "deep", (0, 0, 900, 900)) + "</div>" * 2000
     assert "deep" in model.parse_page(Answer(answer), PAGE.frame).page(PAGE, model.id).markdown
+
+
+def steps(model, text):
+    with cProfile.Profile() as profile:
+        model.parse_page(Answer(WRITERS[model.id](text, (0, 0, 900, 900))), PAGE.frame).page(PAGE, model.id)
+    return pstats.Stats(profile).total_calls
+
+
+@EVERY_MODEL
+@settings(max_examples=25)
+@given(unit=st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=3).map("".join))
+def test_the_work_grows_no_faster_than_the_answer(model, unit):
+    """Counted in function calls, which a busy machine does not change. Quadratic growth would be 16-fold."""
+    assert steps(model, unit * 240) < 6 * steps(model, unit * 60)
