@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import ThreadingHTTPServer
+from pathlib import Path
 
 import httpx
 import openai
@@ -59,6 +60,11 @@ class Service:
 class Cluster:
     http_port: int
     metrics_port: int
+
+    def scrape(self):
+        token = (Path.home() / ".ray/auth_token").read_text().strip()
+        url = f"http://127.0.0.1:{self.metrics_port}"
+        return httpx.get(url, headers={"Authorization": f"Bearer {token}"}, trust_env=False).raise_for_status().text
 
     @contextmanager
     def running(self, application, name):

@@ -7,7 +7,7 @@ import math
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median, mode
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ from deployments.rasterizer.raster import Line
 
 _PAINTED = 16 | 32  # MuPDF's flags for filled and stroked text. A scanner's hidden layer is neither.
 _COARSE = 4
+_ACCENTS = dict(
+    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
+)
 
 
 class _Letter(NamedTuple):
@@ -57,15 +60,34 @@ def _words(line: dict[str, Any]) -> list[list[_Letter]]:
         for char in span["chars"]:
             (x0, y0, x1, y1), (x, y) = char["bbox"], char["origin"]
             start, end = sorted((x0 * cos + y0 * sin, x1 * cos + y1 * sin))
-            letter = _Letter(char["c"] if painted else " ", start, end, y * cos - x * sin, span["size"], span["font"])
-            # In right-to-left text MuPDF gives a ligature's letters backwards, the later one with no width.
-            last = letters[-1] if letters else None
-            backwards = last and last.end - last.start < 0.01 and unicodedata.bidirectional(last.text) in ("R", "AL")
-            letters.insert(len(letters) - bool(backwards), letter)
-    words = [list(word) for space, word in groupby(letters, lambda letter: letter.text.isspace()) if not space]
+            text = char["c"] if painted else " "
+            letters.append(_Letter(text, start, end, y * cos - x * sin, span["size"], span["font"]))
+    _mend_pairs(letters)
+    words = [list(word) for space, word in groupby(_spaced(letters), lambda letter: letter.text.isspace()) if not space]
     if words and len(words[0]) == 1 and "\uf000" <= words[0][0].text <= "\uf0ff":  # Word's bullets, in symbol fonts.
         words[0] = [words[0][0]._replace(text="•")]
     return words
+
+
+def _mend_pairs(letters: list[_Letter]) -> None:
+    for index, (first, second) in enumerate(pairwise(list(letters))):
+        if first.end - first.start < 0.01 and unicodedata.bidirectional(first.text) in ("R", "AL"):
+            # In right-to-left text MuPDF gives a ligature's letters backwards, the later one with no width.
+            letters[index : index + 2] = second, letters[index]
+        elif first.text in _ACCENTS and second.start < (first.start + first.end) / 2 < second.end:
+            # TeX prints an accent, and then its letter under it.
+            accented = unicodedata.normalize("NFC", second.text.replace("ı", "i") + _ACCENTS[first.text])
+            letters[index : index + 2] = second._replace(text=""), second._replace(text=accented)
+
+
+def _spaced(letters: list[_Letter]) -> Iterator[_Letter]:
+    """With the spaces that are too narrow for MuPDF to see, as in tightly set captions."""
+    gaps = [second.start - first.end for first, second in pairwise(letters)]
+    usual = max(0, median(gaps or [0]))
+    for letter, gap in zip(letters, [0, *gaps], strict=False):
+        if gap - usual > 0.11 * letter.size and letter.text.isascii() and letter.text.isalnum():
+            yield letter._replace(text=" ")
+        yield letter
 
 
 def _corners(letters: list[_Letter], placing: NDArray[Any], margin: float, up: float, down: float) -> NDArray[Any]:

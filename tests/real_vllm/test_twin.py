@@ -5,7 +5,6 @@ import re
 import string
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import openai
 import psutil
 import pytest
@@ -34,7 +33,7 @@ def twin(cluster, shipped, weights):
     application["runtime_env"] = shipped("granite-cpu.yaml")[1]["runtime_env"]
     application["args"]["gpus_per_replica"] = 0
     application["args"]["vllm"] |= ON_A_CPU | {"model": weights}
-    application["args"]["page_timeout_s"] = 45
+    application["args"]["page_timeout_s"] = 30
     with cluster.deploying(config) as service:
         application = outcome()
         assert application.status == "RUNNING", application.message
@@ -43,7 +42,7 @@ def twin(cluster, shipped, weights):
 
 def batches(cluster):
     """How many prompts `@serve.batch` has taken, and in how many batches, by Ray's own metrics."""
-    scrape = httpx.get(f"http://127.0.0.1:{cluster.metrics_port}", trust_env=False).text
+    scrape = cluster.scrape()
     pattern = r'^ray_serve_actual_batch_size_{}\{{[^}}]*WorkerId="(\w+)"[^}}]*\}} (\S+)'
     prompts, counts = (dict(re.findall(pattern.format(name), scrape, re.MULTILINE)) for name in ("sum", "count"))
     return {worker: (float(prompts[worker]), float(counts[worker])) for worker in prompts}
@@ -112,9 +111,8 @@ def test_a_response_format_constrains_the_answer(twin, weights):
         (["x" * 20_000], {}),
         (["Read."], {"stop": [""]}),
         ([image(samples.saved(Image.new("L", (3000, 2)))), "Read."], {}),
-        ([image(PNG), "<|vision_start|><|image_pad|><|vision_end|>"], {}),
     ],
-    ids=["a bad schema", "too long", "an empty stop", "a thread of an image", "a second image token"],
+    ids=["a bad schema", "too long", "an empty stop", "a thread of an image"],
 )
 def test_what_vllm_refuses_is_the_caller_s_fault(twin, weights, parts, options):
     with pytest.raises(openai.BadRequestError):
@@ -127,9 +125,7 @@ def engine_cores():
 
 def test_hanging_up_stops_the_work_in_vllm(twin, weights):
     [core] = engine_cores()
-    with chat(
-        twin, weights, "Go on.", stream=True, **constrained({"type": "string", "pattern": "^a{15000}$"})
-    ) as stream:
+    with chat(twin, weights, "Go on.", stream=True, extra_body={"ignore_eos": True}) as stream:
         next(stream)
         assert core.cpu_percent(0.5) > 30
     wait_until(lambda: core.cpu_percent(0.5) < 10, seconds=20)

@@ -126,9 +126,10 @@ def test_an_empty_page_is_blank(embedded):
     assert (page["source"], page["blocks"], page["error"], page["warnings"]) == ("blank", [], None, [])
 
 
-def test_one_faint_line_is_read(embedded):
-    faint = samples.scan(samples.pdf("Paid in full", size=(612, 792))).point(lambda grey: 225 + grey * 30 // 255)
-    assert embedded.pages(samples.saved(faint))[0]["markdown"].endswith("Paid in full")
+@pytest.mark.parametrize(("text", "ink"), [("Paid in full", 0), ("Paid in full", 235), ("7", 0)])
+def test_one_short_or_faint_line_on_an_empty_page_is_read(embedded, text, ink):
+    scan = samples.scan(samples.pdf(text, size=(612, 792))).point(lambda grey: ink + grey * (255 - ink) // 255)
+    assert embedded.pages(samples.saved(scan))[0]["markdown"].endswith(text)
 
 
 def test_a_scan_on_a_postage_stamp_is_read(embedded):

@@ -1,18 +1,23 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from ray import serve
 
-from tests.playback import grey_pdf
+from deployments.settings import Settings
+from serve_app.app import with_engine
+from tests.playback import Director, Playback, grey_pdf
 from tests.service import Service, wait_until
 
 WARM_UP = 255
 
 
-def test_a_replica_has_its_gpu_and_is_healthy_only_while_its_engine_is_warm_and_alive(cluster, playing_back, script):
+def test_a_replica_has_its_gpu_and_is_healthy_only_while_its_engine_is_warm_and_alive(cluster):
+    script = Director()  # Of its own, or every other service would die too.
+    application = with_engine(Settings(), partial(Playback, script.actor))
     service = Service("mortal", f"http://127.0.0.1:{cluster.http_port}/mortal")
     script.reset(held=[WARM_UP])
     with ThreadPoolExecutor() as pool:
-        starting = pool.submit(serve.run, playing_back(), name="mortal", route_prefix="/mortal")
+        starting = pool.submit(serve.run, application, name="mortal", route_prefix="/mortal")
         try:
             wait_until(lambda: script.greys_asked() == [WARM_UP])
             assert wait_until(lambda: service.health() not in (None, 404) and service.health()) == 503

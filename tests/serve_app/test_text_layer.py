@@ -120,6 +120,17 @@ def test_a_script_that_ocr_lacks_comes_from_the_text_layer(embedded, sentence):
     assert (page["source"], text_of(page), page["warnings"]) == ("text_layer", sentence, [])
 
 
+def test_an_accent_printed_over_its_letter_is_joined_to_it(embedded):
+    def tex(page):
+        writer = pymupdf.TextWriter(page.rect)
+        _, end = writer.append((20, 60), "The old caf", fontsize=14)
+        writer.append((end.x + 1.5, end.y), "´", fontsize=14)
+        writer.append(end, "e opens at nine", fontsize=14)
+        writer.write_text(page)
+
+    assert text_of(embedded.pages(drawn(tex))[0]) == "The old café opens at nine"
+
+
 def test_no_character_is_lost_in_a_crowded_table(embedded):
     cells = "".join(f"<tr><td>Language {n}</td><td>0.9{n}5</td><td>¼ µg²</td><td>−{n}†</td></tr>" for n in range(12))
     head = "<tr><th rowspan=2>Language</th><th colspan=3>Scores</th></tr><tr><th>a</th><th>b</th><th>c</th></tr>"

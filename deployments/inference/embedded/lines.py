@@ -3,10 +3,12 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from rapidocr import RapidOCR
 
 from deployments.boxes import Size
+from deployments.rasterizer.ink import ink, marks
 from deployments.rasterizer.raster import Corners, Line, Pixels
 from deployments.rasterizer.sizing import Sizing
 
@@ -48,9 +50,20 @@ class LineReader:
         return long + [self.recognize(image, _facing(box, angle)) for box in boxes if _elongation(box) < _LONG]
 
     def _detect(self, image: Image.Image) -> list[Corners]:
+        """Wide white bands are cut out first. They cost time, and on a nearly empty page the detector finds nothing."""
         small = image.resize(_DETECTION.fit(image.size), Image.Resampling.BILINEAR)
-        found = self._ocr(small, use_det=True, use_cls=False, use_rec=False).boxes
-        return [] if found is None else list(found * np.divide(image.size, small.size))
+        inked = marks(ink(small))
+        xs, ys = _near_ink(inked.any(axis=0), small.width), _near_ink(inked.any(axis=1), small.height)
+        if not len(xs):
+            return []
+        squeezed = Image.fromarray(np.asarray(small)[ys][:, xs])
+        found = self._ocr(squeezed, use_det=True, use_cls=False, use_rec=False).boxes
+        if found is None:
+            return []
+        # Each box moves whole, by what was cut out before its middle.
+        middles = found.mean(axis=1).astype(int)
+        shifts = np.stack([xs[middles[:, 0]], ys[middles[:, 1]]], axis=1) - middles
+        return list((found + shifts[:, None]) * np.divide(image.size, small.size))
 
     def _read_either_way(self, image: Image.Image, box: Corners) -> Line:
         width, height = _sides(box)
@@ -82,6 +95,12 @@ def _share_read(crop: Image.Image, places: list[float]) -> float:
         return 1
     distances = np.abs(inked[:, None] - np.multiply(places, crop.width)).min(axis=1)
     return float(np.mean(distances < crop.height))
+
+
+def _near_ink(inked: NDArray[np.bool_], length: int) -> NDArray[np.intp]:
+    """Along one axis, the pixels of every stretch of 32 that has ink in it or beside it."""
+    stretches = np.flatnonzero(inked) * length // len(inked) // 32
+    return np.flatnonzero(np.isin(np.arange(length) // 32, stretches[:, None] + [-1, 0, 1]))
 
 
 def _readable(pixels: Pixels) -> Image.Image:

@@ -40,12 +40,13 @@ class PageReader:
             return [], self.lines.read(raster.pixels)
         rest = unexplained(raster, typed)
         seen = self.lines.read(Pixels.of(rest)) if rest else []
-        # A lone mark among typed text is an icon or a box, which PP-OCR takes for 日, 口 or nothing.
-        return typed, [line for line in seen if len(line.text) > 1 or line.text.isdigit() or _is_long(line)]
+        return typed, [line for line in seen if not _is_stray(line)]
 
 
-def _is_long(line: Line) -> bool:
-    return _length([line]) > 4 * math.dist(*line.corners[1:3])
+def _is_stray(line: Line) -> bool:
+    """Among typed text, a lone mark is an icon, a box or the foot of a large symbol, unless it is surely a digit."""
+    lone = len(line.text) < 2 and _length([line]) < 4 * math.dist(*line.corners[1:3])
+    return lone and not (line.text.isdigit() and line.confidence > 0.99)
 
 
 def _length(lines: list[Line]) -> float:

@@ -1,5 +1,6 @@
 """Lines as the cells of the grid that the layout model drew over them."""
 
+import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,8 +9,10 @@ from itertools import pairwise, product
 from deployments.boxes import Box, union
 from deployments.inference.embedded.layout import Region
 from deployments.inference.embedded.prose import Prose, is_unspaced, rows
-from deployments.inference.embedded.sheet import Span
+from deployments.inference.embedded.sheet import Span, levels
 from deployments.markup.tables import TextCell, table_html
+
+_FIGURE = re.compile(r"[-−+$€£]? ?[0-9][0-9.,]*%?")
 
 
 class Table:
@@ -17,7 +20,7 @@ class Table:
         self._box = region.box
         self._spans = [piece for span in region.spans for piece in _split(span, sorted(region.column_lines))]
         self._xs = _dividing(region.column_lines, [span.middle[0] for span in self._spans])
-        self._ys = _dividing(region.row_lines, [span.middle[1] for span in self._spans])
+        self._ys = _dividing(region.row_lines + _between_figures(self._spans), [span.middle[1] for span in self._spans])
 
     @property
     def rows(self) -> list[Box]:
@@ -55,6 +58,13 @@ class Table:
         down = range(bisect(self._ys, y0 + 0.3 * line), bisect(self._ys, y1 - 0.3 * line) + 1)
         across = range(bisect(self._xs, x0 + line), bisect(self._xs, x1 - line) + 1)
         return list(product(down, across))
+
+
+def _between_figures(spans: list[Span]) -> list[int]:
+    """A cell may wrap, but a number does not: lines that each have several are rows, whatever the model drew."""
+    rows = [row for row in levels(spans) if sum(bool(_FIGURE.fullmatch(span.text)) for span in row) >= 3]
+    boxes = [union(span.box for span in row) for row in rows]
+    return [(above[3] + below[1]) // 2 for above, below in pairwise(boxes) if below[1] - above[3] < above[3] - above[1]]
 
 
 def _dividing(lines: list[int], middles: list[float]) -> list[int]:

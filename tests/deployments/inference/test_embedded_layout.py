@@ -81,3 +81,8 @@ def test_a_table_splits_lines_at_columns_and_spans_cells_that_cross_them():
         '<table><tbody><tr><th></th><th colspan="2">Tonnage by year</th></tr>'
         '<tr><td rowspan="2">Salt</td><td>11.5</td><td>12.5</td></tr><tr><td>7</td><td></td></tr></tbody></table>'
     )
+
+
+def test_lines_of_figures_are_rows_even_where_the_model_drew_none():
+    spans = [span(f"{row}.{column}", 200 * column, 50 * row) for row in range(2) for column in range(3)]
+    assert len(Table(Region("Table", spans, row_lines=[], column_lines=[150, 350])).rows) == 2
