@@ -10,7 +10,7 @@ GPUS = $(shell nvidia-smi -L 2>/dev/null | grep -c '^GPU')
 # Without cached bytecode, each of vLLM's processes spends most of a minute compiling its imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-vllm lint constraints
+.PHONY: run test test-cluster test-vllm test-gpu bench lint constraints
 
 # Without that empty file, Ray asks the clouds' metadata servers where it is, even with its usage reports off.
 run: $(VENV)/installed
@@ -19,15 +19,27 @@ run: $(VENV)/installed
 	@PATH="$(abspath $(VENV))/bin:$$PATH" RAY_USAGE_STATS_ENABLED=0 serve run $(CONFIG)
 
 test: .venv/installed
-	.venv/bin/pytest --ignore tests/real_vllm --ignore tests/reference $(ARGS)
+	.venv/bin/pytest --ignore tests/real_vllm --ignore tests/reference --ignore tests/cluster $(ARGS)
+
+test-cluster: .venv/installed
+	.venv/bin/pytest tests/cluster $(ARGS)
 
 test-vllm: .venv-vllm/installed .venv-surya/installed
 	.venv-vllm/bin/pytest tests/real_vllm tests/reference $(ARGS)
+
+test-gpu: .venv/installed
+	$(if $(filter 0,$(GPUS)),$(error This needs an NVIDIA GPU, and nvidia-smi lists none))
+	$(INSTALL) --python .venv --editable '.[vllm]'
+	.venv/bin/python -m bench score $(CONFIG) --max-cer 0.02 --out "$$(mktemp -d)"
+
+bench: .venv-vllm/installed
+	.venv-vllm/bin/python -m bench compare $(ARGS)
 
 lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/hadolint cluster/Dockerfile
 
 constraints: $(UV)
 	$(UV) pip compile pyproject.toml --extra vllm --group dev --universal --python-version 3.11 \
@@ -55,4 +67,9 @@ $(UV):
 	$(UV) venv --quiet --allow-existing --python .venv .venv-surya
 	$(UV) pip install --quiet --python .venv-surya surya-ocr==0.22.1 \
 		$$(grep -E '^(torch|torchvision|transformers)==' constraints.txt)
+	@touch $@
+
+.venv-quantize/installed: | $(UV)
+	$(UV) venv --quiet --allow-existing --python .venv .venv-quantize
+	$(UV) pip install --quiet --python .venv-quantize 'llmcompressor==0.15.*' $$(grep -E '^(torch|torchvision)==' constraints.txt)
 	@touch $@

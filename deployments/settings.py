@@ -1,24 +1,28 @@
 """The application's `args` in a Serve config."""
 
+import math
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, field_validator, model_validator
 
 from deployments.inference.models import MODELS
 from deployments.inference.models.surya import SURYA
 from deployments.options import Options, TextLayer
 from deployments.rasterizer.images import MAX_PIXELS
 
-_VLLM_DEFAULTS = {
+_VLLM_DEFAULTS: dict[str, Any] = {
     "limit_mm_per_prompt": {"image": 1, "video": 0},
     # Pages seldom come twice, and this cache takes gigabytes in each of a replica's processes.
     "mm_processor_cache_gb": 0,
+    "gpu_memory_utilization": 0.85,
 }
 
 
-class Remote(BaseModel):
+class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+
+class Remote(_Section):
     url: HttpUrl
     model: str | None = None
     concurrency: int = Field(default=32, ge=1)
@@ -37,9 +41,31 @@ class Remote(BaseModel):
         return f"{self.url}v1" if self.url.path == "/" else str(self.url)
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Autoscaling(_Section):
+    """Named as in Serve's `autoscaling_config`, whose own defaults hold where these are None."""
 
+    min_replicas: int = Field(default=1, ge=0)
+    max_replicas: int = Field(ge=1)
+    initial_replicas: int | None = None
+    target_ongoing_requests: float | None = Field(default=None, gt=0)
+    upscale_delay_s: float = Field(default=10, ge=0)
+    downscale_delay_s: float = Field(default=600, ge=0)
+    downscale_to_zero_delay_s: float | None = Field(default=None, ge=0)
+    look_back_period_s: float | None = Field(default=None, gt=0)
+    metrics_interval_s: float | None = Field(default=None, gt=0)
+
+
+Replicas = PositiveInt | Autoscaling
+
+
+class Batching(_Section):
+    """The settings that `user_config` changes on a running replica."""
+
+    max_batch_size: int = Field(default=8, ge=1)
+    batch_wait_timeout_s: float = Field(default=0.01, ge=0)
+
+
+class Settings(Batching):
     engine: Literal["auto", "vllm", "remote", "embedded"] = "auto"
     model: str = SURYA.id
     vllm: dict[str, Any] = {}
@@ -49,11 +75,13 @@ class Settings(BaseModel):
     text_layer: TextLayer | None = None
     auto_rotate: bool = False
 
-    gpus_per_replica: int = Field(default=1, ge=0)
-    replicas: int | None = Field(default=None, ge=1)
-    rasterizers: int | None = Field(default=None, ge=1)
-    max_batch_size: int = Field(default=8, ge=1)
-    batch_wait_timeout_s: float = Field(default=0.01, ge=0)
+    gpus_per_replica: float | None = Field(default=None, ge=0)
+    accelerator_type: str | None = None
+    cpu_node_resource: str | None = None
+    replicas: Replicas | None = None
+    rasterizers: Replicas | None = None
+    embedded_replicas: Replicas | None = None
+    ingresses: Replicas = 1
     pages_in_flight: int | None = Field(default=None, ge=1)
 
     max_upload_mb: float = Field(default=1024, gt=0)
@@ -73,6 +101,14 @@ class Settings(BaseModel):
             raise ValueError("`engine: remote` and `remote: {url: ...}` go together")
         if self.remote and self.vllm:
             raise ValueError("`vllm` has no effect on a remote server")
+        return self
+
+    @model_validator(mode="after")
+    def _gpus_fit_vllm(self) -> Self:
+        if (self.gpus and math.ceil(self.gpus) != self._parallel) or (self.gpus > 1 and self.gpus % 1):
+            raise ValueError("`gpus_per_replica` must be `tensor_parallel_size` × `pipeline_parallel_size`, or under 1")
+        if 0 < self.gpus < self.vllm.get("gpu_memory_utilization", 0):
+            raise ValueError("`gpu_memory_utilization` is a share of the whole card, so at most `gpus_per_replica`")
         return self
 
     @field_validator("allowed_hosts")
@@ -109,8 +145,23 @@ class Settings(BaseModel):
         return "model" in self.model_fields_set or "model" in self.vllm
 
     @property
+    def gpus(self) -> float:
+        """For each replica of Inference."""
+        if self.engine in ("remote", "embedded"):
+            return 0
+        return self._parallel if self.gpus_per_replica is None else self.gpus_per_replica
+
+    @property
+    def _parallel(self) -> int:
+        return int(self.vllm.get("tensor_parallel_size", 1)) * int(self.vllm.get("pipeline_parallel_size", 1))
+
+    @property
     def vllm_arguments(self) -> dict[str, Any]:
-        return {"model": self.model} | _VLLM_DEFAULTS | MODELS[self.model].vllm_arguments | self.vllm
+        defaults: dict[str, Any] = {"model": self.model} | _VLLM_DEFAULTS | MODELS[self.model].vllm_arguments
+        defaults["gpu_memory_utilization"] *= min(self.gpus, 1) or 1
+        if self._parallel > 1:  # Left to itself under Ray, vLLM would reserve GPUs again, beside the replica's.
+            defaults["distributed_executor_backend"] = "mp"
+        return defaults | self.vllm
 
     @property
     def served_name(self) -> str:

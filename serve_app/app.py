@@ -3,7 +3,6 @@
 import dataclasses
 import importlib.util
 import logging
-import math
 from typing import Any
 
 import ray
@@ -18,11 +17,10 @@ from deployments.inference.reader import Reader
 from deployments.rasterizer.deployment import Rasterizer
 from deployments.settings import Settings
 from serve_app.ingress import Ingress
+from serve_app.placement import Placement
 from serve_app.stages import Stages
 
 logger = logging.getLogger("ray.serve")
-
-_CPUS_PER_EMBEDDED_REPLICA = 4
 
 
 def build(settings: Settings) -> serve.Application:
@@ -31,7 +29,7 @@ def build(settings: Settings) -> serve.Application:
     gpus = int(ray.cluster_resources().get("GPU", 0))
     engine = _choose_engine(settings, gpus)
     if engine == "embedded":
-        return _with_embedded(settings.model_copy(update={"engine": engine}))
+        return _with_embedded(settings)
     if engine == "remote":
         return with_engine(settings, RemoteEngine)
     if not importlib.util.find_spec("vllm"):
@@ -42,10 +40,10 @@ def build(settings: Settings) -> serve.Application:
     from deployments.inference.engines.vllm import VllmEngine, check_arguments
 
     check_arguments(settings.vllm)
-    if settings.gpus_per_replica > gpus:
+    if settings.gpus > gpus:
         logger.warning(
-            "A replica needs %d GPU(s) and the cluster has %d, so it waits until more join.",
-            settings.gpus_per_replica,
+            "A replica needs %g GPU(s) and the cluster has %d, so it waits until more join.",
+            settings.gpus,
             gpus,
         )
     return with_engine(settings, VllmEngine)
@@ -67,71 +65,29 @@ def _choose_engine(settings: Settings, gpus: int) -> str:
 
 def with_engine(settings: Settings, make_engine: EngineFactory) -> serve.Application:
     """The application around a vision-language model, whose engine each replica makes from the settings."""
-    settings = settings.model_copy(update={"engine": "remote" if settings.remote else "vllm"})
-    gpus_each = 0 if settings.remote else settings.gpus_per_replica
-    gpus = int(ray.cluster_resources().get("GPU", 0))
-    replicas = settings.replicas or (gpus_each and gpus // gpus_each) or 1
-    # One batch more than the engine runs at once, so that it never waits for a page to be prepared.
-    at_once = settings.vllm_arguments["max_num_seqs"] + settings.max_batch_size
-    pages = settings.remote.concurrency if settings.remote else at_once
-    inference = _deploy(
-        Inference,
-        name="Inference",
-        num_replicas=replicas,
-        max_ongoing_requests=pages,
-        ray_actor_options={"num_cpus": 1, "num_gpus": gpus_each},
-    ).bind(settings, make_engine)
-    embedded = _embedded(
-        settings,
-        name="Embedded",
-        threads=2,
-        cpus=0.5,
-        autoscaling_config={
-            "min_replicas": 0,
-            "max_replicas": max(1, _cpus() // _CPUS_PER_EMBEDDED_REPLICA),
-            "target_ongoing_requests": 2,
-        },
-    )
-    reader = dataclasses.replace(MODELS[settings.model], id=settings.served_name)
-    return _front(settings, reader, inference, embedded, 2 * replicas if gpus_each else 1, replicas * pages)
+    placement = _placement(settings, "remote" if settings.remote else "vllm")
+    inference = _deploy(Inference, placement.inference(), placement.settings, make_engine)
+    embedded = _deploy(EmbeddedInference, placement.embedded(), placement.threads, settings.page_timeout_s)
+    return _front(placement, dataclasses.replace(MODELS[settings.model], id=settings.served_name), inference, embedded)
 
 
 def _with_embedded(settings: Settings) -> serve.Application:
-    replicas = settings.replicas or max(1, _cpus() // _CPUS_PER_EMBEDDED_REPLICA)
-    threads = max(1, min(_cpus() // replicas, _CPUS_PER_EMBEDDED_REPLICA))
-    # Half the CPUs that it uses, which leaves room for the rest however small the machine.
-    inference = _embedded(settings, name="Inference", threads=threads, cpus=threads / 2, num_replicas=replicas)
-    return _front(settings, PP_OCR, inference, None, math.ceil(replicas / 8), 2 * replicas)
+    placement = _placement(settings, "embedded")
+    inference = _deploy(EmbeddedInference, placement.inference(), placement.threads, settings.page_timeout_s)
+    return _front(placement, PP_OCR, inference, None)
 
 
-def _embedded(settings: Settings, threads: int, cpus: float, **options: Any) -> serve.Application:
-    deployment = _deploy(EmbeddedInference, max_ongoing_requests=1, ray_actor_options={"num_cpus": cpus}, **options)
-    return deployment.bind(threads, settings.page_timeout_s)
+def _front(placement: Placement, reader: Reader, inference: Any, embedded: Any) -> serve.Application:
+    settings = placement.settings
+    stages = Stages(reader, _deploy(Rasterizer, placement.rasterizer(), settings), inference, embedded)
+    return _deploy(serve.ingress()(Ingress), placement.ingress(), settings, stages, placement.pages_in_flight)
 
 
-def _front(
-    settings: Settings, reader: Reader, inference: Any, embedded: Any, rasterizers: int, pages: int
-) -> serve.Application:
-    rasterizer: Any = _deploy(
-        Rasterizer,
-        name="Rasterizer",
-        num_replicas=settings.rasterizers or rasterizers,
-        max_ongoing_requests=2,
-        ray_actor_options={"num_cpus": 0.25},
-    ).bind(settings)
-    ingress = _deploy(
-        serve.ingress()(Ingress),
-        max_ongoing_requests=2 * settings.max_requests + 100,  # With room to refuse, and to answer /health.
-        ray_actor_options={"num_cpus": 0},
-    )
-    return ingress.bind(settings, Stages(reader, rasterizer, inference, embedded), settings.pages_in_flight or pages)
+def _placement(settings: Settings, engine: str) -> Placement:
+    cpus, gpus = (int(ray.cluster_resources().get(kind, 0)) for kind in ("CPU", "GPU"))
+    return Placement(settings.model_copy(update={"engine": engine}), cpus, gpus)
 
 
-def _cpus() -> int:
-    return int(ray.cluster_resources().get("CPU", 0))
-
-
-def _deploy(cls: type, **options: Any) -> serve.Deployment:
-    # Serve's access log would otherwise get a line for every page in every deployment.
-    quiet = {"enable_access_log": False}
-    return serve.deployment(cls, logging_config=quiet, health_check_period_s=0.5, **options)
+def _deploy(cls: type, options: dict[str, Any], *arguments: Any) -> Any:
+    """What this returns is a handle by the time that another deployment gets it."""
+    return serve.deployment(cls, **options).bind(*arguments)

@@ -4,6 +4,7 @@ import asyncio
 import uuid
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager
+from functools import partial
 
 import numpy as np
 import ray
@@ -12,11 +13,13 @@ from ray.exceptions import RayError
 from deployments.errors import Refusal
 from deployments.inference.engines import Piece, Prompt
 from deployments.inference.reading import failed_page
+from deployments.metrics import metrics
 from deployments.options import Options
 from deployments.rasterizer.deployment import Ticket
 from deployments.results import Document, Page
 from deployments.settings import Settings
 from serve_app.retries import Fatal, Retries
+from serve_app.slots import Slots
 from serve_app.stages import Stages, Upload
 
 
@@ -24,13 +27,10 @@ class Pipeline:
     def __init__(self, settings: Settings, stages: Stages, pages_in_flight: int) -> None:
         self.settings = settings
         self.reader = stages.reader
-        self.pages_in_flight = pages_in_flight
+        self.slots = Slots(pages_in_flight)
         self._stages = stages
         self._retries = Retries(settings.page_timeout_s)
         self._requests = 0
-        # Each document queues for one slot at a time and the queue is first come, first served,
-        # so documents take turns, and one alone can have every slot.
-        self._slots = asyncio.Semaphore(pages_in_flight)
 
     @contextmanager
     def admitted(self) -> Iterator[None]:
@@ -68,39 +68,19 @@ class Pipeline:
         async with aclosing(self.pages(upload)) as pages:
             return Document(model=self.reader.id, page_count=upload.page_count, pages=[p async for p in pages])
 
-    async def pages(self, *uploads: Upload) -> AsyncGenerator[Page]:
+    def pages(self, *uploads: Upload) -> AsyncGenerator[Page]:
         """The pages in order, read side by side. Closing the generator stops those still being read."""
-        wanted = [(upload, number) for upload in uploads for number in upload.numbers]
-        # Its size is how far reading may run ahead of a slow page.
-        started: asyncio.Queue[asyncio.Task[Page]] = asyncio.Queue(8 * self.pages_in_flight)
-        running: set[asyncio.Task[Page]] = set()
-
-        def finish(task: asyncio.Task[Page]) -> None:
-            running.remove(task)
-            self._slots.release()
-
-        async def feed() -> None:
-            for upload, number in wanted:
-                await self._slots.acquire()
-                task = asyncio.create_task(self._read_page(upload, number))
-                running.add(task)
-                task.add_done_callback(finish)
-                await started.put(task)
-
-        feeder = asyncio.create_task(feed())
-        try:
-            for _ in wanted:
-                yield await (await started.get())
-        finally:
-            feeder.cancel()
-            for task in running:
-                task.cancel()
+        return self.slots.in_order([partial(self._read_page, u, number) for u in uploads for number in u.numbers])
 
     async def _read_page(self, upload: Upload, number: int) -> Page:
         try:
-            return await self._retries.run(lambda: self._stages.read(upload, number))
+            with metrics().timed("page"):
+                page = await self._retries.run(lambda: self._stages.read(upload, number))
         except Exception as error:
-            return failed_page(number, (0, 0), self.reader.id, error)
+            page = failed_page(number, (0, 0), self.reader.id, error)
+        outcome = "failed" if page.error else "warned" if page.warnings else "read"
+        metrics().pages.inc(1, {"outcome": outcome, "source": page.source})
+        return page
 
     async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Piece]:
         """The model's bare answer about the upload's first page. It is tried again only until some of it is sent."""
@@ -109,7 +89,7 @@ class Pipeline:
             pieces = self._stages.chat(upload, prompt)
             return await anext(pieces), pieces
 
-        async with self._slots:
+        async with self.slots.one():
             try:
                 first, rest = await self._retries.run(begin)
                 async with aclosing(rest):

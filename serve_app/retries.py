@@ -10,6 +10,7 @@ from ray.exceptions import RayError, RayTaskError
 from ray.serve.exceptions import RayServeException
 
 from deployments.errors import Refusal
+from deployments.metrics import metrics
 
 logger = logging.getLogger("ray.serve")
 
@@ -42,6 +43,7 @@ class Retries:
             except (RayError, RayServeException) as error:
                 if not isinstance(cause := _root(error), RayError):
                     raise cause from None
+                metrics().retries.inc()
                 logger.warning("Try %d of %d was lost with its replica (%s).", number, len(tries), type(cause).__name__)
         raise Fatal(f"It crashed or hung the process that was reading it, in each of {len(tries)} tries.")
 

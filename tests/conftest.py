@@ -13,10 +13,11 @@ import pytest
 import ray
 from ray import serve
 
+from bench.servers import free_port
 from deployments.settings import Settings
 from serve_app.app import build, with_engine
 from tests.playback import Director, Playback
-from tests.service import Cluster, free_port
+from tests.service import Cluster
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
 hypothesis.settings.load_profile("seeded")
@@ -38,14 +39,13 @@ def private_home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cluster(private_home):
     """One Ray for every test. Its CPUs and GPU are only counted, so any machine will do."""
-    cluster = Cluster(http_port=free_port(), metrics_port=free_port())
+    cluster = Cluster(http_port=free_port())
     ray.init(
         address="local",
         num_cpus=12,
         num_gpus=1,
         include_dashboard=False,
         object_store_memory=2**30,
-        _metrics_export_port=cluster.metrics_port,
         _system_config={"prestart_worker_first_driver": False, "enable_worker_prestart": False},
     )
     serve.start(http_options={"host": "127.0.0.1", "port": cluster.http_port})

@@ -7,6 +7,7 @@ import math
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pymupdf
@@ -14,6 +15,8 @@ import ray
 
 from deployments.errors import Refusal
 from deployments.inference.engines import Answer, Piece, Token
+from deployments.settings import Settings
+from serve_app.app import with_engine
 
 
 def grey_pdf(*greys, size=(144, 144), patches=(), inked=(0, 0, 1000, 1000)):
@@ -69,7 +72,7 @@ class Crash:
 PAUSE = "\0"  # In an answer: what follows waits until "pause" is released.
 
 
-@ray.remote(num_cpus=0)
+@ray.remote(num_cpus=0, resources={"node:__internal_head__": 0.001})
 class Script:
     """What the engine is to answer and what it has been asked, where a test can reach both."""
 
@@ -80,11 +83,14 @@ class Script:
         """`answers` maps a grey, or a grey and a prompt, to an answer, an exception or a list to take in turn."""
         self.answers, self.unpreparable, self.dead = answers or {}, unpreparable, False
         self.gates = {grey: asyncio.Event() for grey in held}
-        self.log = defaultdict(list)
+        self.log, self.seconds = defaultdict(list), 0
 
     def release(self, *greys):
         for grey in greys or self.gates:
             self.gates[grey].set()
+
+    def set_seconds(self, seconds):
+        self.seconds = seconds
 
     def set_dead(self, dead):
         self.dead = dead
@@ -105,6 +111,7 @@ class Script:
     async def answer(self, asked):
         self.record("asked", asked)
         answers = self.answers
+        await asyncio.sleep(self.seconds)
         if asked.grey in self.gates:
             await self.gates[asked.grey].wait()
         answer = answers.get((asked.grey, asked.text), answers.get(asked.grey, div(f"<p>grey {asked.grey}</p>")))
@@ -115,9 +122,10 @@ class Script:
 
 
 class Playback:
-    def __init__(self, script, _settings):
+    def __init__(self, script, settings):
         self._script = script
         script.record.remote("gpus", os.environ.get("CUDA_VISIBLE_DEVICES"))
+        script.record.remote("vllm", settings.vllm_arguments)
 
     async def prepare(self, prompts):
         batch = [Asked.of(prompt) for prompt in prompts]
@@ -127,6 +135,7 @@ class Playback:
 
     async def generate(self, prompt, asked):
         """A token is a character, of probability 0.9 unless an `Answer` says otherwise."""
+        self._script.record.remote("pids", os.getpid())
         try:
             answer = await self._script.answer.remote(asked)
             if isinstance(answer, Exception):
@@ -161,11 +170,16 @@ def _piece(text, probabilities, alternatives):
     return Piece(text, [Token(*token, (token, ("?", -5.0))[:alternatives]) for token in chosen])
 
 
+def application(args):
+    """An import path for a config. The script is the actor named `script`."""
+    return with_engine(Settings(**args), partial(Playback, ray.get_actor("script", namespace="tests")))
+
+
 class Director:
     """A test's side of a `Script`: its methods, called and waited for."""
 
-    def __init__(self):
-        self.actor = Script.remote()
+    def __init__(self, name=None):
+        self.actor = Script.options(name=name, namespace="tests").remote()
 
     def __getattr__(self, method):
         return lambda *args, **kwargs: ray.get(getattr(self.actor, method).remote(*args, **kwargs))

@@ -1,25 +1,25 @@
 """Running the service on the tests' cluster, and calling it as a user does."""
 
-import socket
+import json
+import re
 import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import ThreadingHTTPServer
+from operator import itemgetter
 from pathlib import Path
 
 import httpx
 import openai
+import ray
+from prometheus_client.parser import text_string_to_metric_families
 from ray import serve
 from ray.serve.context import _get_global_client
 from ray.serve.schema import ServeDeploySchema
 
 from tests.samples import data_url
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def wait_until(condition, seconds=120):
@@ -59,12 +59,18 @@ class Service:
 @dataclass
 class Cluster:
     http_port: int
-    metrics_port: int
 
-    def scrape(self):
-        token = (Path.home() / ".ray/auth_token").read_text().strip()
-        url = f"http://127.0.0.1:{self.metrics_port}"
-        return httpx.get(url, headers={"Authorization": f"Bearer {token}"}, trust_env=False).raise_for_status().text
+    def samples(self):
+        """A scrape of every node, by metric."""
+        token = Path.home() / ".ray/auth_token"
+        headers = {"Authorization": f"Bearer {token.read_text().strip()}"} if token.exists() else {}
+        found = defaultdict(list)
+        for node in filter(itemgetter("Alive"), ray.nodes()):
+            scrape = httpx.get(f"http://127.0.0.1:{node['MetricsExportPort']}", headers=headers, trust_env=False)
+            for family in text_string_to_metric_families(scrape.raise_for_status().text):
+                for sample in family.samples:
+                    found[sample.name].append(sample)
+        return found
 
     @contextmanager
     def running(self, application, name):
@@ -77,9 +83,20 @@ class Cluster:
     @contextmanager
     def deploying(self, config):
         """Submits a parsed config file as `serve run` does. It replaces every application from another config."""
-        _get_global_client().deploy_apps(ServeDeploySchema.model_validate(config), _blocking=False)
-        yield Service("ocr", f"http://127.0.0.1:{self.http_port}")
-        serve.delete("ocr")
+        submit(config)
+        try:
+            yield Service("ocr", f"http://127.0.0.1:{self.http_port}")
+        finally:
+            serve.delete("ocr")
+
+
+def submit(config):
+    _get_global_client().deploy_apps(ServeDeploySchema.model_validate(config), _blocking=False)
+
+
+def dashboard_metrics():
+    panels = json.loads((Path(__file__).parents[1] / "cluster/dashboard.json").read_text())["panels"]
+    return {name for panel in panels for target in panel["targets"] for name in re.findall(r"ray_\w+", target["expr"])}
 
 
 def outcome(name="ocr", seconds=500):

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bench.servers import free_port
 from tests import samples
 from tests.conftest import ROOT
-from tests.service import Service, free_port, wait_until
+from tests.service import Service, wait_until
 
 UV = Path(sys.executable).with_name("uv")
 

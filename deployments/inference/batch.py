@@ -1,12 +1,14 @@
 """Prompts are prepared together and answered apart, so a batch is no barrier."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from contextvars import Context
 from typing import Any
 
 from deployments.inference.engines import Answer, Engine, Interrupted, Piece, Prompt, Token
+from deployments.metrics import metrics
 
 _CHARACTERS_BETWEEN_LOOKS = 128
 
@@ -19,9 +21,20 @@ class Generation:
         self._task: asyncio.Task[Answer] | None = None
         self._waiting = 0
 
-    def stream(self) -> AsyncGenerator[Piece]:
+    async def stream(self) -> AsyncGenerator[Piece]:
         """An answer of the caller's own, as it is written."""
-        return self._engine.generate(self._prompt, self._prepared)
+        tokens = 0
+        try:
+            async with aclosing(self._engine.generate(self._prompt, self._prepared)) as pieces:
+                started = time.monotonic()
+                async for piece in pieces:
+                    tokens += len(piece.tokens)
+                    if piece.finish:
+                        metrics().stages.observe(time.monotonic() - started, {"stage": "generate"})
+                        metrics().count_tokens("prompt", piece.prompt_tokens)
+                    yield piece
+        finally:
+            metrics().count_tokens("generated", tokens)
 
     async def answer(self) -> Answer:
         """The one answer that all callers share."""
@@ -51,6 +64,7 @@ class Generation:
                 if finish or len(text) >= looked + _CHARACTERS_BETWEEN_LOOKS:
                     looked = len(text)
                     if is_looping(text):
+                        metrics().loops.inc()
                         return Answer.of(text, tokens, cut_off=finish != "stop", looped=True)
         return Answer.of(text, tokens, cut_off=finish == "length", looped=False)
 

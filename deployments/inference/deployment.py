@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
+from typing import Any
 
 from PIL import Image
 from ray import serve
@@ -15,10 +16,11 @@ from deployments.inference.engines import Answer, Engine, Piece, Prompt, Samplin
 from deployments.inference.engines.remote import server_problem
 from deployments.inference.models import MODELS
 from deployments.inference.reading import Reading, failed_page, turned_back
+from deployments.metrics import metrics
 from deployments.options import Options
 from deployments.rasterizer.raster import Pixels, Raster
 from deployments.results import Page
-from deployments.settings import Settings
+from deployments.settings import Batching, Settings
 
 logger = logging.getLogger("ray.serve")
 
@@ -34,9 +36,13 @@ class Inference:
         if settings.remote and (problem := await server_problem(settings, 10)):
             raise RuntimeError(problem)
         self._engine = make_engine(settings)
-        self._batch.set_max_batch_size(settings.max_batch_size)  # type: ignore[attr-defined]
-        self._batch.set_batch_wait_timeout_s(settings.batch_wait_timeout_s)  # type: ignore[attr-defined]
         await self._try_engine()
+
+    async def reconfigure(self, user_config: dict[str, Any]) -> None:
+        """Serve calls this after the constructor, and again whenever the config's `user_config` changes."""
+        batching = Batching(**self._settings.model_dump(include=set(Batching.model_fields)) | user_config)
+        self._batch.set_max_batch_size(batching.max_batch_size)  # type: ignore[attr-defined]
+        self._batch.set_batch_wait_timeout_s(batching.batch_wait_timeout_s)  # type: ignore[attr-defined]
 
     async def read(self, raster: Raster, options: Options, turns: int = 0) -> Page:
         """`turns` is how many quarters clockwise the page lies from upright."""
@@ -96,7 +102,9 @@ class Inference:
 
     @serve.batch
     async def _batch(self, prompts: list[Prompt]) -> list[Generation | Exception]:
-        return await prepare_batch(self._engine, prompts)
+        metrics().batch_size.observe(len(prompts))
+        with metrics().timed("prepare"):
+            return await prepare_batch(self._engine, prompts)
 
     @asynccontextmanager
     async def _deadline(self, end: float | None = None) -> AsyncIterator[None]:

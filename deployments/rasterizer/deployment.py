@@ -6,6 +6,7 @@ from cachetools import TTLCache
 from numpy.typing import NDArray
 
 from deployments.errors import Refusal
+from deployments.metrics import metrics
 from deployments.rasterizer.files import File, open_file
 from deployments.rasterizer.pdf import Pdf
 from deployments.rasterizer.raster import Raster
@@ -46,7 +47,7 @@ class Rasterizer:
                 return refusal  # Raised, Serve would log a sender's mistake as our crash.
 
     def render(self, ticket: Ticket, data: NDArray[np.uint8], number: int, sizing: Sizing, text: bool) -> Raster:
-        with self._lock, native_work(self._settings.page_timeout_s):
+        with self._lock, native_work(self._settings.page_timeout_s), metrics().timed("rasterize"):
             raster = self._open(ticket, data).render(number, sizing, text)
             _ = raster.marks  # Found here, where CPUs are plenty, and sent along.
             return raster

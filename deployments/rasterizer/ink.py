@@ -1,36 +1,44 @@
 """Where a page has ink. In doubt it has: a faint line counts, while paper grain, shading and dust do not."""
 
 import math
+from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageChops, ImageFilter
 
 from deployments.boxes import Box
 
 Mask = NDArray[np.bool_]
 
+cv2.setNumThreads(1)  # Replicas are how this scales.
+
 _CELL = 4
 _MARK = 8  # The inked pixels in two cells by two that make a mark. A page number has some 20, a speck 4.
 
 
-def ink(image: Image.Image) -> Mask:
-    """The pixels that differ from the paper around them, at 70 to 140 dpi for a whole page."""
-    red, green, blue = image.reduce(max(1, round(math.sqrt(image.width * image.height / 900_000)))).split()
-    grey = ImageChops.darker(ImageChops.darker(red, green), blue)  # Yellow is as dark as black in one of them.
-    samples = grey.resize((grey.width // 7 + 1, grey.height // 7 + 1), Image.Resampling.NEAREST)
-    paper = samples.filter(ImageFilter.MedianFilter(5)).resize(grey.size, Image.Resampling.BILINEAR)
-    contrast = np.asarray(ImageChops.difference(grey, paper))
-    grain = float(np.median(contrast[::3, ::3]))
-    return contrast > min(max(6 * grain, 6), 40)
+def ink(array: NDArray[np.uint8]) -> Mask:
+    """The pixels of an RGB image that differ from the paper around them, at 70 to 140 dpi for a whole page."""
+    red, green, blue = cv2.split(_reduce(array, max(1, round(math.sqrt(array.size / 3 / 900_000)))))
+    grey = cv2.min(cv2.min(red, green), blue)  # Yellow is as dark as black in one of them.
+    paper = cv2.resize(cv2.medianBlur(np.ascontiguousarray(grey[::7, ::7]), 5), grey.shape[::-1])
+    contrast = cv2.absdiff(grey, paper)
+    grain = float(np.median(contrast[::9, ::9]))
+    return contrast > min(max(round(6 * grain), 6), 40)
 
 
 def marks(inked: Mask) -> Mask:
     """A coarse grid over the page, true where there is enough ink for a letter."""
-    cells = np.asarray(Image.fromarray(inked).convert("L").reduce(_CELL)) * (_CELL**2 / 255)
+    cells = _reduce(inked.view(np.uint8) * np.uint8(_CELL**2), _CELL)
     around = np.pad(cells, 1)
     across = around[:, 1:-1] + np.maximum(around[:, :-2], around[:, 2:])
-    return (cells > 0) & (across[1:-1] + np.maximum(across[:-2], across[2:]) >= _MARK - 0.5)
+    return (cells > 0) & (across[1:-1] + np.maximum(across[:-2], across[2:]) >= _MARK)
+
+
+def _reduce(array: NDArray[Any], factor: int) -> NDArray[Any]:
+    """The mean of each square. OpenCV is quick at this only if they fit exactly, so odd edges are left out."""
+    height, width = (max(1, side // factor) for side in array.shape[:2])
+    return cv2.resize(array[: height * factor, : width * factor], (width, height), interpolation=cv2.INTER_AREA)
 
 
 def parts(grid: Mask, box: Box, cuts: int = 3) -> list[Box]:

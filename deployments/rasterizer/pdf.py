@@ -52,12 +52,21 @@ class Pdf:
             matrix = pymupdf.Matrix(across / points[0], down / points[1])
             pixmap = page.get_pixmap(matrix=matrix)
             damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
-            array = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, 3)[:down, :across]
+            array = np.asarray(_Samples(pixmap))[:down, :across]
             lines = visible_lines(page, matrix, array) if text else []
         except _MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
         warnings = ("This page of the PDF is damaged, and parts of it may be missing.",) if damaged else ()
         return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines)
+
+
+class _Samples:
+    """Lets NumPy use a pixmap's memory, and keeps it alive meanwhile. `Pixmap.samples` would copy it."""
+
+    def __init__(self, pixmap: pymupdf.Pixmap) -> None:
+        self._pixmap = pixmap
+        shape = pixmap.height, pixmap.width, 3
+        self.__array_interface__ = {"shape": shape, "typestr": "|u1", "data": (pixmap.samples_ptr, True), "version": 3}
 
 
 def _zoom(page: pymupdf.Page, dpi: int) -> float:

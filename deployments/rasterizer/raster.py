@@ -1,5 +1,5 @@
-import hashlib
 import math
+import uuid
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -15,17 +15,23 @@ from deployments.rasterizer.sizing import Sizing
 Corners = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pixels:
     """An RGB image, as an array so that Ray's object store shares it without a copy."""
 
-    array: NDArray[np.uint8] = field(compare=False)
-    digest: str
+    array: NDArray[np.uint8]
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)  # For vLLM's caches, which would else hash it.
 
     @classmethod
     def of(cls, image: Image.Image | NDArray[np.uint8]) -> Self:
-        array = np.ascontiguousarray(image)
-        return cls(array, f"{array.shape[1]}x{array.shape[0]}-{hashlib.sha256(array.data).hexdigest()}")
+        return cls(np.ascontiguousarray(image))
+
+    def __hash__(self) -> int:
+        """Of a few rows. Hashing them all takes as long as drawing the page."""
+        return hash(self.array[::61, :, 0].tobytes())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pixels) and (self is other or np.array_equal(self.array, other.array))
 
     @property
     def size(self) -> Size:
@@ -63,7 +69,7 @@ class Raster:
 
     @cached_property
     def marks(self) -> ink.Mask:
-        return ink.marks(ink.ink(self.pixels.image()))
+        return ink.marks(ink.ink(self.pixels.array))
 
     @property
     def blank(self) -> bool:

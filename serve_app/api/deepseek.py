@@ -85,7 +85,7 @@ def router(pipeline: Pipeline) -> APIRouter:
 
     @routes.post("/ocr/batch", summary="Read several images and PDFs")
     async def batch(files: list[UploadFile], password: Password, prompt: PromptField = "") -> BatchResult:
-        turns = asyncio.Semaphore(pipeline.pages_in_flight)  # Or each file would take a place in the queue for slots.
+        turns = asyncio.Semaphore(pipeline.slots.size)  # Or each file would take a place in the queue for slots.
 
         async def item(file: UploadFile) -> BatchItem:
             async with turns:

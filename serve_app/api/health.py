@@ -1,11 +1,14 @@
 import asyncio
+import math
 from typing import Literal
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 from ray import serve
+from ray.serve.schema import DeploymentStatusOverview
 
 from deployments.inference.engines.remote import server_problem
+from deployments.settings import Autoscaling, Replicas
 from serve_app.pipeline import Pipeline
 
 
@@ -25,20 +28,31 @@ async def check(pipeline: Pipeline, response: Response) -> Health:
     # Asked of Serve, because a call to a replica would wait behind its pages.
     status = await asyncio.to_thread(serve.status)
     deployments = status.applications[serve.get_replica_context().app_name].deployments
-    running = {name: deployments[name].replica_states.get("RUNNING", 0) for name in ("Rasterizer", "Inference")}  # type: ignore[call-overload]
+    inference = deployments["Inference"]
+    able = _is_able(inference, settings.replicas) and _is_able(deployments["Rasterizer"], settings.rasterizers)
     # surya-ocr gives this route one second.
-    ready = all(running.values()) and not (settings.remote and await server_problem(settings, 0.8))
-    gpus = running["Inference"] * settings.gpus_per_replica if settings.engine == "vllm" else 0
+    ready = able and not (settings.remote and await server_problem(settings, 0.8))
+    gpus = math.ceil(_running(inference) * settings.gpus)
     response.status_code = 200 if ready else 503
     return Health(
         status="healthy" if ready else "unavailable",
         engine=settings.engine,
         model=pipeline.reader.id,
-        model_loaded=ready,
+        model_loaded=ready and _running(inference) > 0,
         model_path=pipeline.reader.id,
         cuda_available=gpus > 0,
         cuda_device_count=gpus,
     )
+
+
+def _running(deployment: DeploymentStatusOverview) -> int:
+    return deployment.replica_states.get("RUNNING", 0)  # type: ignore[call-overload]
+
+
+def _is_able(deployment: DeploymentStatusOverview, replicas: Replicas | None) -> bool:
+    """One that has scaled to zero is, since a request wakes it."""
+    may_sleep = isinstance(replicas, Autoscaling) and not replicas.min_replicas
+    return _running(deployment) > 0 or (may_sleep and deployment.status in ("HEALTHY", "UPSCALING", "DOWNSCALING"))
 
 
 def router(pipeline: Pipeline) -> APIRouter:
@@ -46,7 +60,7 @@ def router(pipeline: Pipeline) -> APIRouter:
 
     @routes.get("/health", summary="Can pages be read?", responses={503: {"model": Health}})
     async def health(response: Response) -> Health:
-        """200 once the model is loaded and warm; 503 while it is starting or has died."""
+        """200 once the model is warm, or while it has scaled to zero; 503 while it is starting or has died."""
         return await check(pipeline, response)
 
     return routes

@@ -1,8 +1,6 @@
 """Surya's settings on a real vLLM, with a twin for its weights. The twin only recites."""
 
 import json
-import re
-import string
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
@@ -10,11 +8,10 @@ import psutil
 import pytest
 from PIL import Image
 
+from bench.twin import RECITAL, build_twin
 from tests import samples
-from tests.service import chat, image, outcome, wait_until
-from tests.twin import build_twin
+from tests.service import chat, dashboard_metrics, image, outcome, wait_until
 
-RECITAL = string.ascii_letters + string.digits + "!?,.;:"
 PNG = samples.saved(samples.scan(samples.pdf("A page")))
 ON_A_CPU = {
     "enforce_eager": True,  # There are no CUDA graphs.
@@ -41,11 +38,12 @@ def twin(cluster, shipped, weights):
 
 
 def batches(cluster):
-    """How many prompts `@serve.batch` has taken, and in how many batches, by Ray's own metrics."""
-    scrape = cluster.scrape()
-    pattern = r'^ray_serve_actual_batch_size_{}\{{[^}}]*WorkerId="(\w+)"[^}}]*\}} (\S+)'
-    prompts, counts = (dict(re.findall(pattern.format(name), scrape, re.MULTILINE)) for name in ("sum", "count"))
-    return {worker: (float(prompts[worker]), float(counts[worker])) for worker in prompts}
+    """By replica: how many prompts `@serve.batch` has taken, and in how many batches."""
+    samples = cluster.samples()
+    prompts, counts = (
+        {s.labels["replica"]: s.value for s in samples[f"ray_sunray_batch_size_{x}"]} for x in ("sum", "count")
+    )
+    return {replica: (prompts[replica], counts[replica]) for replica in prompts}
 
 
 def test_concurrent_requests_share_batches(cluster, twin, weights):
@@ -61,6 +59,13 @@ def test_concurrent_requests_share_batches(cluster, twin, weights):
     )
     print(f"16 requests went in {count:.0f} batches")
     assert count < 16
+
+
+def test_the_dashboard_s_vllm_metrics_are_exported(cluster, twin):
+    twin.pages(samples.pdf("Counted"))
+    wanted = {name for name in dashboard_metrics() if name.startswith("ray_vllm")}
+    assert len(wanted) >= 4
+    wait_until(lambda: wanted <= set(cluster.samples()), seconds=40)
 
 
 def test_a_full_page_fits_surya_s_limits(twin):

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from bench.servers import free_port
 from deployments.inference.models.granite import GRANITE_DOCLING
 from deployments.settings import Settings
 from serve_app import build
 from tests import samples
-from tests.service import Service, free_port, wait_until
+from tests.service import Service, wait_until
 
 
 @pytest.fixture

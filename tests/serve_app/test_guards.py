@@ -49,9 +49,9 @@ def guarded(cluster, playing_back, ports):
     names = {"allowed_hosts": [f"127.0.0.1:{ports['allowed']}"], "cors_origins": ["http://desk.test"]}
     deploy = serve_app.app._deploy
 
-    def with_key(cls, ray_actor_options, **options):
-        environment = {"runtime_env": {"env_vars": {"SUNRAY_API_KEY": KEY}}}
-        return deploy(cls, ray_actor_options=ray_actor_options | environment, **options)
+    def with_key(cls, options, *arguments):
+        options["ray_actor_options"]["runtime_env"] = {"env_vars": {"SUNRAY_API_KEY": KEY}}
+        return deploy(cls, options, *arguments)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(serve_app.app, "_deploy", with_key)

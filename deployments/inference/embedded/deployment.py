@@ -5,6 +5,7 @@ from PIL import Image, ImageDraw
 from deployments.inference.embedded import PP_OCR
 from deployments.inference.reading import failed_page
 from deployments.inference.survey import Survey
+from deployments.metrics import metrics
 from deployments.options import Options
 from deployments.rasterizer.raster import Pixels, Raster
 from deployments.results import Page
@@ -26,7 +27,7 @@ class EmbeddedInference:
 
     def read(self, raster: Raster, options: Options) -> Page:
         try:
-            with native_work(self._page_timeout_s):
+            with native_work(self._page_timeout_s), metrics().timed("embedded"):
                 return self._reader.read(raster, options)
         except Exception as error:
             return failed_page(raster.number, raster.size, PP_OCR.id, error)

@@ -4,14 +4,15 @@ import re
 import unicodedata
 from difflib import SequenceMatcher
 
+import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image
 
 from deployments.inference.embedded.lines import LineReader
 from deployments.rasterizer.ink import ink, marks
-from deployments.rasterizer.raster import Line, Raster
+from deployments.rasterizer.raster import Line, Pixels, Raster
 
-_RULE = 20  # A straight stroke twice this long is no part of body text.
+_RULE = 41  # A straight stroke this long is no part of body text.
 
 
 def trusted_lines(raster: Raster, reader: LineReader) -> list[Line]:
@@ -40,18 +41,16 @@ def _fold(text: str) -> str:
     return re.sub(r"([\W_])\1+", r"\1", "".join(unicodedata.normalize("NFKC", text).lower().split()))
 
 
-def unexplained(raster: Raster, lines: list[Line]) -> Image.Image | None:
+def unexplained(raster: Raster, lines: list[Line]) -> Pixels | None:
     """The page with `lines` painted out, unless nothing but rules is left on it."""
-    image = raster.pixels.image()
-    draw = ImageDraw.Draw(image)
+    array = raster.pixels.array.copy()
     for line in lines:
         (x0, y0), (x1, y1) = line.corners.min(axis=0).clip(0).astype(int), line.corners.max(axis=0).astype(int) + 1
-        if (patch := raster.pixels.array[y0:y1:3, x0:x1:3]).size:
-            paper = np.median(patch, axis=(0, 1)).astype(int)
-            draw.polygon(line.corners.ravel().tolist(), tuple(paper))
-    inked = ink(image)
-    mask = Image.fromarray(inked).convert("L")
-    for along, widened in (((_RULE, 0), (_RULE + 2, 2)), ((0, _RULE), (2, _RULE + 2))):
-        middles = mask.filter(ImageFilter.BoxBlur(along)).point(lambda value: 255 * (value == 255))
-        inked &= np.asarray(middles.filter(ImageFilter.BoxBlur(widened))) == 0
-    return image if marks(inked).any() else None
+        if (patch := raster.pixels.array[y0:y1:3, x0:x1:5]).size:
+            cv2.fillConvexPoly(array, line.corners.round().astype(np.int32), np.median(patch, axis=(0, 1)).tolist())
+    inked = ink(array)
+    strokes = [
+        cv2.morphologyEx(inked.view(np.uint8), cv2.MORPH_OPEN, np.ones(shape)) for shape in ((1, _RULE), (_RULE, 1))
+    ]
+    rules = cv2.dilate(cv2.max(*strokes), np.ones((5, 5)))
+    return Pixels(array) if marks(inked & (rules == 0)).any() else None

@@ -52,8 +52,8 @@ class LineReader:
     def _detect(self, image: Image.Image) -> list[Corners]:
         """Wide white bands are cut out first. They cost time, and on a nearly empty page the detector finds nothing."""
         small = image.resize(_DETECTION.fit(image.size), Image.Resampling.BILINEAR)
-        inked = marks(ink(small))
-        xs, ys = _near_ink(inked.any(axis=0), small.width), _near_ink(inked.any(axis=1), small.height)
+        inked = marks(ink(np.asarray(small)))
+        xs, ys = _near_ink(inked.max(axis=0), small.width), _near_ink(inked.max(axis=1), small.height)
         if not len(xs):
             return []
         squeezed = Image.fromarray(np.asarray(small)[ys][:, xs])

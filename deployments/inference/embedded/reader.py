@@ -8,7 +8,7 @@ from deployments.inference.embedded.layer import trusted_lines, unexplained
 from deployments.inference.embedded.lines import LineReader
 from deployments.inference.embedded.page import lay_out
 from deployments.options import Options
-from deployments.rasterizer.raster import Line, Pixels, Raster
+from deployments.rasterizer.raster import Line, Raster
 from deployments.results import Page, TextLine
 
 _TEXT_LAYER = "PyMuPDF"
@@ -39,7 +39,7 @@ class PageReader:
         if not (typed := raster.text and trusted_lines(raster, self.lines)):
             return [], self.lines.read(raster.pixels)
         rest = unexplained(raster, typed)
-        seen = self.lines.read(Pixels.of(rest)) if rest else []
+        seen = self.lines.read(rest) if rest else []
         return typed, [line for line in seen if not _is_stray(line)]
 
 

@@ -2,16 +2,21 @@
 
 import dataclasses
 import difflib
+import os
+import tempfile
 import uuid
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext
+from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from vllm import AsyncEngineArgs, SamplingParams
 from vllm.exceptions import VLLMClientError
 from vllm.renderers import ChatParams
 from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams
 from vllm.v1.engine.async_llm import AsyncLLM
+from vllm.v1.metrics.ray_wrappers import RayPrometheusStatLogger
 
 from deployments.errors import Refusal
 from deployments.inference.engines import Piece, Prompt, Token
@@ -38,7 +43,9 @@ class VllmEngine:
             chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
         )
         try:
-            self._llm = AsyncLLM.from_engine_args(AsyncEngineArgs(**arguments))
+            with _card_to_itself(settings):
+                engine_arguments = AsyncEngineArgs(**arguments)
+                self._llm = AsyncLLM.from_engine_args(engine_arguments, stat_loggers=[RayPrometheusStatLogger])
         except Exception as error:
             raise RuntimeError(
                 f"vLLM could not start {arguments['model']}: {error}\n"
@@ -86,10 +93,15 @@ class VllmEngine:
         self._llm.shutdown()
 
 
+def _card_to_itself(settings: Settings) -> AbstractContextManager[Any]:
+    """vLLM sizes its cache by watching the card's free memory, so replicas that share a card start in turn."""
+    card = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return FileLock(Path(tempfile.gettempdir(), f"sunray-gpu-{card}.lock")) if 0 < settings.gpus < 1 else nullcontext()
+
+
 def _conversation(prompt: Prompt) -> list[Any]:
     pixels = prompt.pixels
-    # Given a uuid, vLLM does not hash the pixels again.
-    return prompt.conversation(pixels and {"type": "image_pil", "image_pil": pixels.image(), "uuid": pixels.digest})
+    return prompt.conversation(pixels and {"type": "image_pil", "image_pil": pixels.image(), "uuid": pixels.name})
 
 
 def _token(chosen: int, place: dict[int, Any], alternatives: int) -> Token:

@@ -109,7 +109,6 @@ SURYA = Model(
         "max_model_len": 18000,
         "max_num_seqs": 32,
         "max_num_batched_tokens": 8192,
-        "gpu_memory_utilization": 0.85,
         "enable_prefix_caching": True,
         "mm_processor_kwargs": {"min_pixels": 3136, "max_pixels": _SIZING.max_pixels},
         "speculative_config": {"method": "mtp", "num_speculative_tokens": 2},

@@ -62,7 +62,7 @@ def router(pipeline: Pipeline) -> APIRouter:
     @routes.get("/suya_ocr_vllm/health/", include_in_schema=False)
     async def ready(response: Response) -> Envelope[dict[str, str | bool] | None]:
         state = await health.check(pipeline, response)
-        if not state.model_loaded:
+        if state.status != "healthy":
             raise Refusal("unavailable", f"{state.model} on the {state.engine} engine is not ready.")
         return Envelope(data={"engine": state.engine, "model": state.model, "ready": True})
 

@@ -4,6 +4,7 @@ It reads nothing, but runs through the code in vLLM that the real model would ta
 """
 
 import string
+from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -17,6 +18,9 @@ from transformers import (
     Qwen3VLVideoProcessor,
 )
 
+from bench.servers import Config, read_config, with_args
+
+RECITAL = string.ascii_letters + string.digits + "!?,.;:"
 SPECIAL = [
     f"<|{name}|>"
     for name in ("unk", "pad", "im_start", "im_end", "vision_start", "vision_end", "image_pad", "video_pad")
@@ -29,7 +33,15 @@ TEMPLATE = (
 HIDDEN = 128
 
 
-def build_twin(folder, recites=""):
+def twin_config(folder: Path, recites: str = "") -> Config:
+    """Builds the twin, and returns a config that serves it on a CPU, with no caches and no drafts."""
+    granite = read_config(Path(__file__).parents[1] / "configs/granite-cpu.yaml")
+    granite["applications"][0]["args"] = {"engine": "vllm", "gpus_per_replica": 0}
+    vllm = {"enforce_eager": True, "enable_prefix_caching": False, "speculative_config": None}
+    return with_args(granite, vllm | {"model": str(build_twin(folder / "weights", recites))})
+
+
+def build_twin(folder: Path, recites: str = "") -> Path:
     """If it `recites` some distinct characters, those are its every answer."""
     vocabulary = {token: index for index, token in enumerate([*SPECIAL, *string.printable[:95], "\n"])}
     _processor(vocabulary).save_pretrained(folder)
@@ -45,7 +57,7 @@ def build_twin(folder, recites=""):
     return folder
 
 
-def _processor(vocabulary):
+def _processor(vocabulary: dict[str, int]) -> Qwen3VLProcessor:
     characters = Tokenizer(models.WordLevel(vocabulary, unk_token="<|unk|>"))
     characters.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
     characters.decoder = decoders.Fuse()
@@ -64,7 +76,7 @@ def _processor(vocabulary):
     )
 
 
-def _config(vocabulary):
+def _config(vocabulary: dict[str, int]) -> Qwen3_5Config:
     return Qwen3_5Config(
         text_config={
             "vocab_size": len(vocabulary),
@@ -105,7 +117,7 @@ def _config(vocabulary):
     )
 
 
-def _add_prediction_layer(path):
+def _add_prediction_layer(path: Path) -> None:
     """transformers does not build the multi-token-prediction layer, which is one more full-attention layer."""
     weights = load_file(path)
     layer = {name.split("layers.3.")[1]: tensor for name, tensor in weights.items() if "layers.3." in name}

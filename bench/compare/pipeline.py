@@ -1,0 +1,75 @@
+"""Everything but the model, with a stand-in engine."""
+
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing import get_context
+
+import psutil
+import pymupdf
+
+from bench import documents, servers
+from bench.compare.sides import Comparison, config, race, read
+from deployments.inference.models.surya import SURYA
+
+_CORES = len(os.sched_getaffinity(0))
+_INSTANT = config("bench.engines:instant", gpus_per_replica=0, rasterizers=_CORES)
+
+
+def _mixed(count: int) -> bytes:
+    """Born-digital pages and scans by turns."""
+    digital = documents.born_digital(6)
+    return documents.lengthened([digital, documents.scanned(digital)], count)
+
+
+def _render(pdf: bytes, numbers: range) -> None:
+    with pymupdf.open(stream=pdf) as document:
+        for number in numbers:
+            document[number].get_pixmap(dpi=SURYA.sizing.dpi)
+
+
+def front_end(rounds: int) -> Iterator[Comparison]:
+    pages = 240
+    digital = documents.born_digital(pages // 2)
+    pdf = documents.lengthened([digital, documents.scanned(digital)], pages)  # No image twice: MuPDF would cache it.
+    shares = [range(pages * core // _CORES, pages * (core + 1) // _CORES) for core in range(_CORES)]
+    with servers.sunray(_INSTANT) as server, ProcessPoolExecutor(_CORES, get_context("spawn")) as pool:
+        sides = {"sunray": lambda: read(server, pdf), "bare": lambda: list(pool.map(_render, [pdf] * _CORES, shares))}
+        race(sides, pages, 1)  # Warms both up.
+        speeds = race(sides, pages, rounds)
+    yield Comparison("front_end", speeds["sunray"], speeds["bare"], "pages/s", 0.6, "half scans, at 192 dpi")
+
+
+def scaling(rounds: int) -> Iterator[Comparison]:
+    def replicas(count: int) -> servers.Config:
+        return config(
+            "bench.engines:timed", gpus_per_replica=0, replicas=count, rasterizers=1, vllm={"max_num_seqs": 4}, dpi=96
+        )
+
+    seconds, digital = 15, documents.born_digital(6)
+    with servers.sunray(replicas(1)) as one, servers.sunray(replicas(4), logical_cpus=6) as four:
+        short, long = (documents.lengthened([digital], count * 4 * seconds) for count in (1, 4))
+        # Each side gets the same pages for each of its replicas.
+        speeds = race({"four": lambda: read(four, long), "one": lambda: read(one, short)}, 4 * seconds, rounds)
+    yield Comparison(
+        "scaling_4", [4 * speed for speed in speeds["four"]], speeds["one"], "pages/s", 3.6, "simulated GPUs"
+    )
+
+
+def memory(rounds: int) -> Iterator[Comparison]:
+    """One round only: each figure needs a fresh service, and varies little."""
+    yield Comparison("memory_10x", [_peak_mb(2000)], [_peak_mb(200)], "MB", 1.25, "PSS of all processes", at_most=True)
+
+
+def _peak_mb(pages: int) -> float:
+    pdf, peak = _mixed(pages), 0
+    with servers.sunray(_INSTANT) as server, ThreadPoolExecutor() as pool:
+        reading = pool.submit(read, server, pdf)
+        while not reading.done():
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(process.memory_full_info().pss for process in server.processes()))
+            time.sleep(0.5)
+        assert len(reading.result()) == pages
+    return peak / 2**20

@@ -1,0 +1,116 @@
+"""Seeded documents whose text is known. No two pages are alike, so no cache can help."""
+
+import io
+import random
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import pymupdf
+from PIL import Image
+
+from deployments.rasterizer.files import open_file
+from deployments.rasterizer.sizing import Sizing
+
+LETTER = (612, 792)
+
+_VOCABULARY = """
+harbour timber salt river council channel market winter merchant warehouse sailor estuary treasury spring autumn
+village railway bridge engine quarter ledger invoice cargo lantern compass orchard meadow furnace granite opened
+carried measured repaired ordered counted delayed approved northern narrow heavy early second careful the a of and
+to in with from by for after before under between while because
+"""
+_WORDS = _VOCABULARY.split()
+_CSS = """* {font-family: serif; font-size: 10.5pt} h1 {font-size: 18pt} table {border-collapse: collapse}
+td, th {border: 1px solid; padding: 3px 12px}"""
+
+
+def _sentence(draw: random.Random) -> str:
+    return " ".join(draw.choices(_WORDS, k=draw.randint(9, 18))).capitalize() + "."
+
+
+def _prose(draw: random.Random, paragraphs: int) -> str:
+    return "".join(f"<p>{' '.join(_sentence(draw) for _ in range(4))}</p>" for _ in range(paragraphs))
+
+
+def _table(draw: random.Random) -> str:
+    rows = [[draw.choice(_WORDS[:29]), *(f"{draw.uniform(1, 999):.2f}" for _ in range(4))] for _ in range(10)]
+    return "<table>" + "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows) + "</table>"
+
+
+def born_digital(count: int, seed: int = 0, sizes: Sequence[tuple[int, int]] = (LETTER,)) -> bytes:
+    """Pages of prose, of two columns and with a table, in turn."""
+    draw = random.Random(seed)
+    with pymupdf.open() as document:
+        for index in range(count):
+            width, height = sizes[index % len(sizes)]
+            page = document.new_page(width=width, height=height)
+            left, right, top, bottom, middle = 0.12 * width, 0.88 * width, 0.17 * height, 0.9 * height, width / 2
+            page.insert_htmlbox((left, 0.1 * height, right, top), f"<h1>Report {seed}-{index + 1}</h1>", css=_CSS)
+            boxes = [
+                [((left, top, right, bottom), _prose(draw, 7))],
+                [
+                    ((left, top, middle - 10, bottom), _prose(draw, 4)),
+                    ((middle + 10, top, right, bottom), _prose(draw, 4)),
+                ],
+                [((left, top, right, bottom), _prose(draw, 2) + _table(draw) + _prose(draw, 2))],
+            ][index % 3]
+            for box, html in boxes:
+                page.insert_htmlbox(box, html, css=_CSS)
+        return document.tobytes(garbage=4, deflate=True, no_new_id=True)
+
+
+def images(pdf: bytes, dpi: int) -> Iterator[Image.Image]:
+    with pymupdf.open(stream=pdf) as document:
+        for page in document:
+            pixmap = page.get_pixmap(dpi=dpi)
+            yield Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples_mv)
+
+
+def scanned(pdf: bytes) -> bytes:
+    """As an office scanner would make it: grey JPEGs at 300 dpi, a little askew."""
+    with pymupdf.open() as document:
+        for index, image in enumerate(images(pdf, 300)):
+            askew = image.convert("L").rotate(0.3 * (index % 5 - 2), Image.Resampling.BILINEAR, fillcolor=255)
+            askew.point(lambda grey: 30 + grey * 0.84).save(jpeg := io.BytesIO(), "JPEG", quality=70)
+            page = document.new_page(width=image.width * 72 / 300, height=image.height * 72 / 300)
+            page.insert_image(page.rect, stream=jpeg.getvalue())
+        return document.tobytes(no_new_id=True)
+
+
+def lengthened(pdfs: Sequence[bytes], count: int) -> bytes:
+    """Their pages over and over, each stamped with its own number."""
+    sources = [pymupdf.open(stream=pdf) for pdf in pdfs]
+    with pymupdf.open() as document:
+        for index in range(count):
+            source = sources[index % len(sources)]
+            page = source[index // len(sources) % len(source)]
+            copy = document.new_page(width=page.rect.width, height=page.rect.height)
+            copy.show_pdf_page(copy.rect, source, page.number)
+            copy.insert_text((20, 20), str(index))
+        return document.tobytes()
+
+
+def texts(pdf: bytes) -> list[str]:
+    with pymupdf.open(stream=pdf) as document:
+        return [page.get_text(flags=0) for page in document]
+
+
+def write_samples(folder: Path) -> list[Path]:
+    """Three born-digital pages and their scans, each file with its truth beside it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    pdf = born_digital(3)
+    for name, data in {"digital": pdf, "scanned": scanned(pdf)}.items():
+        (folder / f"{name}.pdf").write_bytes(data)
+        (folder / f"{name}.txt").write_text("\f".join(texts(pdf)), encoding="utf-8")
+    return sorted(folder.glob("*.pdf"))
+
+
+def write_calibration(files: Sequence[tuple[bytes, int]], sizing: Sizing, most: int, folder: Path) -> list[Path]:
+    """Pages as the model would see them, each with its text layer beside it."""
+    opened = (open_file(memoryview(data)) for data, _ in files)
+    rasters = (file.render(index + 1, sizing, text=True) for file in opened for index in range(file.page_count))
+    for index, raster in enumerate(islice(rasters, most)):
+        raster.pixels.image().save(folder / f"{index}.png")
+        (folder / f"{index}.txt").write_text(" ".join(line.text for line in raster.text), encoding="utf-8")
+    return sorted(folder.glob("*.png"))

@@ -1,0 +1,88 @@
+"""Stand-in engines, and import paths that serve them. Nothing here reads a page."""
+
+import asyncio
+import dataclasses
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import Any
+
+from ray import serve
+
+from deployments.inference.engines import Piece, Prompt, Token
+from deployments.settings import Settings
+from serve_app.app import with_engine
+
+_PARAGRAPH = "<p>" + "The <b>harbour</b> opened in spring, when the first ships came up the river. " * 3 + "</p>"
+_TABLE = "<table>" + "<tr><td>timber</td><td>12.50</td><td>980.00</td><td>4</td></tr>" * 8 + "</table>"
+FULL_PAGE = "".join(
+    f'<div data-bbox="120 {170 + 60 * row} 880 {225 + 60 * row}" data-label="{label}">{html}</div>'
+    for row, (label, html) in enumerate([("Table", _TABLE), *[("Text", _PARAGRAPH)] * 7])
+)
+
+
+class Instant:
+    """Answers at once with a full page's HTML, a token a character, in pieces as vLLM would."""
+
+    def __init__(self, settings: Settings) -> None:
+        texts = (FULL_PAGE[start : start + 64] for start in range(0, len(FULL_PAGE), 64))
+        self._pieces = [Piece(text, [Token(character, -0.01) for character in text]) for text in texts]
+
+    async def prepare(self, prompts: list[Prompt]) -> Sequence[Any]:
+        return prompts
+
+    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
+        for piece in self._pieces:
+            yield piece
+        yield Piece("", finish="stop")
+
+    async def check_health(self) -> None:
+        pass
+
+    def shutdown(self) -> None:
+        pass
+
+
+class Timed(Instant):
+    """Simulates a GPU that takes a second for a page, and has room for `max_num_seqs`."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._room = asyncio.Semaphore(settings.vllm_arguments["max_num_seqs"])
+
+    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
+        async with self._room:
+            await asyncio.sleep(1)
+        async for piece in super().generate(prompt, prepared):
+            yield piece
+
+
+def answer_length(height: int) -> int:
+    """How many tokens the twin is made to write for an image. Every side of a comparison can tell it alike."""
+    return (80, 600, 240, 160, 440, 320)[round(height / 28) % 6]
+
+
+def _set_lengths(settings: Settings) -> Any:
+    from deployments.inference.engines.vllm import VllmEngine
+
+    class SetLengths(VllmEngine):
+        async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
+            assert prompt.pixels
+            lengths = {"max_tokens": answer_length(prompt.pixels.size[1]), "ignore_eos": True}
+            prompt = dataclasses.replace(prompt, sampling=prompt.sampling.model_copy(update=lengths))
+            async with aclosing(super().generate(prompt, prepared)) as pieces:
+                async for piece in pieces:
+                    yield dataclasses.replace(piece, finish="stop") if piece.finish else piece
+
+    return SetLengths(settings)
+
+
+def instant(settings: Settings) -> serve.Application:
+    return with_engine(settings, Instant)
+
+
+def timed(settings: Settings) -> serve.Application:
+    return with_engine(settings, Timed)
+
+
+def set_lengths(settings: Settings) -> serve.Application:
+    return with_engine(settings, _set_lengths)

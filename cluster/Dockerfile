@@ -1,0 +1,39 @@
+# From the repository's root:
+#   docker build -f cluster/Dockerfile -t sunray:gpu .
+#   docker build -f cluster/Dockerfile --build-arg FLAVOUR=cpu -t sunray:cpu .
+# vLLM compiles kernels when it starts, so the GPU image has CUDA's compiler.
+ARG FLAVOUR=gpu
+
+FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS gpu
+ENV SUNRAY_PACKAGE=".[vllm]" SYSTEM_PACKAGES="g++ python3-dev"
+
+FROM ubuntu:24.04 AS cpu
+ENV SUNRAY_PACKAGE="." SYSTEM_PACKAGES=""
+
+# hadolint ignore=DL3006
+FROM ${FLAVOUR}
+# KubeRay's probes call wget. Ubuntu keeps only the latest version of each package, so these are not pinned.
+# hadolint ignore=DL3008,SC2086
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates python3-venv wget $SYSTEM_PACKAGES \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 10001 sunray
+
+WORKDIR /opt/sunray
+COPY pyproject.toml constraints.txt README.md serve_config.yaml ./
+COPY configs configs
+COPY deployments deployments
+COPY serve_app serve_app
+# The head of a `ray up` cluster on AWS starts machines with boto3.
+# hadolint ignore=DL3013
+RUN python3 -m venv /opt/venv \
+    && /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt "$SUNRAY_PACKAGE" boto3 \
+    && sed -i 's/host: 127.0.0.1/host: 0.0.0.0/' serve_config.yaml configs/*.yaml
+
+ENV PATH="/opt/venv/bin:$PATH" RAY_USAGE_STATS_ENABLED=0 HF_HOME=/home/sunray/weights
+USER 10001
+# Without the empty file, Ray asks the clouds' metadata servers where it is.
+RUN mkdir "$HF_HOME" && touch /home/sunray/ray_bootstrap_config.yaml
+EXPOSE 8000
+HEALTHCHECK --start-period=15m CMD ["wget", "-q", "-O", "/dev/null", "http://127.0.0.1:8000/health"]
+CMD ["serve", "run", "serve_config.yaml"]

@@ -1,0 +1,38 @@
+"""What the service reports through Ray's Prometheus export, where each name gains the prefix `ray_sunray_`."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from ray.serve.metrics import Counter, Gauge, Histogram
+
+_SECONDS = [0.01, 0.03, 0.1, 0.3, 1, 2, 4, 8, 15, 30, 60, 120, 300, 900]
+_SIZES = [1.0, 2, 4, 8, 16, 32, 64]
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.pages = Counter("sunray_pages", "Pages returned.", ("outcome", "source"))  # type: ignore[arg-type]
+        self._tokens = Counter("sunray_tokens", "Tokens read and written by the model.", ("kind",))
+        self.retries = Counter("sunray_retries", "Tries that were lost with their replica.")
+        self.loops = Counter("sunray_loops", "Answers that were stopped in a loop.")
+        self.stages = Histogram("sunray_stage_seconds", "A page's time in one stage.", _SECONDS, ("stage",))
+        self.batch_size = Histogram("sunray_batch_size", "Prompts prepared together.", _SIZES)
+        self.queue = Gauge("sunray_queue_pages", "Accepted pages that are not yet read.", ("state",))
+
+    def count_tokens(self, kind: str, count: int) -> None:
+        if count:  # Ray refuses to add 0.
+            self._tokens.inc(count, {"kind": kind})
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self.stages.observe(time.monotonic() - started, {"stage": stage})
+
+
+@cache
+def metrics() -> Metrics:
+    """Made at first use, so that they are labelled with the replica that uses them."""
+    return Metrics()

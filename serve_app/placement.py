@@ -1,0 +1,105 @@
+"""Serve's options for each deployment: how many replicas it has, what each holds, and how it drains."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from deployments.settings import Autoscaling, Settings
+
+Options = dict[str, Any]
+
+_CPUS_PER_EMBEDDED_REPLICA = 4
+_LONGEST_REQUEST_S = 6 * 3600
+
+
+@dataclass(frozen=True)
+class Placement:
+    settings: Settings
+    cpus: int
+    gpus: int
+
+    @property
+    def _prompted(self) -> bool:
+        return self.settings.engine != "embedded"
+
+    @property
+    def _replicas(self) -> int | Autoscaling:
+        """Of Inference."""
+        if self.settings.replicas:
+            return self.settings.replicas
+        if not self._prompted:
+            return max(1, self.cpus // _CPUS_PER_EMBEDDED_REPLICA)
+        gpus = self.settings.gpus
+        return max(1, self.gpus * int(1 / gpus) if 0 < gpus < 1 else self.gpus // int(gpus) if gpus else 1)
+
+    @property
+    def _pages_a_replica(self) -> int:
+        if self.settings.remote:
+            return self.settings.remote.concurrency
+        # One batch more than the engine runs at once, so that it never waits for a page to be prepared.
+        return self.settings.vllm_arguments["max_num_seqs"] + self.settings.max_batch_size if self._prompted else 2
+
+    @property
+    def pages_in_flight(self) -> int:
+        """Enough for the most replicas that there can be, or one document could not call for them."""
+        return self.settings.pages_in_flight or _most(self._replicas) * self._pages_a_replica
+
+    @property
+    def threads(self) -> int:
+        """Of an embedded reader."""
+        if self._prompted or isinstance(self._replicas, Autoscaling):
+            return 2
+        return max(1, min(self.cpus // self._replicas, _CPUS_PER_EMBEDDED_REPLICA))
+
+    def inference(self) -> Options:
+        if not self._prompted:
+            # Half the CPUs that it uses, which leaves room for the rest however small the machine.
+            return self._options("Inference", self._replicas, 1, self._on_cpus(self.threads / 2), target=2)
+        actor = {"num_cpus": 1, "num_gpus": self.settings.gpus, "accelerator_type": self.settings.accelerator_type}
+        pages = self._pages_a_replica
+        options = self._options("Inference", self._replicas, pages, actor, target=0.8 * pages)
+        return options | {"user_config": self.settings.model_dump(include={"max_batch_size", "batch_wait_timeout_s"})}
+
+    def embedded(self) -> Options:
+        """Beside a prompted model."""
+        replicas = self.settings.embedded_replicas or Autoscaling(min_replicas=0, max_replicas=_most(self._replicas))
+        return self._options("Embedded", replicas, 1, self._on_cpus(0.5), target=2)
+
+    def rasterizer(self) -> Options:
+        most = _most(self._replicas)
+        most = math.ceil(most / 8) if not self._prompted else 2 * most if self.settings.gpus else most
+        follows = Autoscaling(max_replicas=most) if isinstance(self._replicas, Autoscaling) else most
+        return self._options("Rasterizer", self.settings.rasterizers or follows, 2, self._on_cpus(0.25), target=2)
+
+    def ingress(self) -> Options:
+        replicas, requests = self.settings.ingresses, self.settings.max_requests
+        # A document is lost with its ingress, so a lone one stays on the node that the cluster cannot outlive.
+        actor = (
+            {"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}} if replicas == 1 else self._on_cpus(0.25)
+        )
+        # Its limit leaves room to refuse, and to answer /health.
+        options = self._options("Ingress", replicas, 2 * requests + 100, actor, target=requests / 4)
+        return options | {"graceful_shutdown_timeout_s": _LONGEST_REQUEST_S}
+
+    def _on_cpus(self, cpus: float) -> Options:
+        resource = self.settings.cpu_node_resource
+        return {"num_cpus": cpus, "resources": {resource: 1} if resource else {}}
+
+    def _options(self, name: str, replicas: int | Autoscaling, at_once: int, actor: Options, target: float) -> Options:
+        options = {
+            "name": name,
+            "max_ongoing_requests": at_once,
+            "ray_actor_options": {option: value for option, value in actor.items() if value is not None},
+            "health_check_period_s": 0.5,
+            "graceful_shutdown_timeout_s": self.settings.page_timeout_s,
+            "graceful_shutdown_wait_loop_s": 0.5,
+            "logging_config": {"enable_access_log": False},  # It would get a line for every page in every stage.
+        }
+        if isinstance(replicas, int):
+            return options | {"num_replicas": replicas}
+        scaling = {"target_ongoing_requests": target} | replicas.model_dump(exclude_none=True)
+        return options | {"autoscaling_config": scaling}
+
+
+def _most(replicas: int | Autoscaling) -> int:
+    return replicas if isinstance(replicas, int) else replicas.max_replicas
