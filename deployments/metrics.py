@@ -8,7 +8,7 @@ from functools import cache
 from ray.serve.metrics import Counter, Gauge, Histogram
 
 _SECONDS = [0.01, 0.03, 0.1, 0.3, 1, 2, 4, 8, 15, 30, 60, 120, 300, 900]
-_SIZES = [1.0, 2, 4, 8, 16, 32, 64]
+_SIZES = [size + 0.5 for size in range(33)]  # Ray sums a histogram by its buckets' middles.
 
 
 class Metrics:

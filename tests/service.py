@@ -46,8 +46,8 @@ class Service:
         return self.post(data, **query).raise_for_status().json()["pages"]
 
     def replicas(self, deployment):
-        details = _get_global_client().get_serve_details()["applications"][self.name]["deployments"][deployment]
-        return [replica for replica in details["replicas"] if replica["state"] == "RUNNING"]
+        details = _get_global_client().get_serve_details()["applications"][self.name]["deployments"]
+        return [replica for replica in details.get(deployment, {}).get("replicas", []) if replica["state"] == "RUNNING"]
 
     def health(self):
         try:

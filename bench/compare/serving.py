@@ -106,17 +106,8 @@ def compare(rounds: int) -> Iterator[Comparison]:
 
         ours = stack.enter_context(servers.sunray(config("bench.engines:set_lengths", **twin["args"], dpi=_DPI)))
         (flags := folder / "serve.yaml").write_text(json.dumps({k: v for k, v in arguments.items() if v is not None}))
-        port = servers.free_port()
-        command = [
-            "serve",
-            "--config",
-            str(flags),
-            "--no-enable-prefix-caching",
-            "--disable-log-stats",
-            "--host",
-            "127.0.0.1",
-        ]
-        theirs = stack.enter_context(servers.running("vllm", [*command, "--port", str(port)], port, {}))
+        command = ["--config", str(flags), "--no-enable-prefix-caching", "--disable-log-stats"]
+        theirs = stack.enter_context(servers.vllm_serve(command, {}))
         bare = Bare(arguments, stack.enter_context(asyncio.Runner()))
         stack.callback(bare.llm.shutdown)
 

@@ -24,7 +24,7 @@ def ink(array: NDArray[np.uint8]) -> Mask:
     paper = cv2.resize(cv2.medianBlur(np.ascontiguousarray(grey[::7, ::7]), 5), grey.shape[::-1])
     contrast = cv2.absdiff(grey, paper)
     grain = float(np.median(contrast[::9, ::9]))
-    return contrast > min(max(round(6 * grain), 6), 40)
+    return contrast > min(6 + round(5 * grain), 40)
 
 
 def marks(inked: Mask) -> Mask:

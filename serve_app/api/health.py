@@ -7,9 +7,13 @@ from pydantic import BaseModel, Field
 from ray import serve
 from ray.serve.schema import DeploymentStatusOverview
 
+from deployments.errors import Refusal
 from deployments.inference.engines.remote import server_problem
 from deployments.settings import Autoscaling, Replicas
 from serve_app.pipeline import Pipeline
+
+# Remembered, because Serve lists none while it builds a new config, though their replicas go on working.
+_deployments: dict[str, DeploymentStatusOverview] = {}
 
 
 class Health(BaseModel):
@@ -27,9 +31,11 @@ async def check(pipeline: Pipeline, response: Response) -> Health:
     settings = pipeline.settings
     # Asked of Serve, because a call to a replica would wait behind its pages.
     status = await asyncio.to_thread(serve.status)
-    deployments = status.applications[serve.get_replica_context().app_name].deployments
-    inference = deployments["Inference"]
-    able = _is_able(inference, settings.replicas) and _is_able(deployments["Rasterizer"], settings.rasterizers)
+    _deployments.update(status.applications[serve.get_replica_context().app_name].deployments)
+    if "Inference" not in _deployments:
+        raise Refusal("unavailable", "The application is being deployed.")
+    inference = _deployments["Inference"]
+    able = _is_able(inference, settings.replicas) and _is_able(_deployments["Rasterizer"], settings.rasterizers)
     # surya-ocr gives this route one second.
     ready = able and not (settings.remote and await server_problem(settings, 0.8))
     gpus = math.ceil(_running(inference) * settings.gpus)

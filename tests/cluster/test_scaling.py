@@ -55,8 +55,8 @@ def test_one_document_takes_the_service_from_zero_to_four_replicas_and_back(serv
 
         with a_long_document(service, script):
             wait_until(lambda: len(working(script)) == 4 and service.health() == 200)
+            assert sorted(script.seen("gpus")) == ["0", "1", "2", "3"]
         wait_until(lambda: not inference().replica_states)
-        assert sorted(script.seen("gpus")) == ["0", "1", "2", "3"]
         assert (service.health(), service.http.get("/health").json()["model_loaded"]) == (200, False)
 
 
@@ -75,8 +75,13 @@ def test_a_redeploy_to_fewer_replicas_drains_without_reading_a_page_twice(servin
         before = pids(service)
         with a_long_document(service, script):
             wait_until(lambda: working(script) == before)
+            assert service.health() == 200
             submit(config(replicas=2, vllm={"max_num_seqs": 3}))
-            wait_until(lambda: len(pids(service) - before) == 2 and not pids(service) & before)
+            healths = set()
+            wait_until(
+                lambda: healths.add(service.health()) or (len(pids(service)) == 2 and not pids(service) & before)
+            )
+            assert 500 not in healths
         assert sorted(grey for grey in script.greys_asked() if grey != 255) == list(GREYS)
         assert outcome().status == "RUNNING"
 

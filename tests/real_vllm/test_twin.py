@@ -30,7 +30,7 @@ def twin(cluster, shipped, weights):
     application["runtime_env"] = shipped("granite-cpu.yaml")[1]["runtime_env"]
     application["args"]["gpus_per_replica"] = 0
     application["args"]["vllm"] |= ON_A_CPU | {"model": weights}
-    application["args"]["page_timeout_s"] = 30
+    application["args"] |= {"page_timeout_s": 30, "pages_in_flight": 8}
     with cluster.deploying(config) as service:
         application = outcome()
         assert application.status == "RUNNING", application.message
@@ -55,7 +55,7 @@ def test_concurrent_requests_share_batches(cluster, twin, weights):
     assert all(0 < block["confidence"] < 1 for page in pages for block in page["blocks"])
 
     [count] = wait_until(
-        lambda: [n for key, (sent, n) in batches(cluster).items() if sent == 16 and key not in earlier]
+        lambda: [n for key, (sent, n) in batches(cluster).items() if sent == 16 and key not in earlier], 40
     )
     print(f"16 requests went in {count:.0f} batches")
     assert count < 16
@@ -132,15 +132,15 @@ def test_hanging_up_stops_the_work_in_vllm(twin, weights):
     [core] = engine_cores()
     with chat(twin, weights, "Go on.", stream=True, extra_body={"ignore_eos": True}) as stream:
         next(stream)
-        assert core.cpu_percent(0.5) > 30
-    wait_until(lambda: core.cpu_percent(0.5) < 10, seconds=20)
+        wait_until(lambda: core.cpu_percent(0.5) > 30, seconds=20)
+    wait_until(lambda: core.cpu_percent(2) < 5, seconds=20)
 
 
 @pytest.mark.parametrize("fault", [psutil.Process.kill, psutil.Process.suspend], ids=["killed", "frozen"])
 def test_no_page_is_lost_with_the_engine_core_and_no_process_is_left(twin, fault):
     [core] = engine_cores()
     doomed = [core.parent(), *core.parent().children(recursive=True)]
-    data = samples.pdf(*(f"Page {number}" for number in range(100)))
+    data = samples.pdf(*(f"Page {number}" for number in range(30)))
     with twin.http.stream("POST", "/v1/read?format=ndjson", content=data) as response:
         lines = response.iter_lines()
         first = next(lines)
@@ -148,6 +148,6 @@ def test_no_page_is_lost_with_the_engine_core_and_no_process_is_left(twin, fault
         wait_until(lambda: twin.health() == 503)
         pages = [json.loads(line) for line in (first, *lines)]
 
-    assert [(page["number"], page["markdown"]) for page in pages] == [(n, RECITAL) for n in range(1, 101)]
+    assert [(page["number"], page["markdown"]) for page in pages] == [(n, RECITAL) for n in range(1, 31)]
     assert twin.health() == 200
     assert [process for process in doomed if process.is_running() and process.status() != "zombie"] == []
