@@ -71,20 +71,17 @@ def scanned(pdf: bytes) -> bytes:
     """As an office scanner would make it: grey JPEGs at 300 dpi, a little askew."""
     with pymupdf.open() as document:
         for index, image in enumerate(images(pdf, 300)):
-            askew = image.convert("L").rotate(0.3 * (index % 5 - 2), Image.Resampling.BILINEAR, fillcolor=255)
-            askew.point(lambda grey: 30 + grey * 0.84).save(jpeg := io.BytesIO(), "JPEG", quality=70)
-            page = document.new_page(width=image.width * 72 / 300, height=image.height * 72 / 300)
-            page.insert_image(page.rect, stream=jpeg.getvalue())
+            askew = image.convert("L").rotate(0.3 * (index % 5 - 2), fillcolor=255)
+            askew.point(lambda grey: 30 + grey * 0.84).save(sheet := io.BytesIO(), "PDF", resolution=300, quality=70)
+            document.insert_pdf(pymupdf.open(stream=sheet.getvalue()))
         return document.tobytes(no_new_id=True)
 
 
-def lengthened(pdfs: Sequence[bytes], count: int) -> bytes:
-    """Their pages over and over, each stamped with its own number."""
-    sources = [pymupdf.open(stream=pdf) for pdf in pdfs]
-    with pymupdf.open() as document:
+def lengthened(pdf: bytes, count: int) -> bytes:
+    """Its pages over and over, each stamped with its own number."""
+    with pymupdf.open(stream=pdf) as source, pymupdf.open() as document:
         for index in range(count):
-            source = sources[index % len(sources)]
-            page = source[index // len(sources) % len(source)]
+            page = source[index % len(source)]
             copy = document.new_page(width=page.rect.width, height=page.rect.height)
             copy.show_pdf_page(copy.rect, source, page.number)
             copy.insert_text((20, 20), str(index))

@@ -45,6 +45,7 @@ class Block(BaseModel):
     bbox: Box = Field(description="`[x0, y0, x1, y1]` in pixels of the page.")
     html: str = Field(description="Sanitised HTML, with LaTeX in `<math>`.")
     text: str
+    markdown: str = Field(default="", exclude=True)  # The page's is made of these.
     confidence: float | None = Field(description="From 0 to 1; null where no text was read.")
     table: TableGeometry | None = Field(
         default=None,

@@ -69,7 +69,8 @@ class Placement:
         most = _most(self._replicas)
         most = math.ceil(most / 8) if not self._prompted else 2 * most if self.settings.gpus else most
         follows = Autoscaling(max_replicas=most) if isinstance(self._replicas, Autoscaling) else most
-        return self._options("Rasterizer", self.settings.rasterizers or follows, 2, self._on_cpus(0.25), target=2)
+        # It draws one page at a time, but Serve polls replicas that are full, which costs more than drawing.
+        return self._options("Rasterizer", self.settings.rasterizers or follows, 32, self._on_cpus(0.25), target=2)
 
     def ingress(self) -> Options:
         replicas, requests = self.settings.ingresses, self.settings.max_requests
@@ -90,7 +91,7 @@ class Placement:
             "name": name,
             "max_ongoing_requests": at_once,
             "ray_actor_options": {option: value for option, value in actor.items() if value is not None},
-            "health_check_period_s": 0.5,
+            "health_check_period_s": 1,
             "graceful_shutdown_timeout_s": self.settings.page_timeout_s,
             "graceful_shutdown_wait_loop_s": 0.5,
             "logging_config": {"enable_access_log": False},  # It would get a line for every page in every stage.

@@ -22,7 +22,12 @@ def _rapidocr() -> Callable[[bytes], list[str]]:
     from rapidocr import RapidOCR
 
     # Its quickest on a CPU, for upright pages.
-    quick = {"Global.use_cls": False, "Rec.rec_batch_num": 1, "EngineConfig.onnxruntime.intra_op_num_threads": _CORES}
+    quick = {
+        "Global.use_cls": False,
+        "Rec.rec_batch_num": 1,
+        "EngineConfig.onnxruntime.intra_op_num_threads": _CORES,
+        "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+    }
     ocr = RapidOCR(params={"Global.log_level": "error"} | quick)
     return lambda pdf: ["\n".join(ocr(image).txts or ()) for image in documents.images(pdf, _DPI)]
 

@@ -5,7 +5,9 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from multiprocessing import get_context
+from statistics import harmonic_mean
 
 import psutil
 import pymupdf
@@ -18,12 +20,6 @@ _CORES = len(os.sched_getaffinity(0))
 _INSTANT = config("bench.engines:instant", gpus_per_replica=0, rasterizers=_CORES)
 
 
-def _mixed(count: int) -> bytes:
-    """Born-digital pages and scans by turns."""
-    digital = documents.born_digital(6)
-    return documents.lengthened([digital, documents.scanned(digital)], count)
-
-
 def _render(pdf: bytes, numbers: range) -> None:
     with pymupdf.open(stream=pdf) as document:
         for number in numbers:
@@ -31,15 +27,25 @@ def _render(pdf: bytes, numbers: range) -> None:
 
 
 def front_end(rounds: int) -> Iterator[Comparison]:
-    pages = 240
-    digital = documents.born_digital(pages // 2)
-    pdf = documents.lengthened([digital, documents.scanned(digital)], pages)  # No image twice: MuPDF would cache it.
-    shares = [range(pages * core // _CORES, pages * (core + 1) // _CORES) for core in range(_CORES)]
+    digital = documents.born_digital(80)
+    kinds = {"digital": digital, "scans": documents.scanned(digital)}
+    shares = [range(80 * core // _CORES, 80 * (core + 1) // _CORES) for core in range(_CORES)]
+    speeds = {}
     with servers.sunray(_INSTANT) as server, ProcessPoolExecutor(_CORES, get_context("spawn")) as pool:
-        sides = {"sunray": lambda: read(server, pdf), "bare": lambda: list(pool.map(_render, [pdf] * _CORES, shares))}
-        race(sides, pages, 1)  # Warms both up.
-        speeds = race(sides, pages, rounds)
-    yield Comparison("front_end", speeds["sunray"], speeds["bare"], "pages/s", 0.6, "half scans, at 192 dpi")
+
+        def bare(pdf: bytes) -> None:
+            list(pool.map(_render, [pdf] * _CORES, shares))
+
+        for kind, pdf in kinds.items():
+            sides = {"sunray": partial(read, server, pdf), "bare": partial(bare, pdf)}
+            race(sides, 80, 1)  # Warms both up.
+            speeds[kind] = race(sides, 80, rounds)
+    ours, theirs = (
+        [harmonic_mean(pair) for pair in zip(*(s[side] for s in speeds.values()), strict=True)] for side in sides
+    )
+    yield Comparison("front_end", ours, theirs, "pages/s", 0.6, "the two below together, at 192 dpi")
+    for kind, speed in speeds.items():
+        yield Comparison(f"front_end_{kind}", speed["sunray"], speed["bare"], "pages/s", None)
 
 
 def scaling(rounds: int) -> Iterator[Comparison]:
@@ -50,7 +56,7 @@ def scaling(rounds: int) -> Iterator[Comparison]:
 
     seconds, digital = 15, documents.born_digital(6)
     with servers.sunray(replicas(1)) as one, servers.sunray(replicas(4), logical_cpus=6) as four:
-        short, long = (documents.lengthened([digital], count * 4 * seconds) for count in (1, 4))
+        short, long = (documents.lengthened(digital, count * 4 * seconds) for count in (1, 4))
         # Each side gets the same pages for each of its replicas.
         speeds = race({"four": lambda: read(four, long), "one": lambda: read(one, short)}, 4 * seconds, rounds)
     yield Comparison(
@@ -64,7 +70,7 @@ def memory(rounds: int) -> Iterator[Comparison]:
 
 
 def _peak_mb(pages: int) -> float:
-    pdf, peak = _mixed(pages), 0
+    pdf, peak = documents.lengthened(documents.born_digital(6), pages), 0
     with servers.sunray(_INSTANT) as server, ThreadPoolExecutor() as pool:
         reading = pool.submit(read, server, pdf)
         while not reading.done():

@@ -50,8 +50,7 @@ class Inference:
             async with self._deadline():
                 upright = await asyncio.to_thread(raster.upright, turns) if turns else raster
                 reading = await prompting.read(self._model, upright, options, self._ask)
-            reading = turned_back(reading, upright.size, turns)
-            return await asyncio.to_thread(reading.page, raster, self._settings.served_name)
+            return turned_back(reading, upright.size, turns).page(raster, self._settings.served_name)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from deployments.boxes import Box, Size, intersection, turn
 from deployments.markup.markdown import to_markdown
-from deployments.markup.sanitize import sanitize
+from deployments.markup.sanitize import sanitized
 from deployments.markup.text import to_text
 from deployments.rasterizer.raster import Raster
 from deployments.results import Block, Cell, Label, Page, TableGeometry
@@ -35,7 +35,7 @@ class Reading:
             blocks=self.blocks,
             warnings=[*raster.warnings, *dict.fromkeys(self.warnings)],
         )
-        page.markdown = "\n\n".join(filter(None, (to_markdown(block.html) for block in page.body)))
+        page.markdown = "\n\n".join(filter(None, (block.markdown for block in page.body)))
         return page
 
 
@@ -61,9 +61,10 @@ def failed_page(number: int, size: tuple[int, int], model: str, error: BaseExcep
 
 def make_block(label: Label, bbox: Box, html: str, confidence: float | None) -> Block:
     """The one way in for a reader's HTML, so that none escapes sanitising."""
-    html = sanitize(html)
+    tree = sanitized(html)
+    html, text = tree.decode().strip(), to_text(tree)
     confidence = None if confidence is None else round(confidence, 4)
-    return Block(label=label, bbox=bbox, html=html, text=to_text(html), confidence=confidence)
+    return Block(label=label, bbox=bbox, html=html, text=text, markdown=to_markdown(tree), confidence=confidence)
 
 
 def table_geometry(rows: list[Box], columns: list[Box]) -> TableGeometry:

@@ -21,12 +21,13 @@ _SYNTAX = re.compile(
     """,
     re.VERBOSE,
 )
+_BEYOND_PIPES = {"colspan", "rowspan", "table", "ul", "ol", "pre"}
 _LINE_START = re.compile(r"^(\s*(?:[0-9]{1,9}(?=[.)](?:\s|$))|(?=[>|]|:-|\[[ xX]\]|(?:#+|\+|-+|=+)(?:[\s|:]|$))))")
 
 
-def to_markdown(html: str) -> str:
-    converter = _Converter(heading_style="atx", bullets="-", wrap=True, wrap_width=None)
-    return converter.convert_soup(parse(html)).strip()
+def to_markdown(html: str | Tag) -> str:
+    """A tree that is passed in may be changed."""
+    return _CONVERTER.convert_soup(parse(html) if isinstance(html, str) else html).strip()
 
 
 def escape(text: str) -> str:
@@ -48,7 +49,9 @@ def _edge(sibling: PageElement | None, index: int) -> str:
 
 def _emphasis(delimiter: str) -> Any:
     def convert(_self: Any, tag: Tag, text: str, parent_tags: set[str]) -> str:
-        several_blocks = re.search(r"\n *\n", text) or tag.find(["ul", "ol", "li", "blockquote"])
+        several_blocks = re.search(r"\n *\n", text) or any(
+            getattr(inner, "name", None) in ("ul", "ol", "li", "blockquote") for inner in tag.descendants
+        )
         if "_noformat" in parent_tags or several_blocks or not text.strip():
             return text
         lead, trail, text = chomp(text)
@@ -103,9 +106,9 @@ class _Converter(MarkdownConverter):
         return f"\n\n{fence}\n{code}\n{fence}\n\n" if code else ""
 
     def _table(self, table: Tag) -> str:
-        if table.select_one("[colspan], [rowspan], table, ul, ol, pre"):
+        if any(tag.name in _BEYOND_PIPES or tag.attrs.keys() & _BEYOND_PIPES for tag in table.find_all(True)):
             return _html_table(table)
-        rows = [[self._cell(cell) for cell in row.find_all(["td", "th"])] for row in table.find_all("tr")]
+        rows = [[self._cell(cell) for cell in row.children if isinstance(cell, Tag)] for row in table.find_all("tr")]
         rows = [row for row in rows if row]
         width = max(map(len, rows), default=0)
         if rows:
@@ -117,6 +120,9 @@ class _Converter(MarkdownConverter):
     def _cell(self, cell: Tag) -> str:
         text = "".join(self.process_element(child, {"td", "_inline"}) for child in cell.children)
         return " ".join(text.split()).replace("|", r"\|")
+
+
+_CONVERTER = _Converter(heading_style="atx", bullets="-", wrap=True, wrap_width=None)
 
 
 def _html_table(table: Tag) -> str:

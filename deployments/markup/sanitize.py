@@ -2,7 +2,7 @@ import html
 import re
 
 import nh3
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 
 from deployments.markup.lists import tidy_list
 
@@ -48,18 +48,25 @@ _CLEANER = nh3.Cleaner(
 
 
 def sanitize(markup: str) -> str:
+    return sanitized(markup).decode().strip()
+
+
+def sanitized(markup: str) -> BeautifulSoup:
     """Well-formed HTML that can neither run nor fetch anything.
 
     What only looks like a tag (`<script>`, `List<T>`, `a<b`) is taken for the page's own words and kept as text.
     """
     markup = _MATH.sub(lambda math: math[1] + math[2].replace("<", "&lt;"), markup)
     soup = parse(_flatten(_CLEANER.clean(_NOT_A_TAG.sub("&lt;", markup))))
-    for listing in soup.find_all(["ul", "ol"]):
-        tidy_list(listing)
-    for box in soup.find_all("input"):
-        if not box.get("type"):
-            box.replace_with(str(box.get("value", "")))
-    return soup.decode().strip()
+    untidy = [tag for tag in soup.descendants if isinstance(tag, Tag) and tag.name in ("ul", "ol", "input")]
+    for tag in untidy:
+        if tag.name != "input":
+            tidy_list(tag)
+        elif not tag.get("type"):
+            tag.replace_with(str(tag.get("value", "")))
+    if untidy:
+        soup.smooth()
+    return soup
 
 
 def _flatten(well_formed: str) -> str:

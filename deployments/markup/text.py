@@ -7,9 +7,9 @@ from deployments.markup.lists import first_number
 from deployments.markup.sanitize import INLINE, parse
 
 
-def to_text(html: str) -> str:
+def to_text(html: str | Tag) -> str:
     """Sanitised HTML as plain text: a line for each paragraph, item or row, and tabs between cells."""
-    return "\n".join(_lines(parse(html)))
+    return "\n".join(_lines(parse(html) if isinstance(html, str) else html))
 
 
 def tick(box: Tag) -> str:

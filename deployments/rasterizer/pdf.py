@@ -7,6 +7,7 @@ import pymupdf
 
 from deployments.errors import Refusal
 from deployments.rasterizer.raster import Pixels, Raster
+from deployments.rasterizer.scans import draw_scan
 from deployments.rasterizer.sizing import Sizing
 from deployments.rasterizer.text_layer import visible_lines
 
@@ -50,9 +51,9 @@ class Pdf:
             zoom = _zoom(page, sizing.dpi)
             across, down = sizing.fit((math.ceil(width * zoom), math.ceil(height * zoom)))
             matrix = pymupdf.Matrix(across / points[0], down / points[1])
-            pixmap = page.get_pixmap(matrix=matrix)
+            if (array := draw_scan(page, (across, down))) is None:
+                array = np.asarray(_Samples(page.get_pixmap(matrix=matrix)))[:down, :across]
             damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
-            array = np.asarray(_Samples(pixmap))[:down, :across]
             lines = visible_lines(page, matrix, array) if text else []
         except _MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error

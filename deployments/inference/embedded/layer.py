@@ -19,8 +19,19 @@ def trusted_lines(raster: Raster, reader: LineReader) -> list[Line]:
     """Without the lines of any font whose longest line says something else than it shows."""
     image = raster.pixels.image()
     samples = {line.font: line for line in sorted(raster.text, key=lambda line: len(_fold(line.text)))}
-    garbled = {font for font, line in samples.items() if _is_garbled(line, image, reader)}
+    garbled = {font for font, line in samples.items() if _is_garbled(_opening(line), image, reader)}
     return [line for line in raster.text if line.font not in garbled]
+
+
+def _opening(line: Line) -> Line:
+    """Its first words, since recognition takes time by the letter."""
+    text = " ".join(line.text.split()[:5])
+    letters = len(text.replace(" ", ""))
+    if letters < 20 or letters >= len(line.places) or line.places[letters] < line.places[0]:
+        return line
+    share = (line.places[letters - 1] + line.places[letters]) / 2
+    a, b, c, d = line.corners
+    return Line(text, 1, np.array([a, a + share * (b - a), d + share * (c - d), d]), [])
 
 
 def _is_garbled(line: Line, image: Image.Image, reader: LineReader) -> bool:
@@ -43,14 +54,17 @@ def _fold(text: str) -> str:
 
 def unexplained(raster: Raster, lines: list[Line]) -> Pixels | None:
     """The page with `lines` painted out, unless nothing but rules is left on it."""
+    inked = ink(raster.pixels.array).view(np.uint8)
+    rules = (cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape)) for shape in ((1, _RULE), (_RULE, 1)))
+    explained = cv2.dilate(cv2.max(*rules), np.ones((5, 5)))
+    for line in lines:
+        corners = line.corners * inked.shape[0] / raster.pixels.size[1]
+        cv2.fillConvexPoly(explained, corners.round().astype(np.int32), (1,))
+    if not marks(inked > explained).any():
+        return None
     array = raster.pixels.array.copy()
     for line in lines:
         (x0, y0), (x1, y1) = line.corners.min(axis=0).clip(0).astype(int), line.corners.max(axis=0).astype(int) + 1
         if (patch := raster.pixels.array[y0:y1:3, x0:x1:5]).size:
             cv2.fillConvexPoly(array, line.corners.round().astype(np.int32), np.median(patch, axis=(0, 1)).tolist())
-    inked = ink(array)
-    strokes = [
-        cv2.morphologyEx(inked.view(np.uint8), cv2.MORPH_OPEN, np.ones(shape)) for shape in ((1, _RULE), (_RULE, 1))
-    ]
-    rules = cv2.dilate(cv2.max(*strokes), np.ones((5, 5)))
-    return Pixels(array) if marks(inked & (rules == 0)).any() else None
+    return Pixels(array)

@@ -1,6 +1,8 @@
 """Finding and reading lines of text with RapidOCR's bundled PP-OCR."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,24 +15,16 @@ from deployments.rasterizer.raster import Corners, Line, Pixels
 from deployments.rasterizer.sizing import Sizing
 
 # Finding lines takes time by the pixel and needs fewer than reading them does. Its network wants multiples of 32.
-_DETECTION = Sizing(dpi=0, min_pixels=32 * 32, max_pixels=2_000_000, multiple=32)
+_DETECTION = Sizing(dpi=0, min_pixels=32 * 32, max_pixels=1_700_000, multiple=32)
 _SURE = 0.93
 _LONG = 3
 
 
 class LineReader:
     def __init__(self, threads: int) -> None:
-        self._ocr = RapidOCR(
-            params={
-                "Global.log_level": "error",
-                "Global.return_word_box": True,
-                "Global.use_vertical_padding": False,
-                "Det.limit_side_len": 32,
-                "Det.box_thresh": 0.3,  # At its default of 0.5, curved lines vanish without a trace.
-                "Rec.rec_batch_num": 1,  # On a CPU a batch gains nothing and costs its padding.
-                "EngineConfig.onnxruntime.intra_op_num_threads": threads,
-            }
-        )
+        # Lines are read side by side, a thread each, which is quicker than sharing the threads on each line.
+        self._detector, self._ocr = _rapidocr(threads), _rapidocr(1)
+        self._pool = ThreadPoolExecutor(threads)
         self.recognize(Image.new("RGB", (64, 16)), np.array([(0, 0), (64, 0), (64, 16), (0, 16)]))  # Loads the model.
         self.alphabet = set(self._ocr.text_rec.postprocess_op.character)
 
@@ -44,10 +38,13 @@ class LineReader:
         """Every line that was found, whether or not it could be read."""
         image = _readable(pixels)
         boxes = self._detect(image)
-        long = [self._read_either_way(image, box) for box in boxes if _elongation(box) >= _LONG]
+        long = list(
+            self._pool.map(partial(self._read_either_way, image), [b for b in boxes if _elongation(b) >= _LONG])
+        )
         # A short line can make sense both ways up (6 and 9), so it is read as the long ones are.
         angle = reading_angle(long)
-        return long + [self.recognize(image, _facing(box, angle)) for box in boxes if _elongation(box) < _LONG]
+        short = [_facing(box, angle) for box in boxes if _elongation(box) < _LONG]
+        return long + list(self._pool.map(partial(self.recognize, image), short))
 
     def _detect(self, image: Image.Image) -> list[Corners]:
         """Wide white bands are cut out first. They cost time, and on a nearly empty page the detector finds nothing."""
@@ -57,7 +54,7 @@ class LineReader:
         if not len(xs):
             return []
         squeezed = Image.fromarray(np.asarray(small)[ys][:, xs])
-        found = self._ocr(squeezed, use_det=True, use_cls=False, use_rec=False).boxes
+        found = self._detector(squeezed, use_det=True, use_cls=False, use_rec=False).boxes
         if found is None:
             return []
         # Each box moves whole, by what was cut out before its middle.
@@ -85,6 +82,23 @@ class LineReader:
         return Line(" ".join(result.txts[0].split()), confidence, corners, places)
 
 
+def _rapidocr(threads: int) -> RapidOCR:
+    """It loads each of its models at first use."""
+    return RapidOCR(
+        params={
+            "Global.log_level": "error",
+            "Global.return_word_box": True,
+            "Global.use_vertical_padding": False,
+            "Det.limit_side_len": 32,
+            "Det.box_thresh": 0.3,  # At its default of 0.5, curved lines vanish without a trace.
+            "Rec.rec_batch_num": 1,  # On a CPU a batch gains nothing and costs its padding.
+            "Rec.rec_img_shape": [3, 48, 160],  # A cell or a page number is padded to this width.
+            "EngineConfig.onnxruntime.intra_op_num_threads": threads,
+            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+        }
+    )
+
+
 def _share_read(crop: Image.Image, places: list[float]) -> float:
     """How much of a line's ink lies by a character that was read. PP-OCR passes over letters that it lacks."""
     # Above the reach of dotted leaders and underlines.
@@ -105,7 +119,8 @@ def _near_ink(inked: NDArray[np.bool_], length: int) -> NDArray[np.intp]:
 
 def _readable(pixels: Pixels) -> Image.Image:
     """With its full range of tones, since the detector misses faint lines."""
-    return ImageOps.autocontrast(pixels.image(), preserve_tone=True)
+    faint = np.ptp(pixels.array) < 160
+    return ImageOps.autocontrast(pixels.image(), preserve_tone=True) if faint else pixels.image()
 
 
 def reading_angle(lines: list[Line]) -> float:

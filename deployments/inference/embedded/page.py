@@ -37,7 +37,7 @@ def lay_out(raster: Raster, lines: list[Line], options: Options) -> tuple[Readin
     if options.mode == "lines":
         reading.blocks = []
     elif options.mode == "layout":
-        reading.blocks = [block.model_copy(update={"html": "", "text": ""}) for block in reading.blocks]
+        reading.blocks = [block.model_copy(update={"html": "", "text": "", "markdown": ""}) for block in reading.blocks]
     elif any(block.label == "Equation" for block in reading.blocks):
         reading.warnings.append("The embedded reader does not read maths: the equations are given as loose characters.")
     line_of = dict(zip(sheet.spans, lines, strict=True))

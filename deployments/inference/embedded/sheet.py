@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -78,9 +79,8 @@ class Sheet:
         self._raster = raster
         angle = reading_angle(lines)
         scale = math.sqrt(_AREA / math.prod(raster.pixels.size))
-        small = raster.pixels.image().resize(
-            (math.ceil(raster.pixels.size[0] * scale / 2), math.ceil(raster.pixels.size[1] * scale / 2))
-        )
+        width, height = (math.ceil(side * scale / 2) for side in raster.pixels.size)
+        small = Image.fromarray(cv2.resize(raster.pixels.array, (width, height), interpolation=cv2.INTER_AREA))
         self.image = small.rotate(math.degrees(angle), Image.Resampling.BILINEAR, expand=True, fillcolor="white")
         self.size = 2 * self.image.width, 2 * self.image.height
         self._turn = scale * np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])

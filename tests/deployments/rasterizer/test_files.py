@@ -162,3 +162,33 @@ def test_tiny_print_on_a_tiny_page_is_drawn_legibly():
 def test_an_archive_that_holds_a_pdf_is_not_taken_for_it():
     with pytest.raises(Refusal, match="neither a PDF nor an image"):
         open_file(memoryview(b"PK\3\4" + bytes(40) + PDF))
+
+
+def stamp(page):
+    page.insert_text((20, 120), "PAID", fontsize=40)
+
+
+def invert(page):
+    page.parent.xref_set_key(page.get_images()[0][0], "Decode", "[1 0 1 0 1 0]")
+
+
+CHANGES = {
+    "as scanned": lambda page: None,
+    "stamped": stamp,
+    "annotated": lambda page: page.add_freetext_annot((20, 90, 200, 140), "PAID", fontsize=40),
+    "turned": lambda page: page.set_rotation(180),
+    "cropped": lambda page: page.set_cropbox((0, 30, 300, 150)),
+    "inverted": invert,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+def test_a_scanner_s_page_looks_as_mupdf_would_draw_it(change):
+    with pymupdf.open(stream=samples.saved(samples.scan(PDF, dpi=300), "PDF", resolution=300, quality=95)) as document:
+        change(document[0])
+        data = document.tobytes()
+    ours = render(data, sizing=Sizing(dpi=300, min_pixels=1, max_pixels=400_000)).pixels.image()
+    with pymupdf.open(stream=data) as document:
+        scale = pymupdf.Matrix(ours.width / document[0].rect.width, ours.height / document[0].rect.height)
+        theirs = document[0].get_pixmap(matrix=scale).pil_image().crop((0, 0, *ours.size))
+    assert np.abs(np.asarray(ours.reduce(4), int) - np.asarray(theirs.reduce(4))).max() < 40
