@@ -1,5 +1,6 @@
 import asyncio
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -162,6 +163,7 @@ def twin(folder: Path = RESULTS / "twin") -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are ended too.
     try:
         app()
     except (servers.FailedStart, Refusal, OSError) as error:

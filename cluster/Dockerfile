@@ -30,7 +30,7 @@ RUN python3 -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt "$SUNRAY_PACKAGE" boto3 \
     && sed -i 's/host: 127.0.0.1/host: 0.0.0.0/' serve_config.yaml configs/*.yaml
 
-ENV PATH="/opt/venv/bin:$PATH" RAY_USAGE_STATS_ENABLED=0 HF_HOME=/home/sunray/weights
+ENV PATH="/opt/venv/bin:$PATH" RAY_USAGE_STATS_ENABLED=0 RAY_worker_niceness=0 HF_HOME=/home/sunray/weights
 USER 10001
 # Without the empty file, Ray asks the clouds' metadata servers where it is.
 RUN mkdir "$HF_HOME" && touch /home/sunray/ray_bootstrap_config.yaml

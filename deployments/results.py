@@ -74,6 +74,7 @@ class Page(BaseModel):
     )
     warnings: list[str] = Field(default=[], description="Reasons to doubt that the page is whole and right.")
     error: str | None = Field(default=None, description="Why the page could not be read at all.")
+    error_code: str = Field(default="engine_failed", exclude=True)  # For APIs in which an error has a status.
 
     @property
     def body(self) -> list[Block]:

@@ -56,11 +56,13 @@ class Pipeline:
         options = self.settings.filled(options)
         ticket = Ticket(uuid.uuid4().hex, password)
         # Unlike bytes, an array is not copied out of the object store for every page.
-        stored = await asyncio.to_thread(ray.put, np.frombuffer(data, np.uint8))
         try:
+            stored = await asyncio.to_thread(ray.put, np.frombuffer(data, np.uint8))
             contents = await self._retries.run(lambda: self._stages.open(ticket, stored))
         except Fatal as error:
             raise Refusal("damaged_file", f"The file cannot be opened. {error}") from None
+        except RayError:
+            raise Refusal("unavailable", "There is no room to store the file just now.") from None
         numbers = options.page_numbers(contents.page_count, self.settings.max_pages)
         return Upload(ticket, stored, options, contents.is_pdf, contents.page_count, numbers, prompt)
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
 from ray.exceptions import RayError, RayTaskError
-from ray.serve.exceptions import RayServeException
+from ray.serve.exceptions import DeploymentUnavailableError, RayServeException
 
 from deployments.errors import Refusal
 from deployments.metrics import metrics
@@ -17,10 +18,11 @@ logger = logging.getLogger("ray.serve")
 T = TypeVar("T")
 
 _WAIT_FOR_A_REPLICA_S = 1200  # Time for a machine to boot and load the weights.
+_LONGEST_PAUSE_S = 300  # Work whose last try took longer than this is not worth holding up all others for.
 
 
 class Fatal(Exception):
-    """The work took its replica down even when nothing else was running."""
+    """The work keeps taking its replica down."""
 
 
 class Retries:
@@ -34,18 +36,24 @@ class Retries:
     async def run(self, work: Callable[[], Awaitable[T]]) -> T:
         """Most deaths are nobody's fault, so the second try is like the first. Only the last holds up other work."""
         tries = (self._in_company, self._in_company, self._as_only_suspect, self._alone)
+        started = 0.0
         for number, company in enumerate(tries, 1):
+            if company == self._alone and time.monotonic() - started > _LONGEST_PAUSE_S:
+                break
             try:
                 async with company(), asyncio.timeout(self._seconds):
+                    started = time.monotonic()
                     return await work()
             except TimeoutError:
                 raise Refusal("unavailable", f"No replica answered within {self._seconds:g} s.") from None
             except (RayError, RayServeException) as error:
-                if not isinstance(cause := _root(error), RayError):
+                if isinstance(cause := _root(error), DeploymentUnavailableError):
+                    raise Refusal("unavailable", "The service failed to start. Its log says why.") from None
+                if not isinstance(cause, RayError):
                     raise cause from None
                 metrics().retries.inc()
                 logger.warning("Try %d of %d was lost with its replica (%s).", number, len(tries), type(cause).__name__)
-        raise Fatal(f"It crashed or hung the process that was reading it, in each of {len(tries)} tries.")
+        raise Fatal("It crashed or hung the process that was reading it, each time that it was tried.")
 
     @asynccontextmanager
     async def _in_company(self) -> AsyncIterator[None]:

@@ -51,13 +51,13 @@ class Stages:
     async def read(self, upload: Upload, number: int) -> Page:
         options = upload.options
         with self._raster(upload, number, self.reader.sizing) as raster:
-            if upload.prompt is not None:
-                return await _result(self.inference.reply.remote(raster, upload.prompt))
             if not (self.embedded and isinstance(self.reader, Model)):
                 return await _result(self.inference.read.remote(raster, options))
             survey, tables = Survey(), options.table_geometry and not self.reader.find_table_geometry
             if tables or options.wants_lines or options.auto_rotate or options.text_layer == "auto":
                 survey = await _result(self.embedded.survey.remote(raster, options, tables))
+            if upload.prompt is not None:
+                return await _result(self.inference.reply.remote(raster, upload.prompt, survey.turns))
             if survey.final and survey.page:
                 return survey.page
             return survey.complete(await _result(self.inference.read.remote(raster, options, survey.turns)), tables)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -37,7 +37,7 @@ def front_end(rounds: int) -> Iterator[Comparison]:
             list(pool.map(_render, [pdf] * _CORES, shares))
 
         for kind, pdf in kinds.items():
-            sides = {"sunray": partial(read, server, pdf), "bare": partial(bare, pdf)}
+            sides: dict[str, Callable[[], object]] = {"sunray": partial(read, server, pdf), "bare": partial(bare, pdf)}
             race(sides, 80, 1)  # Warms both up.
             speeds[kind] = race(sides, 80, rounds)
     ours, theirs = (

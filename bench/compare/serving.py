@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from bench.engines import answer_length
 from deployments.inference.models.surya import PAGE, SURYA
 from deployments.settings import Settings
 
-_PAGES, _AT_ONCE, _DPI = 36, 16, 96
+_PAGES, _AT_ONCE, _DPI = 18, 12, 96
 # At 96 dpi these are multiples of 28 pixels, so every side shows the model the same images.
 _SIZES = [(609, height) for height in range(714, 820, 21)]
 
@@ -119,8 +120,10 @@ def compare(rounds: int) -> Iterator[Comparison]:
             "sunray": lambda: read(ours, pdf),
             "vs_engine": lambda: bare.together(ready),
             "vs_vllm_serve": lambda: _client(theirs, arguments["model"], documents.images(pdf, _DPI)),
-            "vs_sequential": lambda: bare.one_by_one(documents.images(pdf, _DPI)),
+            "vs_sequential": lambda: bare.one_by_one(islice(documents.images(pdf, _DPI), len(_SIZES))),
         }
-        speeds = race(sides, _PAGES, rounds)
+        speeds = race(sides, _PAGES, 2 * rounds - 1)  # These sides differ by less than a busy machine's noise.
+    # One at a time, every page of a length takes as long as the next, so one of each was enough.
+    speeds["vs_sequential"] = [speed * len(_SIZES) / _PAGES for speed in speeds["vs_sequential"]]
     for name, target in {"vs_engine": 0.9, "vs_sequential": 1.8, "vs_vllm_serve": 1.0}.items():
         yield Comparison(name, speeds["sunray"], speeds[name], "pages/s", target, "the twin")

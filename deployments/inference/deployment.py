@@ -48,17 +48,17 @@ class Inference:
         """`turns` is how many quarters clockwise the page lies from upright."""
         try:
             async with self._deadline():
-                upright = await asyncio.to_thread(raster.upright, turns) if turns else raster
+                upright = await _upright(raster, turns)
                 reading = await prompting.read(self._model, upright, options, self._ask)
             return turned_back(reading, upright.size, turns).page(raster, self._settings.served_name)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
 
-    async def reply(self, raster: Raster, prompt: str) -> Page:
+    async def reply(self, raster: Raster, prompt: str, turns: int = 0) -> Page:
         """A page with no blocks, whose `markdown` is whatever the model wrote."""
         try:
             async with self._deadline():
-                text, warnings = await prompting.reply(self._model, raster, prompt, self._ask)
+                text, warnings = await prompting.reply(self._model, await _upright(raster, turns), prompt, self._ask)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
         page = Reading(warnings=warnings).page(raster, self._settings.served_name)
@@ -135,6 +135,10 @@ class Inference:
     def __del__(self) -> None:
         if hasattr(self, "_engine"):
             self._engine.shutdown()
+
+
+async def _upright(raster: Raster, turns: int) -> Raster:
+    return await asyncio.to_thread(raster.upright, turns) if turns else raster
 
 
 def _end_replica(reason: str) -> None:

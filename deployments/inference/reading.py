@@ -5,6 +5,7 @@ import traceback
 from dataclasses import dataclass, field
 
 from deployments.boxes import Box, Size, intersection, turn
+from deployments.errors import Refusal
 from deployments.markup.markdown import to_markdown
 from deployments.markup.sanitize import sanitized
 from deployments.markup.text import to_text
@@ -56,7 +57,10 @@ def failed_page(number: int, size: tuple[int, int], model: str, error: BaseExcep
         "Page %d failed: %s\n%s", number, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
     )
     cause = str(error).strip() or type(error).__name__
-    return Page(number=number, width=size[0], height=size[1], model=model, error=cause)
+    page = Page(number=number, width=size[0], height=size[1], model=model, error=cause)
+    if isinstance(error, Refusal):
+        page.error_code = error.code
+    return page
 
 
 def make_block(label: Label, bbox: Box, html: str, confidence: float | None) -> Block:

@@ -16,6 +16,10 @@ class Survey:
         """The model's page with the text lines and, if `tables`, their geometry."""
         if not self.page or page.error:
             return page
+        if self.page.error:
+            page.warnings.append(
+                f"The embedded reader failed, so `lines` or table geometry may be missing: {self.page.error}"
+            )
         if self.page.lines is not None:
             page.lines = self.page.lines
             page.warnings += [f"In `lines` only: {warning}" for warning in self.page.warnings]

@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 from deployments.errors import Refusal
 from deployments.metrics import metrics
-from deployments.rasterizer.files import File, open_file
+from deployments.rasterizer.files import File, reopen_file
 from deployments.rasterizer.pdf import Pdf
 from deployments.rasterizer.raster import Raster
 from deployments.rasterizer.sizing import Sizing
 from deployments.settings import Settings
 from deployments.watchdog import native_work
+
+_LONGEST_DRAWING_S = 120
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,22 @@ class Rasterizer:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._seconds = min(settings.page_timeout_s, _LONGEST_DRAWING_S)
         self._lock = threading.Lock()
         # Opening takes time in proportion to a file's length, so it must not be done for every page.
-        self._files: TTLCache[Ticket, File] = TTLCache(maxsize=8, ttl=30)
+        self._files: TTLCache[Ticket, File] = TTLCache(maxsize=64, ttl=30, getsizeof=_weight)
 
     def open(self, ticket: Ticket, data: NDArray[np.uint8]) -> Contents | Refusal:
-        with self._lock, native_work(self._settings.page_timeout_s):
+        with self._lock, native_work(self._seconds):
             try:
                 file = self._open(ticket, data)
+                file.check()
                 return Contents(isinstance(file, Pdf), file.page_count)
             except Refusal as refusal:
                 return refusal  # Raised, Serve would log a sender's mistake as our crash.
 
     def render(self, ticket: Ticket, data: NDArray[np.uint8], number: int, sizing: Sizing, text: bool) -> Raster:
-        with self._lock, native_work(self._settings.page_timeout_s), metrics().timed("rasterize"):
+        with self._lock, native_work(self._seconds), metrics().timed("rasterize"):
             raster = self._open(ticket, data).render(number, sizing, text)
             _ = raster.marks  # Found here, where CPUs are plenty, and sent along.
             return raster
@@ -59,6 +63,11 @@ class Rasterizer:
             self._lock.release()
 
     def _open(self, ticket: Ticket, data: NDArray[np.uint8]) -> File:
-        file = self._files.get(ticket) or open_file(data.data, ticket.password, self._settings.max_image_pixels)
+        file = self._files.get(ticket) or reopen_file(data.data, ticket.password, self._settings.max_image_pixels)
         self._files[ticket] = file
         return file
+
+
+def _weight(file: File) -> int:
+    """An open image holds its pixels, while a PDF holds next to nothing."""
+    return 1 if isinstance(file, Pdf) else 8

@@ -23,6 +23,13 @@ _JUNK = 2**16  # Mailers and web servers leave headers before a PDF's own.
 
 
 def open_file(data: memoryview, password: str | None = None, max_pixels: int = MAX_PIXELS) -> File:
+    file = reopen_file(data, password, max_pixels)
+    file.check()
+    return file
+
+
+def reopen_file(data: memoryview, password: str | None, max_pixels: int) -> File:
+    """Without the checks that need doing only once."""
     if not data:
         raise Refusal("empty_file", "The file is empty.")
     head = bytes(data[:_JUNK])

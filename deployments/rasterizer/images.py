@@ -4,13 +4,14 @@ from contextlib import contextmanager
 
 import numpy as np
 import pi_heif
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from deployments.errors import Refusal
 from deployments.rasterizer.raster import Pixels, Raster
 from deployments.rasterizer.sizing import Sizing
 
 MAX_PIXELS = 300_000_000  # A phone's camera makes up to 200 million.
+_ORIENTATION = ExifTags.Base.Orientation
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # Each page is held to the service's own limit instead.
@@ -19,17 +20,22 @@ Image.MAX_IMAGE_PIXELS = None  # Each page is held to the service's own limit in
 class ImageFile:
     def __init__(self, data: memoryview, kind: str, max_pixels: int) -> None:
         self._kind, self._max_pixels = kind, max_pixels
+        self._lies_sideways: dict[int, bool] = {}
         with self._decoding():
             self._image = Image.open(io.BytesIO(data), formats=[kind])
             # In other formats, further frames are animation or a camera's previews.
             self.page_count: int = getattr(self._image, "n_frames", 1) if kind == "TIFF" else 1
+
+    def check(self) -> None:
+        with self._decoding():
             self._load(1)
 
     def render(self, number: int, sizing: Sizing, text: bool = False) -> Raster:
         with self._decoding():
             self._load(number)
             image = _on_paper(ImageOps.exif_transpose(self._image))
-            zoom = _stretch(self._image)
+            across, down = _stretch(self._image)
+        zoom = (down, across) if self._lies_sideways[number] else (across, down)
         size = sizing.fit((round(image.width * zoom[0]), round(image.height * zoom[1])))
         pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS).convert("RGB"))
         return Raster(number, image.size, pixels, zoom=zoom)
@@ -37,6 +43,10 @@ class ImageFile:
     def _load(self, number: int) -> None:
         if self.page_count > 1:
             self._image.seek(number - 1)
+        # Noted before the first load, which turns a TIFF and forgets that it did.
+        self._lies_sideways.setdefault(
+            number, self._kind == "TIFF" and self._image.getexif().get(_ORIENTATION) in (5, 6, 7, 8)
+        )
         if (pixels := self._image.width * self._image.height) > self._max_pixels:
             raise Refusal(
                 "image_too_large", f"The image has {pixels:,} pixels; `max_image_pixels` is {self._max_pixels:,}."

@@ -34,12 +34,29 @@ class Pdf:
         if not self.page_count:
             raise Refusal("damaged_file", "The PDF has no pages, or is damaged so that none can be found.")
 
+    def check(self) -> None:
+        """MuPDF believes a page tree that understates its pages, and the rest would be lost unseen."""
+        mupdf = pymupdf.mupdf
+        trailer = mupdf.pdf_trailer(mupdf.pdf_specifics(self._document.this))
+        nodes, seen, leaves = [mupdf.pdf_dict_getp(trailer, "Root/Pages")], set(), 0
+        while nodes and leaves <= self.page_count:
+            kids = mupdf.pdf_dict_gets(node := nodes.pop(), "Kids")
+            if not mupdf.pdf_is_array(kids):
+                leaves += mupdf.pdf_is_dict(node)
+            elif (number := mupdf.pdf_to_num(node)) not in seen:
+                seen.add(number)
+                nodes += [mupdf.pdf_array_get(kids, index) for index in range(mupdf.pdf_array_len(kids))]
+        if leaves > self.page_count:
+            raise Refusal(
+                "damaged_file", f"The PDF is damaged: it holds more than the {self.page_count} page(s) it lists."
+            )
+
     def _unlock(self, password: str | None) -> None:
         if not self._document.needs_pass:
             return
         if not password:
             raise Refusal("password_required", "The PDF needs a password.")
-        if not self._document.authenticate(password):
+        if not self._document.authenticate(password.encode(errors="replace").decode()):
             raise Refusal("wrong_password", "The password does not open this PDF.")
 
     def render(self, number: int, sizing: Sizing, text: bool = False) -> Raster:
@@ -57,6 +74,8 @@ class Pdf:
             lines = visible_lines(page, matrix, array) if text else []
         except _MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
+        if damaged:
+            pymupdf.TOOLS.store_shrink(100)  # From its cache, MuPDF would draw the same again without a word.
         warnings = ("This page of the PDF is damaged, and parts of it may be missing.",) if damaged else ()
         return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines)
 

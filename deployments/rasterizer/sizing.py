@@ -18,7 +18,8 @@ class Sizing:
         width, height = size
         pixels = width * height
         scale = math.sqrt(min(max(pixels, self.min_pixels), self.max_pixels) / pixels)
-        across, down = (max(1, round(side * scale / self.multiple)) for side in size)
+        longest = self.max_pixels // self.multiple**2
+        across, down = (min(max(1, round(side * scale / self.multiple)), longest) for side in size)
         # Rounding can overshoot the budget: trim whichever side leaves the truer shape.
         while across * down * self.multiple**2 > self.max_pixels:
             trimmed = [grid for grid in ((across, down - 1), (across - 1, down)) if all(grid)]

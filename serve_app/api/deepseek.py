@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from deployments.errors import Refusal
 from deployments.inference.models import deepseek
 from deployments.inference.models.model import Model
-from deployments.options import Options
+from deployments.options import Options, check_page_count
 from deployments.results import Page
 from serve_app import exports
 from serve_app.api import health
@@ -55,13 +55,20 @@ class BatchResult(BaseModel):
 def router(pipeline: Pipeline) -> APIRouter:
     routes = APIRouter(tags=["DeepSeek-OCR server"])
 
-    async def read(file: UploadFile, prompt: str, password: str | None, by_page: bool | None) -> Any:
+    async def read(file: UploadFile, prompt: str, password: str | None, by_page: bool | None, counts: list[int]) -> Any:
+        """`counts` gathers the pages of the request's files, which share one limit."""
         name = file.filename or ""
         named_pdf = name.lower().endswith(".pdf") if by_page is None else by_page
         try:
             own = _own_prompt(pipeline, prompt)
-            upload = await pipeline.accept(await file.read(), Options(), password, own)
+            upload = await pipeline.accept(
+                await file.read(), Options(text_layer="never" if own else None), password, own
+            )
+            check_page_count(sum(counts) + upload.page_count, pipeline.settings.max_pages)
+            counts.append(upload.page_count)
         except Refusal as refusal:
+            if refusal.status in (413, 503) and by_page is not None:  # In a batch, the other files are still read.
+                raise
             failure = Result(success=False, error=refusal.message)
             return PdfResult(success=False, results=[failure], total_pages=0, filename=name) if named_pdf else failure
         results = [_result(page, bare=own is not None) for page in (await pipeline.document(upload)).pages]
@@ -77,19 +84,20 @@ def router(pipeline: Pipeline) -> APIRouter:
 
     @routes.post("/ocr/image", summary="Read an image")
     async def image(file: UploadFile, password: Password, prompt: PromptField = "") -> Result:
-        return await read(file, prompt, password, by_page=False)
+        return await read(file, prompt, password, by_page=False, counts=[])
 
     @routes.post("/ocr/pdf", summary="Read a PDF")
     async def pdf(file: UploadFile, password: Password, prompt: PromptField = "") -> PdfResult:
-        return await read(file, prompt, password, by_page=True)
+        return await read(file, prompt, password, by_page=True, counts=[])
 
     @routes.post("/ocr/batch", summary="Read several images and PDFs")
     async def batch(files: list[UploadFile], password: Password, prompt: PromptField = "") -> BatchResult:
+        counts: list[int] = []
         turns = asyncio.Semaphore(pipeline.slots.size)  # Or each file would take a place in the queue for slots.
 
         async def item(file: UploadFile) -> BatchItem:
             async with turns:
-                return BatchItem(filename=file.filename or "", result=await read(file, prompt, password, None))
+                return BatchItem(filename=file.filename or "", result=await read(file, prompt, password, None, counts))
 
         return BatchResult(results=await asyncio.gather(*map(item, files)))
 

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import re
 from typing import Annotated
-from urllib.parse import unquote
 
 import httpx
 from fastapi import Depends, Header
@@ -15,6 +14,7 @@ from serve_app.pipeline import Pipeline
 BINARY = {"type": "string", "format": "binary"}
 
 _MOST_REDIRECTS = 5
+_SLICE = 2**20
 
 
 async def _password(
@@ -27,18 +27,25 @@ async def _password(
 Password = Annotated[str | None, Depends(_password)]
 
 
-def from_base64(text: str) -> bytes:
+async def from_base64(text: str) -> bytes:
     """Bare or in a data URL, in either alphabet, with or without line breaks and padding."""
-    letters = "".join(unquote(re.sub(r"(?i)\A\s*data:[^,]*,", "", text)).split()).rstrip("=")
+    header = re.match(r"(?i)\s*data:[^,]{0,1000},", text)
+    parts, rest = [], ""
     try:
-        return base64.b64decode(letters + "=" * (-len(letters) % 4), altchars="-_", validate=True)
+        for start in range(header.end() if header else 0, len(text), _SLICE):
+            letters = rest + "".join(text[start : start + _SLICE].split()).rstrip("=")
+            whole = len(letters) - len(letters) % 4
+            parts.append(base64.b64decode(letters[:whole], altchars="-_", validate=True))
+            rest = letters[whole:]
+            await asyncio.sleep(0)  # A large file takes seconds, in which other requests must go on.
+        return b"".join([*parts, base64.b64decode(rest + "=" * (-len(rest) % 4), altchars="-_", validate=True)])
     except ValueError:
         raise Refusal("invalid_request", "The file is neither base64 nor a data URL that holds base64.") from None
 
 
 async def from_url(url: str, pipeline: Pipeline) -> bytes:
     if re.match(r"(?i)\s*data:", url):
-        return from_base64(url)
+        return await from_base64(url)
     seconds = pipeline.settings.download_timeout_s
     try:
         async with asyncio.timeout(seconds):

@@ -41,7 +41,8 @@ def batches(cluster):
     """By replica: how many prompts `@serve.batch` has taken, and in how many batches."""
     samples = cluster.samples()
     prompts, counts = (
-        {s.labels["replica"]: s.value for s in samples[f"ray_sunray_batch_size_{x}"]} for x in ("sum", "count")
+        {sample.labels["replica"]: sample.value for sample in samples[f"ray_sunray_batch_size_{part}"]}
+        for part in ("sum", "count")
     )
     return {replica: (prompts[replica], counts[replica]) for replica in prompts}
 

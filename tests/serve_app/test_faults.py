@@ -23,6 +23,7 @@ class FragileRasterizer(Rasterizer):
 class FragileFile:
     def __init__(self, file):
         self.file, self.page_count = file, file.page_count
+        self.check = file.check
 
     def render(self, number, sizing, text):
         if (number, sizing.dpi) == (2, CRASHES):

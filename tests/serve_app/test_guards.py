@@ -100,6 +100,13 @@ def test_too_many_pages_or_pixels_are_refused(guarded, data, code):
     assert (response.status_code, response.json()["error"]["code"]) == (413, code)
 
 
+def test_the_files_of_a_batch_share_the_limit_on_pages(guarded, script):
+    files = [("files", (f"{name}.pdf", grey_pdf(10, 20))) for name in "ab"]
+    results = guarded.http.post("/ocr/batch", files=files).json()["results"]
+    assert sorted(item["result"]["success"] for item in results) == [False, True]
+    assert guarded.http.post("/ocr/pdf", files={"file": grey_pdf(1, 2, 3, 4)}).status_code == 413
+
+
 def test_a_longer_file_can_be_read_in_parts(guarded, script):
     assert len(guarded.pages(grey_pdf(10, 20, 30, 40), pages="2-")) == 3
 

@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 
 import pytest
 
@@ -10,6 +11,8 @@ from tests.playback import div, grey_pdf
 pytestmark = pytest.mark.usefixtures("surya")
 
 NOTE = samples.saved(samples.scan(samples.pdf("Harbour dues", size=(400, 200)), dpi=72))
+HOLLOW = re.sub(rb"/Kids\[[^]]*", lambda kids: b"/Kids[".ljust(len(kids[0])), samples.pdf("Lost"))
+LOCKED = samples.data_url(samples.locked_pdf("Secret", "sesame"))
 WHITE = 255
 ABOUT = {"image_bbox": [0, 0, 400, 200], "page": 1, "model": "datalab-to/surya-ocr-2", "warnings": [], "error": None}
 ROUTES = ["suya_ocr", "suya_ocr_vllm", "suya_text_det", "suya_layout_det", "suya_table_rec"]
@@ -126,6 +129,8 @@ def test_a_file_of_which_no_page_is_read_is_an_error(surya, script):
         ({"files": {"upload": NOTE}}, 422, "file, image, image_base64"),
         ({"files": {"file": NOTE}, "data": {"mode": "quick"}}, 422, "`block` or `full_page`"),
         ({"json": {"image": "scans/page 1.png"}}, 422, "neither base64 nor a data URL"),
+        ({"files": {"file": HOLLOW}}, 422, "cannot be drawn"),
+        ({"content": json.dumps({"file": LOCKED, "password": "\ud800"})}, 422, "does not open"),
         ({"json": [1]}, 422, "file, image, image_base64"),
         ({"content": b"{"}, 400, "neither a multipart form nor JSON"),
     ],

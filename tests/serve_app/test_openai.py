@@ -101,7 +101,7 @@ def test_sunray_streams_a_page_while_the_next_is_being_read(surya, script):
 
 @pytest.mark.parametrize("encode", [base64.encodebytes, lambda data: base64.urlsafe_b64encode(data).rstrip(b"=")])
 def test_base64_may_be_written_in_any_usual_way(surya, script, encode):
-    part = {"type": "file", "file": {"file_data": encode(PNG).decode().replace("\n", "\r\n")}}
+    part = {"type": "file", "file": {"file_data": encode(PNG + bytes(2**21)).decode().replace("\n", "\r\n")}}
     assert chat(surya, "sunray", part).choices[0].message.content == "grey 10"
 
 

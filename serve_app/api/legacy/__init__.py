@@ -39,7 +39,7 @@ def router(pipeline: Pipeline) -> APIRouter:
             del data
             pages = (await pipeline.document(upload)).pages
             if all(page.error for page in pages):
-                raise Refusal("engine_failed", f"Page 1 could not be read: {pages[0].error}")
+                raise Refusal(pages[0].error_code, f"Page 1 could not be read: {pages[0].error}")
             return {"data": [shape(page) for page in pages] if len(pages) > 1 else shape(pages[0])}
 
         one = shape.__annotations__["return"]
@@ -90,7 +90,7 @@ async def _inputs(request: Request, field: str, password: str | None, limit: int
         raise Refusal("invalid_request", "`mode` is `block` or `full_page`.")
     if isinstance(sent := fields.get("password"), str):
         password = sent or password
-    return given[0] if isinstance(given[0], bytes) else from_base64(given[0]), _MODES[mode], password
+    return given[0] if isinstance(given[0], bytes) else await from_base64(given[0]), _MODES[mode], password
 
 
 def _body(field: str) -> dict[str, Any]:

@@ -79,7 +79,7 @@ async def _as_pipeline(pipeline: Pipeline, request: ChatRequest, password: str |
 async def _accept(pipeline: Pipeline, request: ChatRequest, options: Options, password: str | None) -> list[Upload]:
     uploads, size, pages = [], 0, 0
     for part in request.files:
-        data = await from_url(part.url, pipeline) if isinstance(part, ImagePart) else from_base64(part.file.file_data)
+        data = await (from_url(part.url, pipeline) if isinstance(part, ImagePart) else from_base64(part.file.file_data))
         pipeline.check_size(size := size + len(data))
         uploads.append(await pipeline.accept(data, options, password))
         check_page_count(pages := pages + uploads[-1].page_count, pipeline.settings.max_pages)
@@ -97,5 +97,5 @@ async def _markdown(pipeline: Pipeline, uploads: list[Upload]) -> AsyncGenerator
                 yield Piece(held)
                 held = ""
     if not any_read:
-        raise Refusal("engine_failed", f"No page could be read: {page.error}")
+        raise Refusal(page.error_code, f"No page could be read: {page.error}")
     yield Piece("", finish="stop")

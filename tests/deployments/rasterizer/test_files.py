@@ -192,3 +192,23 @@ def test_a_scanner_s_page_looks_as_mupdf_would_draw_it(change):
         scale = pymupdf.Matrix(ours.width / document[0].rect.width, ours.height / document[0].rect.height)
         theirs = document[0].get_pixmap(matrix=scale).pil_image().crop((0, 0, *ours.size))
     assert np.abs(np.asarray(ours.reduce(4), int) - np.asarray(theirs.reduce(4))).max() < 40
+
+
+def test_a_damaged_image_is_warned_of_every_time_that_it_is_drawn():
+    with pymupdf.open(stream=samples.saved(PAGE, "PDF")) as document:
+        xref = document[0].get_images()[0][0]
+        jpeg = document.xref_stream_raw(xref)
+        document.update_stream(xref, jpeg[: len(jpeg) // 2], compress=False)
+        document.xref_set_key(xref, "Filter", "/DCTDecode")
+        file = open_file(memoryview(document.tobytes()))
+    assert [len(file.render(1, AS_IT_IS).warnings) for _ in range(2)] == [1, 1]
+
+
+def test_a_pdf_that_understates_its_pages_is_refused():
+    with pytest.raises(Refusal, match="holds more than the 1 page"):
+        open_file(memoryview(samples.pdf("One", "Two", "Three").replace(b"/Count 3", b"/Count 1")))
+
+
+def test_a_fax_that_lies_sideways_is_stretched_along_its_own_length():
+    data = samples.saved(Image.new("L", (400, 250)), "TIFF", dpi=(200, 100), tiffinfo={ExifTags.Base.Orientation: 6})
+    assert render(data).pixels.size == (500, 400)
