@@ -13,6 +13,7 @@ from huggingface_hub import snapshot_download
 from llmcompressor import oneshot
 from llmcompressor.modifiers.awq import AWQModifier
 from llmcompressor.modifiers.quantization import GPTQModifier
+from llmcompressor.pipelines.cache import IntermediatesCache
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
@@ -47,6 +48,8 @@ def quantize(source: str, method: str, prompt: str, target: str, *pages: str) ->
         answer = Path(page).with_suffix(".txt").read_text(encoding="utf-8")
         return dict(processor(text=[text + answer], images=[Image.open(page)], return_tensors="pt"))
 
+    if not torch.cuda.is_available():  # AWQ pins memory, which a CUDA build of torch cannot do without a driver.
+        IntermediatesCache.pin_memory = lambda *_: None
     samples = torch.utils.data.DataLoader([sample(page) for page in pages], batch_size=None)
     oneshot(model=model, processor=processor, dataset=samples, recipe=_recipe(method, model))
     model.save_pretrained(target, save_compressed=True)
