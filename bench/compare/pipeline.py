@@ -58,10 +58,10 @@ def scaling(rounds: int) -> Iterator[Comparison]:
     with servers.sunray(replicas(1)) as one, servers.sunray(replicas(4), logical_cpus=6) as four:
         short, long = (documents.lengthened(digital, count * 4 * seconds) for count in (1, 4))
         # Each side gets the same pages for each of its replicas.
-        speeds = race({"four": lambda: read(four, long), "one": lambda: read(one, short)}, 4 * seconds, rounds)
-    yield Comparison(
-        "scaling_4", [4 * speed for speed in speeds["four"]], speeds["one"], "pages/s", 3.6, "simulated GPUs"
-    )
+        speeds = race(
+            {"four": lambda: read(four, long), "one": lambda: read(one, short)}, 4 * seconds, rounds, four=16 * seconds
+        )
+    yield Comparison("scaling_4", speeds["four"], speeds["one"], "pages/s", 3.6, "simulated GPUs")
 
 
 def memory(rounds: int) -> Iterator[Comparison]:

@@ -122,8 +122,8 @@ def compare(rounds: int) -> Iterator[Comparison]:
             "vs_vllm_serve": lambda: _client(theirs, arguments["model"], documents.images(pdf, _DPI)),
             "vs_sequential": lambda: bare.one_by_one(islice(documents.images(pdf, _DPI), len(_SIZES))),
         }
-        speeds = race(sides, _PAGES, 2 * rounds - 1)  # These sides differ by less than a busy machine's noise.
-    # One at a time, every page of a length takes as long as the next, so one of each was enough.
-    speeds["vs_sequential"] = [speed * len(_SIZES) / _PAGES for speed in speeds["vs_sequential"]]
+        # These sides differ by less than a busy machine's noise, hence more rounds.
+        # One at a time, a page of each length tells as much as all of them.
+        speeds = race(sides, _PAGES, 2 * rounds - 1, vs_sequential=len(_SIZES))
     for name, target in {"vs_engine": 0.9, "vs_sequential": 1.8, "vs_vllm_serve": 1.0}.items():
         yield Comparison(name, speeds["sunray"], speeds[name], "pages/s", target, "the twin")

@@ -42,15 +42,20 @@ class Comparison:
         }
 
 
-def race(sides: Mapping[str, Callable[[], object]], pages: int, rounds: int) -> dict[str, list[float]]:
-    """Each side's pages a second in each round. A different side starts each round."""
+def race(
+    sides: Mapping[str, Callable[[], object]], pages: int, rounds: int, **other_pages: int
+) -> dict[str, list[float]]:
+    """Each side's pages a second in each round. A different side starts each round.
+
+    `other_pages` names the sides that read more or fewer than `pages`.
+    """
     speeds: dict[str, list[float]] = {name: [] for name in sides}
     names = list(sides)
     for turn in range(rounds):
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
             started = time.perf_counter()
             sides[name]()
-            speeds[name].append(pages / (time.perf_counter() - started))
+            speeds[name].append(other_pages.get(name, pages) / (time.perf_counter() - started))
             print(f"round {turn + 1}: {name} {speeds[name][-1]:.3g} pages/s", flush=True)
     return speeds
 
