@@ -23,6 +23,13 @@ to in with from by for after before under between while because
 _WORDS = _VOCABULARY.split()
 _CSS = """* {font-family: serif; font-size: 10.5pt} h1 {font-size: 18pt} table {border-collapse: collapse}
 td, th {border: 1px solid; padding: 3px 12px}"""
+_EQUATIONS = (
+    "f({x}) = a{x}<sup>2</sup> + b{x} + c",
+    "{x}<sub>n+1</sub> − {x}<sub>n</sub> ≤ α({y}<sub>n</sub> + 1)<sup>3</sup>",
+    "S<sub>n</sub> = {x}<sub>1</sub> + {x}<sub>2</sub> + ... + {x}<sub>n</sub>",
+    "|g({x}) − g({y})| &lt; λ|{x} − {y}|",
+    "e<sup>{x}+{y}</sup> = e<sup>{x}</sup> e<sup>{y}</sup> ≥ 1 + {x} + {y}",
+)
 
 
 def _sentence(draw: random.Random) -> str:
@@ -57,6 +64,19 @@ def born_digital(count: int, seed: int = 0, sizes: Sequence[tuple[int, int]] = (
             ][index % 3]
             for box, html in boxes:
                 page.insert_htmlbox(box, html, css=_CSS)
+        return document.tobytes(garbage=4, deflate=True, no_new_id=True)
+
+
+def maths(seed: int = 0) -> bytes:
+    """A page of prose with symbols in it, between displayed equations."""
+    draw, html = random.Random(seed), "<h1>On the growth of sums</h1>"
+    for number, equation in enumerate(_EQUATIONS, 1):
+        x, y = draw.sample("uvwxyz", 2)
+        html += f"<p>{_sentence(draw)} Let <i>{x}<sub>n</sub></i> be at most <i>{y}</i><sup>2</sup> + {number}. "
+        html += f"{_sentence(draw)} For every <i>{y}</i> &gt; 0 it follows that</p>"
+        html += f'<p style="text-align: center; margin: 16px"><i>{equation.format(x=x, y=y)}</i></p>'
+    with pymupdf.open() as document:
+        document.new_page(width=LETTER[0], height=LETTER[1]).insert_htmlbox((73, 79, 539, 713), html, css=_CSS)
         return document.tobytes(garbage=4, deflate=True, no_new_id=True)
 
 

@@ -37,7 +37,7 @@ class ImageFile:
             across, down = _stretch(self._image)
         zoom = (down, across) if self._lies_sideways[number] else (across, down)
         size = sizing.fit((round(image.width * zoom[0]), round(image.height * zoom[1])))
-        pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS).convert("RGB"))
+        pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS))
         return Raster(number, image.size, pixels, zoom=zoom)
 
     def _load(self, number: int) -> None:

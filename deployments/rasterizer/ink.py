@@ -1,6 +1,7 @@
 """Where a page has ink. In doubt it has: a faint line counts, while paper grain, shading and dust do not."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import cv2
@@ -18,9 +19,9 @@ _MARK = 8  # The inked pixels in two cells by two that make a mark. A page numbe
 
 
 def ink(array: NDArray[np.uint8]) -> Mask:
-    """The pixels of an RGB image that differ from the paper around them, at 70 to 140 dpi for a whole page."""
-    red, green, blue = cv2.split(_reduce(array, max(1, round(math.sqrt(array.size / 3 / 900_000)))))
-    grey = cv2.min(cv2.min(red, green), blue)  # Yellow is as dark as black in one of them.
+    """The pixels of an image that differ from the paper around them, at 70 to 140 dpi for a whole page."""
+    small = _reduce(array, max(1, round(math.sqrt(math.prod(array.shape[:2]) / 900_000))))
+    grey = reduce(cv2.min, cv2.split(small))  # Yellow is as dark as black in one of the channels.
     paper = cv2.resize(cv2.medianBlur(np.ascontiguousarray(grey[::7, ::7]), 5), grey.shape[::-1])
     contrast = cv2.absdiff(grey, paper)
     grain = float(np.median(contrast[::9, ::9]))

@@ -1,5 +1,6 @@
 import math
 import uuid
+import zlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -17,18 +18,22 @@ Corners = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Pixels:
-    """An RGB image, as an array so that Ray's object store shares it without a copy."""
+    """An image, as an array so that Ray's object store shares it without a copy. A grey one has a single channel."""
 
     array: NDArray[np.uint8]
     name: str = field(default_factory=lambda: uuid.uuid4().hex)  # For vLLM's caches, which would else hash it.
 
     @classmethod
     def of(cls, image: Image.Image | NDArray[np.uint8]) -> Self:
-        return cls(np.ascontiguousarray(image))
+        return cls(np.ascontiguousarray(np.atleast_3d(np.asarray(image))))
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         """Of a few rows. Hashing them all takes as long as drawing the page."""
-        return hash(self.array[::61, :, 0].tobytes())
+        return zlib.crc32(self.array[::61].tobytes())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pixels) and (self is other or np.array_equal(self.array, other.array))
@@ -38,7 +43,12 @@ class Pixels:
         return self.array.shape[1], self.array.shape[0]
 
     def image(self) -> Image.Image:
-        return Image.fromarray(self.array)
+        """In RGB."""
+        return Image.fromarray(self.array[:, :, 0]).convert("RGB") if self.is_grey else Image.fromarray(self.array)
+
+    @property
+    def is_grey(self) -> bool:
+        return self.array.shape[2] == 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,4 +113,4 @@ class Raster:
         shrink = min(1, math.sqrt(sizing.max_pixels / math.prod(self.size) / math.prod(self.zoom)))
         width, height = ((box[axis + 2] - box[axis]) * self.zoom[axis] * shrink for axis in (0, 1))
         size = sizing.fit((math.ceil(width), math.ceil(height)))
-        return Pixels.of(Image.fromarray(part).resize(size, Image.Resampling.LANCZOS))
+        return Pixels.of(Pixels(part).image().resize(size, Image.Resampling.LANCZOS))

@@ -39,7 +39,6 @@ def draw_scan(page: pymupdf.Page, size: Size) -> NDArray[Any] | None:
             1 <= has / wants <= 2 for has, wants in zip(image.size, size, strict=True)
         ):
             return None
-        array = cv2.resize(np.asarray(image), size)  # Bilinear, which down to a half skips no pixel.
+        return np.atleast_3d(cv2.resize(np.asarray(image), size))  # Bilinear, which down to a half skips no pixel.
     except OSError:  # MuPDF will say what is wrong with it.
         return None
-    return cv2.cvtColor(array, cv2.COLOR_GRAY2RGB) if array.ndim == 2 else array

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from math import exp
 from statistics import fmean
 from typing import Any, Literal, NamedTuple, Protocol, Self
@@ -90,12 +91,7 @@ class Answer:
 
     @classmethod
     def of(cls, text: str, tokens: Sequence[Token], cut_off: bool, looped: bool) -> Self:
-        # Lengths alone would drift: `text` omits special tokens, and a token decoded alone may lose its space.
-        ends, end = [], 0
-        for token in tokens:
-            start = text.find(token.text, end, end + len(token.text) + 4)
-            end = start + len(token.text) if start >= 0 else end
-            ends.append(end)
+        ends = _ends(text, [token.text for token in tokens])
         return cls(text, cut_off, ends, [exp(token.logprob) for token in tokens], looped)
 
     def confidence(self, start: int = 0, end: int | None = None) -> float | None:
@@ -104,6 +100,18 @@ class Answer:
         last = bisect_left(self.token_ends, len(self.text) if end is None else end)
         probabilities = self.token_probabilities[first : last + 1]
         return fmean(probabilities) if probabilities else None
+
+
+def _ends(text: str, tokens: list[str]) -> list[int]:
+    if "".join(tokens).startswith(text):
+        return list(accumulate(map(len, tokens)))
+    # Lengths alone would drift: `text` omits special tokens, and a token decoded alone may lose its space.
+    ends, end = [], 0
+    for token in tokens:
+        start = text.find(token, end, end + len(token) + 4)
+        end = start + len(token) if start >= 0 else end
+        ends.append(end)
+    return ends
 
 
 class Interrupted(Exception):
