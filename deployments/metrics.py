@@ -8,6 +8,7 @@ from functools import cache
 from ray.serve.metrics import Counter, Gauge, Histogram
 
 _SECONDS = [0.01, 0.03, 0.1, 0.3, 1, 2, 4, 8, 15, 30, 60, 120, 300, 900]
+_SHARES = [step / 20 for step in range(1, 21)]
 _SIZES = [size + 0.5 for size in range(33)]  # Ray sums a histogram by its buckets' middles.
 
 
@@ -19,11 +20,18 @@ class Metrics:
         self.loops = Counter("sunray_loops", "Answers that were stopped in a loop.")
         self.stages = Histogram("sunray_stage_seconds", "A page's time in one stage.", _SECONDS, ("stage",))
         self.batch_size = Histogram("sunray_batch_size", "Prompts prepared together.", _SIZES)
+        self._acceptance = Histogram("sunray_draft_acceptance", "The accepted share of a page's draft.", _SHARES)
         self.queue = Gauge("sunray_queue_pages", "Accepted pages that are not yet read.", ("state",))
 
     def count_tokens(self, kind: str, count: int) -> None:
         if count:  # Ray refuses to add 0.
             self._tokens.inc(count, {"kind": kind})
+
+    def count_draft(self, drafted: int, accepted: int) -> None:
+        self.count_tokens("drafted", drafted)
+        self.count_tokens("accepted", accepted)
+        if drafted:
+            self._acceptance.observe(accepted / drafted)
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:

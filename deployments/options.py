@@ -9,6 +9,7 @@ from deployments.errors import Refusal
 
 Mode = Literal["page", "block", "layout", "lines"]
 TextLayer = Literal["auto", "never"]
+Drafts = Literal["off", "text_layer", "ocr"]
 
 _RANGE = re.compile(r"(\d{1,9})(?:\s*([-–])\s*(\d{1,9})?)?")
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, field_v
 
 from deployments.inference.models import MODELS
 from deployments.inference.models.surya import SURYA
-from deployments.options import Options, TextLayer
+from deployments.options import Drafts, Options, TextLayer
 from deployments.rasterizer.images import MAX_PIXELS
 
 _VLLM_DEFAULTS: dict[str, Any] = {
@@ -16,6 +16,7 @@ _VLLM_DEFAULTS: dict[str, Any] = {
     "mm_processor_cache_gb": 0,
     "gpu_memory_utilization": 0.85,
 }
+_TAKEN_BY_DRAFTS = ("speculative_config", "scheduler_cls", "async_scheduling")
 
 
 class _Section(BaseModel):
@@ -74,6 +75,8 @@ class Settings(Batching):
     dpi: int | None = Field(default=None, ge=36, le=600)
     text_layer: TextLayer | None = None
     auto_rotate: bool = False
+    drafts: Drafts = "off"
+    max_draft_tokens: int | None = Field(default=None, ge=1, le=128)
 
     gpus_per_replica: float | None = Field(default=None, ge=0)
     accelerator_type: str | None = None
@@ -110,6 +113,23 @@ class Settings(Batching):
         if 0 < self.gpus < self.vllm.get("gpu_memory_utilization", 0):
             raise ValueError("`gpu_memory_utilization` is a share of the whole card, so at most `gpus_per_replica`")
         return self
+
+    @model_validator(mode="after")
+    def _drafts_fit_engine(self) -> Self:
+        if self.drafts == "off":
+            return self
+        if self.engine in ("remote", "embedded"):
+            raise ValueError("`drafts` needs `engine: vllm`")
+        if not MODELS[self.model].write_draft:
+            raise ValueError(f"{self.model} takes no `drafts`: vLLM cannot run its logits processor with them")
+        if taken := [name for name in _TAKEN_BY_DRAFTS if self.vllm.get(name)]:
+            raise ValueError(f"`drafts` takes the place of `vllm: {{{taken[0]}: ...}}`")
+        return self
+
+    @field_validator("drafts", mode="before")
+    @classmethod
+    def _bare_off(cls, drafts: Any) -> Any:
+        return "off" if drafts is False else drafts  # YAML's reading of `off` without quotes.
 
     @field_validator("allowed_hosts")
     @classmethod

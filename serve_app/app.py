@@ -58,6 +58,8 @@ def _choose_engine(settings: Settings, gpus: int) -> str:
             f"The config names {settings.served_name}, but the engine would be `embedded` because {reason}, "
             "and that reads with PP-OCR only. Set `engine: vllm`, or remove the model."
         )
+    if engine == "embedded" and settings.drafts != "off":
+        raise RuntimeError(f"`drafts` needs `engine: vllm`, but the engine would be `embedded` because {reason}.")
     model = PP_OCR.id if engine == "embedded" else settings.served_name
     logger.info("Sunray reads with %s on the %s engine, because %s.", model, engine, reason)
     return engine
@@ -79,7 +81,8 @@ def _with_embedded(settings: Settings) -> serve.Application:
 
 def _front(placement: Placement, reader: Reader, inference: Any, embedded: Any) -> serve.Application:
     settings = placement.settings
-    stages = Stages(reader, _deploy(Rasterizer, placement.rasterizer(), settings), inference, embedded)
+    rasterizer = _deploy(Rasterizer, placement.rasterizer(), settings)
+    stages = Stages(reader, rasterizer, inference, embedded, settings.drafts)
     return _deploy(serve.ingress()(Ingress), placement.ingress(), settings, stages, placement.pages_in_flight)
 
 

@@ -9,6 +9,7 @@ from deployments.settings import Autoscaling, Settings
 Options = dict[str, Any]
 
 _CPUS_PER_EMBEDDED_REPLICA = 4
+_DRAFTERS_PER_GPU = 8
 _LONGEST_REQUEST_S = 6 * 3600
 
 
@@ -62,7 +63,9 @@ class Placement:
 
     def embedded(self) -> Options:
         """Beside a prompted model."""
-        replicas = self.settings.embedded_replicas or Autoscaling(min_replicas=0, max_replicas=_most(self._replicas))
+        drafting = self.settings.drafts != "off"  # Then every page passes through one.
+        most = _most(self._replicas) * (_DRAFTERS_PER_GPU if drafting and self.settings.gpus else 1)
+        replicas = self.settings.embedded_replicas or Autoscaling(min_replicas=int(drafting), max_replicas=most)
         return self._options("Embedded", replicas, 1, self._on_cpus(0.5), target=2)
 
     def rasterizer(self) -> Options:

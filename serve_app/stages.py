@@ -14,7 +14,7 @@ from deployments.inference.engines import Piece, Prompt
 from deployments.inference.models.model import Model
 from deployments.inference.reader import Reader
 from deployments.inference.survey import Survey
-from deployments.options import Options
+from deployments.options import Drafts, Options
 from deployments.rasterizer.deployment import Contents, Ticket
 from deployments.rasterizer.sizing import Sizing
 from deployments.results import Page
@@ -41,6 +41,7 @@ class Stages:
     rasterizer: DeploymentHandle[Any]
     inference: DeploymentHandle[Any]
     embedded: DeploymentHandle[Any] | None = None  # Beside a prompted model.
+    drafts: Drafts = "off"
 
     async def open(self, ticket: Ticket, data: "ray.ObjectRef[Any]") -> Contents:
         contents = await _result(self.rasterizer.open.remote(ticket, data))
@@ -49,18 +50,24 @@ class Stages:
         return contents
 
     async def read(self, upload: Upload, number: int) -> Page:
+        drafts = self.drafts if upload.options.mode == "page" and upload.prompt is None else "off"
+        text = upload.options.text_layer == "auto" or drafts != "off"
+        with self._raster(upload, number, self.reader.sizing, text) as raster:
+            return await self._recognize(upload, raster, drafts)
+
+    async def _recognize(self, upload: Upload, raster: Any, drafts: Drafts) -> Page:
         options = upload.options
-        with self._raster(upload, number, self.reader.sizing) as raster:
-            if not (self.embedded and isinstance(self.reader, Model)):
-                return await _result(self.inference.read.remote(raster, options))
-            survey, tables = Survey(), options.table_geometry and not self.reader.find_table_geometry
-            if tables or options.wants_lines or options.auto_rotate or options.text_layer == "auto":
-                survey = await _result(self.embedded.survey.remote(raster, options, tables))
-            if upload.prompt is not None:
-                return await _result(self.inference.reply.remote(raster, upload.prompt, survey.turns))
-            if survey.final and survey.page:
-                return survey.page
-            return survey.complete(await _result(self.inference.read.remote(raster, options, survey.turns)), tables)
+        if not (self.embedded and isinstance(self.reader, Model)):
+            return await _result(self.inference.read.remote(raster, options))
+        survey, tables = Survey(), options.table_geometry and not self.reader.find_table_geometry
+        if tables or options.wants_lines or options.auto_rotate or options.text_layer == "auto" or drafts != "off":
+            survey = await _result(self.embedded.survey.remote(raster, options, tables, drafts))
+        if upload.prompt is not None:
+            return await _result(self.inference.reply.remote(raster, upload.prompt, survey.turns))
+        if survey.final and survey.page:
+            return survey.page
+        page = await _result(self.inference.read.remote(raster, options, survey.turns, survey.guess))
+        return survey.complete(page, tables)
 
     async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Piece]:
         as_sent = dataclasses.replace(self.reader.sizing, min_pixels=1, multiple=1)
@@ -74,12 +81,11 @@ class Stages:
                 yield piece
 
     @contextmanager
-    def _raster(self, upload: Upload | None, number: int, sizing: Sizing) -> Iterator[Any]:
+    def _raster(self, upload: Upload | None, number: int, sizing: Sizing, text: bool = False) -> Iterator[Any]:
         if not upload:
             yield None
             return
         sizing = dataclasses.replace(sizing, dpi=upload.options.dpi or sizing.dpi)
-        text = upload.options.text_layer == "auto"
         with _cancelling(self.rasterizer.render.remote(upload.ticket, upload.data, number, sizing, text)) as raster:
             yield raster
 

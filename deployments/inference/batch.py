@@ -32,6 +32,7 @@ class Generation:
                     if piece.finish:
                         metrics().stages.observe(time.monotonic() - started, {"stage": "generate"})
                         metrics().count_tokens("prompt", piece.prompt_tokens)
+                        metrics().count_draft(piece.drafted, piece.accepted)
                     yield piece
         finally:
             metrics().count_tokens("generated", tokens)

@@ -44,12 +44,14 @@ class Inference:
         self._batch.set_max_batch_size(batching.max_batch_size)  # type: ignore[attr-defined]
         self._batch.set_batch_wait_timeout_s(batching.batch_wait_timeout_s)  # type: ignore[attr-defined]
 
-    async def read(self, raster: Raster, options: Options, turns: int = 0) -> Page:
-        """`turns` is how many quarters clockwise the page lies from upright."""
+    async def read(self, raster: Raster, options: Options, turns: int = 0, guess: Page | None = None) -> Page:
+        """`turns` is how many quarters clockwise the page lies from upright. `guess` is drafted from."""
         try:
             async with self._deadline():
                 upright = await _upright(raster, turns)
-                reading = await prompting.read(self._model, upright, options, self._ask)
+                write = self._model.write_draft
+                draft = await asyncio.to_thread(write, guess) if guess and guess.blocks and write else ""
+                reading = await prompting.read(self._model, upright, options, self._ask, draft)
             return turned_back(reading, upright.size, turns).page(raster, self._settings.served_name)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)

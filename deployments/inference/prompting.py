@@ -20,13 +20,13 @@ IN_BLOCKS = "The model kept looping on this page, which was then read block by b
 _TEMPERATURES = (0.2, 0.4, 0.6)  # As surya-ocr retries.
 
 
-async def read(model: Model, raster: Raster, options: Options, ask: Ask) -> Reading:
+async def read(model: Model, raster: Raster, options: Options, ask: Ask, draft: str = "") -> Reading:
     if raster.blank:
         return Reading()
     if options.mode != "page" and model.read_regions:
         reading = await model.read_regions(raster, options.mode == "block", ask)
     else:
-        reading = await _read_whole(model, raster, ask)
+        reading = await _read_whole(model, raster, ask, draft)
     _drop_inventions(reading, raster)
     if options.table_geometry and model.find_table_geometry:
         await model.find_table_geometry(raster, reading, ask)
@@ -57,8 +57,8 @@ def _drop_inventions(reading: Reading, raster: Raster) -> None:
         reading.warnings.append(f"The model wrote {invented} block(s) twice or over white paper, which are left out.")
 
 
-async def _read_whole(model: Model, raster: Raster, ask: Ask) -> Reading:
-    answer, warnings = await _ask_past_loops(model, raster, model.page_prompt, ask)
+async def _read_whole(model: Model, raster: Raster, ask: Ask, draft: str) -> Reading:
+    answer, warnings = await _ask_past_loops(model, raster, model.page_prompt, ask, draft)
     if not answer.looped:
         reading = await asyncio.to_thread(model.parse_page, answer, raster.frame)
     elif model.read_regions:
@@ -70,13 +70,15 @@ async def _read_whole(model: Model, raster: Raster, ask: Ask) -> Reading:
     return Reading(reading.blocks, warnings + reading.warnings)
 
 
-async def _ask_past_loops(model: Model, raster: Raster, text: str, ask: Ask) -> tuple[Answer, list[str]]:
+async def _ask_past_loops(
+    model: Model, raster: Raster, text: str, ask: Ask, draft: str = ""
+) -> tuple[Answer, list[str]]:
     def is_looping(written: str) -> bool:
         return repeats_text(written) or repeats_blocks(written, model, raster.frame, raster.has_ink)
 
     warmer = [model.page_sampling.model_copy(update={"temperature": t, "top_p": 0.95}) for t in _TEMPERATURES]
     for sampling in (model.page_sampling, *warmer):
-        answer = await ask(Prompt.about(raster.pixels, text, sampling, is_looping=is_looping))
+        answer = await ask(Prompt.about(raster.pixels, text, sampling, draft=draft, is_looping=is_looping))
         if not (answer.looped or (answer.cut_off and repeats_text(answer.text, cut_off=True))):
             return answer, [WARMER] if sampling.temperature else []
     return dataclasses.replace(answer, looped=True), []

@@ -11,6 +11,7 @@ class Survey:
     page: Page | None = None  # The embedded reader's own, if it read the page.
     final: bool = False  # That page needs no model.
     turns: int = 0  # Quarters clockwise from upright.
+    guess: Page | None = None  # To be drafted from.
 
     def complete(self, page: Page, tables: bool) -> Page:
         """The model's page with the text lines and, if `tables`, their geometry."""

@@ -1,3 +1,5 @@
+import dataclasses
+import logging
 import math
 
 from PIL import Image, ImageDraw
@@ -6,10 +8,12 @@ from deployments.inference.embedded import PP_OCR
 from deployments.inference.reading import failed_page
 from deployments.inference.survey import Survey
 from deployments.metrics import metrics
-from deployments.options import Options
+from deployments.options import Drafts, Options
 from deployments.rasterizer.raster import Pixels, Raster
 from deployments.results import Page
 from deployments.watchdog import native_work
+
+logger = logging.getLogger("ray.serve")
 
 
 class EmbeddedInference:
@@ -32,15 +36,24 @@ class EmbeddedInference:
         except Exception as error:
             return failed_page(raster.number, raster.size, PP_OCR.id, error)
 
-    def survey(self, raster: Raster, options: Options, tables: bool) -> Survey:
-        """Does no more than `options` ask of this reader, as the page is otherwise a prompted model's."""
-        page = None
-        if raster.text or options.wants_lines or tables:
-            page = self.read(raster, options)
+    def survey(self, raster: Raster, options: Options, tables: bool, drafts: Drafts) -> Survey:
+        """Does no more than is asked of this reader, as the page is otherwise a prompted model's."""
+        page, typed = None, options.text_layer == "auto" and raster.text
+        if typed or options.wants_lines or tables:
+            page = self.read(raster if typed else dataclasses.replace(raster, text=[]), options)
             has_maths = any(block.label == "Equation" for block in page.blocks)
             if options.mode == "lines" or (page.source == "text_layer" and not has_maths):
                 return Survey(page, final=True)
+        guess = None if drafts == "off" else page or self._guess(raster, drafts)
         if not options.auto_rotate or raster.blank:
-            return Survey(page)
+            return Survey(page, guess=guess)
         with native_work(self._page_timeout_s):
-            return Survey(page, turns=round(self._reader.lines.angle(raster.pixels) / (math.pi / 2)) % 4)
+            return Survey(page, turns=round(self._reader.lines.angle(raster.pixels) / (math.pi / 2)) % 4, guess=guess)
+
+    def _guess(self, raster: Raster, drafts: Drafts) -> Page | None:
+        try:
+            with native_work(self._page_timeout_s), metrics().timed("draft"):
+                return self._reader.guess(raster, drafts)
+        except Exception as error:
+            logger.warning("Page %d gets no draft: %s", raster.number, type(error).__name__)
+            return None

@@ -7,7 +7,7 @@ from deployments.inference.embedded.doubts import doubts, is_legible
 from deployments.inference.embedded.layer import trusted_lines, unexplained
 from deployments.inference.embedded.lines import LineReader
 from deployments.inference.embedded.page import lay_out
-from deployments.options import Options
+from deployments.options import Drafts, Options
 from deployments.rasterizer.raster import Line, Raster
 from deployments.results import Page, TextLine
 
@@ -31,6 +31,12 @@ class PageReader:
         if options.wants_lines:
             page.lines = [_placed(line, raster) for line in in_order + [x for x in seen if not is_legible(x)]]
         return page
+
+    def guess(self, raster: Raster, drafts: Drafts) -> Page:
+        """A page to draft from. Its text layer is taken on trust, since the model checks every token."""
+        if drafts == "ocr":
+            return self.read(raster, Options())
+        return lay_out(raster, raster.text, Options())[0].page(raster, _TEXT_LAYER)
 
     def _find_lines(self, raster: Raster) -> tuple[list[Line], list[Line]]:
         """Those from the text layer, and those from OCR."""

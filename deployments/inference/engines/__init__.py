@@ -44,6 +44,7 @@ class Prompt:
     sampling: Sampling
     json_schema: str | None = None
     alternatives: int = 0  # How many of the likeliest tokens to report at each place.
+    draft: str = ""  # A guess at the answer. It can only make the engine quicker or slower.
     live: bool = False  # Someone is watching, so each token is wanted at once.
     is_looping: Callable[[str], bool] | None = field(default=None, compare=False)
 
@@ -74,6 +75,8 @@ class Piece:
     tokens: Sequence[Token] = ()
     finish: Literal["stop", "length"] | None = None
     prompt_tokens: int = 0
+    drafted: int = 0  # The tokens that were offered from a draft,
+    accepted: int = 0  # and those of them that the model would have written.
 
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:

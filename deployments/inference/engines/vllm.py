@@ -1,4 +1,4 @@
-"""vLLM's `AsyncLLM`, in the replica's process. This is the only module that imports vLLM."""
+"""vLLM's `AsyncLLM`, in the replica's process."""
 
 import dataclasses
 import difflib
@@ -19,6 +19,7 @@ from vllm.v1.engine.async_llm import AsyncLLM
 from vllm.v1.metrics.ray_wrappers import RayPrometheusStatLogger
 
 from deployments.errors import Refusal
+from deployments.inference.drafts import hooks
 from deployments.inference.engines import Piece, Prompt, Token
 from deployments.inference.models import MODELS
 from deployments.settings import Settings
@@ -37,6 +38,8 @@ def check_arguments(arguments: dict[str, Any]) -> None:
 class VllmEngine:
     def __init__(self, settings: Settings) -> None:
         arguments, model = settings.vllm_arguments, MODELS[settings.model]
+        if settings.drafts != "off":
+            arguments |= hooks.engine_arguments(settings.max_draft_tokens or model.longest_draft)
         self._extra_sampling = model.extra_sampling
         self._chat = ChatParams(
             chat_template_content_format=model.content_format,
@@ -70,7 +73,8 @@ class VllmEngine:
                         raise RuntimeError(f"vLLM ended the answer early ({output.finish_reason}).")
                     places = zip(output.token_ids, output.logprobs or (), strict=False)
                     tokens = [_token(chosen, place, prompt.alternatives) for chosen, place in places]
-                    yield Piece(output.text, tokens, output.finish_reason, len(result.prompt_token_ids))
+                    counts = len(result.prompt_token_ids), *hooks.drafted_and_accepted(output)
+                    yield Piece(output.text, tokens, output.finish_reason, *counts)
         except (VLLMClientError, ValueError) as error:
             raise Refusal("invalid_request", str(error)) from error
 
@@ -79,12 +83,20 @@ class VllmEngine:
             **{"max_tokens": None} | prompt.sampling.model_dump(mode="json", exclude_none=True),
             spaces_between_special_tokens=False,
             structured_outputs=StructuredOutputsParams(json=prompt.json_schema) if prompt.json_schema else None,
-            extra_args=self._extra_sampling or None,
+            extra_args=self._extra_sampling | self._draft(prompt.draft) or None,
             logprobs=prompt.alternatives,
             flat_logprobs=True,
             output_kind=RequestOutputKind.DELTA,
             stream_interval=1 if prompt.live else _TOKENS_A_PIECE,
         )
+
+    def _draft(self, text: str) -> dict[str, list[int]]:
+        if not text:
+            return {}
+        model = self._llm.model_config
+        tokens = self._llm.renderer.get_tokenizer().encode(text, add_special_tokens=False)[: model.max_model_len]
+        size = model.get_vocab_size()  # A page may spell a token that the tokenizer has and the model lacks.
+        return {hooks.KEY: [token for token in tokens if token < size]}
 
     async def check_health(self) -> None:
         await self._llm.check_health()

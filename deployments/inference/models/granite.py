@@ -8,6 +8,7 @@ from statistics import fmean
 
 from deployments.boxes import Box, place, union
 from deployments.inference.engines import Answer, Sampling
+from deployments.inference.models.granite_draft import write_draft
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
 from deployments.inference.reading import Reading, make_block
 from deployments.markup.sanitize import element
@@ -146,5 +147,6 @@ GRANITE_DOCLING = Model(
     parse_page=parse_page,
     opening=_OPENING,
     units=_UNITS,
+    write_draft=write_draft,
     vllm_arguments={"max_model_len": 8192, "max_num_seqs": 32},
 )

@@ -8,6 +8,7 @@ from deployments.inference.engines import Answer, Prompt, Sampling
 from deployments.inference.reader import Reader
 from deployments.inference.reading import Reading
 from deployments.rasterizer.raster import Raster
+from deployments.results import Page
 
 Ask = Callable[[Prompt], Awaitable[Answer]]
 
@@ -27,6 +28,8 @@ class Model(Reader):
     vllm_arguments: dict[str, Any]
     content_format: str = "openai"  # Whether the chat template takes a message's parts, or one "string".
     extra_sampling: dict[str, Any] = field(default_factory=dict)  # For a logits processor.
+    write_draft: Callable[[Page], str] | None = None  # A page from the embedded reader, as the model would write it.
+    longest_draft: int = 64  # In tokens, for one step.
     # Only some models have prompts for these. The flag says whether the regions' text is wanted too.
     read_regions: Callable[[Raster, bool, Ask], Awaitable[Reading]] | None = None
     find_table_geometry: Callable[[Raster, Reading, Ask], Awaitable[None]] | None = None

@@ -2,16 +2,17 @@
 
 import asyncio
 import json
+import re
 
 from deployments.boxes import Box, intersection, place, widen
 from deployments.inference.engines import Answer, Prompt, Sampling
 from deployments.inference.models import surya_answers
 from deployments.inference.models.model import Ask, Model
-from deployments.inference.models.surya_answers import LABELS, UNITS, UNREAD, Region
+from deployments.inference.models.surya_answers import LABELS, RAW_LABELS, UNITS, UNREAD, Region
 from deployments.inference.reading import Reading, make_block, table_geometry
 from deployments.rasterizer.raster import Raster
 from deployments.rasterizer.sizing import Sizing
-from deployments.results import Block
+from deployments.results import Block, Page
 
 PAGE = "OCR this image to HTML. Each block is a div with data-label and data-bbox (x0 y0 x1 y1, normalized 0-1000)."
 LAYOUT = (
@@ -96,6 +97,17 @@ def _crop_box(raster: Raster, box: Box) -> Box:
     return intersection(widen(box, _CROP_MARGIN), raster.frame) or raster.frame
 
 
+def _write_draft(page: Page) -> str:
+    divs = []
+    for block in page.blocks:
+        box = " ".join(map(str, place(block.bbox, (page.width, page.height), (0, 0, *UNITS))))
+        html = "<img/>" if block.label in UNREAD else block.html
+        if block.label == "Table":  # These it lays out a tag or a cell to a line.
+            html = "\n" + re.sub(r"(?=</?t(?:r|body)>|</table>|<t[dh]\b)", "\n", html) + "\n"
+        divs.append(f'<div data-bbox="{box}" data-label="{RAW_LABELS[block.label]}">{html}</div>')
+    return "".join(divs)
+
+
 SURYA = Model(
     id="datalab-to/surya-ocr-2",
     sizing=_SIZING,
@@ -113,6 +125,8 @@ SURYA = Model(
         "mm_processor_kwargs": {"min_pixels": 3136, "max_pixels": _SIZING.max_pixels},
         "speculative_config": {"method": "mtp", "num_speculative_tokens": 2},
     },
+    write_draft=_write_draft,
+    longest_draft=16,  # For each token of it, vLLM keeps a copy of the linear-attention layers' state.
     read_regions=_read_regions,
     find_table_geometry=_find_table_geometry,
 )

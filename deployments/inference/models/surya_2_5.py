@@ -8,9 +8,9 @@ from deployments.boxes import Box, place
 from deployments.inference.engines import Answer, Sampling
 from deployments.inference.models.model import CUT_OFF, MISPLACED
 from deployments.inference.models.surya import SURYA
-from deployments.inference.models.surya_answers import LABELS, UNITS, UNREAD
+from deployments.inference.models.surya_answers import LABELS, RAW_LABELS, UNITS, UNREAD
 from deployments.inference.reading import Reading, make_block
-from deployments.results import Label
+from deployments.results import Label, Page
 
 _LABELS: dict[str, Label] = LABELS | {public: public for public in LABELS.values()}
 _OPENING = re.compile(r"<\|([A-Z][A-Za-z-]{0,40})\|>" + r"<\|([0-9]{1,4})\|>" * 4)
@@ -41,6 +41,15 @@ def _cell(tag: re.Match[str]) -> str:
     return "" if _GHOST.search(tag[0]) else tag[0].replace("data-rs=", "rowspan=").replace("data-cs=", "colspan=")
 
 
+def _write_draft(page: Page) -> str:
+    parts = []
+    for block in page.blocks:
+        box = place(block.bbox, (page.width, page.height), (0, 0, *UNITS))
+        parts += [f"<|{token}|>" for token in (RAW_LABELS[block.label], *box)]
+        parts.append("" if block.label in UNREAD else re.sub("</t[dhr]>", "", block.html))
+    return "".join(parts)
+
+
 SURYA_2_5 = dataclasses.replace(
     SURYA,
     id="datalab-to/surya-ocr-2.5",
@@ -49,6 +58,7 @@ SURYA_2_5 = dataclasses.replace(
     parse_page=parse_page,
     opening=_OPENING,
     vllm_arguments=SURYA.vllm_arguments | {"speculative_config": None},
+    write_draft=_write_draft,
     read_regions=None,
     find_table_geometry=None,
 )

@@ -34,6 +34,7 @@ LABELS: dict[str, Label] = {
     "Table-Of-Contents": "TableOfContents",
     "Text": "Text",
 }
+RAW_LABELS = {label: raw for raw, label in LABELS.items()}
 UNREAD: set[Label] = {"BlankPage", "Diagram", "Figure", "Picture"}
 OPENING = re.compile(r"""<div\b[^<>]{0,80}?data-bbox=["']""" + " ".join(["([0-9]{1,4})"] * 4) + "[^<>]{0,80}>")
 

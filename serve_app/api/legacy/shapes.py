@@ -5,10 +5,8 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from deployments.boxes import Box
-from deployments.inference.models.surya_answers import LABELS, UNREAD
+from deployments.inference.models.surya_answers import RAW_LABELS, UNREAD
 from deployments.results import Block, Page, TableGeometry
-
-_RAW_LABELS = {public: raw for raw, public in LABELS.items()}
 
 
 class Shape(BaseModel):
@@ -108,7 +106,7 @@ def _ocr_block(order: int, block: Block) -> OcrBlock:
         block.bbox,
         block.confidence,
         label=block.label,
-        raw_label=_RAW_LABELS[block.label],
+        raw_label=RAW_LABELS[block.label],
         reading_order=order,
         html=block.html,
         skipped=skipped,

@@ -1,0 +1,60 @@
+"""All that drafts need of vLLM's internals.
+
+A proposer sees rows of tokens and cannot tell whose they are. So ours proposes nothing, and drafts are filled in by
+the scheduler, which has the requests.
+"""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from vllm.v1.core.sched.scheduler import Scheduler
+from vllm.v1.outputs import DraftTokenIds
+
+from deployments.inference.drafts.follower import Follower
+
+KEY = "sunray_draft"  # In a request's `extra_args`: the draft's token ids.
+
+
+def engine_arguments(longest: int) -> dict[str, Any]:
+    proposer = {"method": "custom_class", "model": f"{__name__}.SilentProposer", "num_speculative_tokens": longest}
+    return {
+        "speculative_config": proposer,
+        "scheduler_cls": f"{__name__}.DraftingScheduler",
+        "async_scheduling": False,  # A draft depends on the step before it.
+        "per_request_spec_decode_metrics": "summary",
+    }
+
+
+def drafted_and_accepted(output: Any) -> tuple[int, int]:
+    """Of a `CompletionOutput`. Only a request's last one counts any."""
+    if not (counts := output.spec_decode_metrics):
+        return 0, 0
+    return counts.num_draft_tokens, sum(accepted * steps for accepted, steps in enumerate(counts.histogram))
+
+
+class SilentProposer:
+    def __init__(self, vllm_config: Any) -> None:
+        pass
+
+    def propose(self, sampled_token_ids: list[list[int]], *_: Any, **__: Any) -> list[list[int]]:
+        return [[] for _ in sampled_token_ids]
+
+
+class DraftingScheduler(Scheduler):
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self._followers: WeakKeyDictionary[Any, Follower] = WeakKeyDictionary()  # Freed with their requests.
+
+    def update_draft_token_ids(self, draft_token_ids: DraftTokenIds) -> None:
+        requests = [self.requests[name] for name in draft_token_ids.req_ids if name in self.requests]
+        drafts = DraftTokenIds([request.request_id for request in requests], [*map(self._draft, requests)])
+        super().update_draft_token_ids(drafts)
+
+    def _draft(self, request: Any) -> list[int]:
+        if not (draft := (request.sampling_params.extra_args or {}).get(KEY)):
+            return []
+        if request not in self._followers:
+            self._followers[request] = Follower(draft)
+        follower = self._followers[request]
+        follower.follow(request.output_token_ids[follower.seen :])
+        return follower.propose(self.num_spec_tokens)
