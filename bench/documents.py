@@ -67,6 +67,18 @@ def born_digital(count: int, seed: int = 0, sizes: Sequence[tuple[int, int]] = (
         return document.tobytes(garbage=4, deflate=True, no_new_id=True)
 
 
+def price_list(seed: int = 0) -> bytes:
+    """A page that is mostly one table."""
+    draw = random.Random(seed)
+    rows = [
+        (good.capitalize(), draw.choice(_WORDS[35:41]), draw.randint(1, 90), f"{draw.uniform(1, 999):.2f}")
+        for good in draw.sample(_WORDS[:29], 20)
+    ]
+    cells = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    heads = "<tr><th>Account</th><th>State</th><th>Quantity</th><th>Price</th></tr>"
+    return _page(f"<h1>Prices in spring</h1><p>{_sentence(draw)}</p><table>{heads}{cells}</table>")
+
+
 def maths(seed: int = 0) -> bytes:
     """A page of prose with symbols in it, between displayed equations."""
     draw, html = random.Random(seed), "<h1>On the growth of sums</h1>"
@@ -75,6 +87,10 @@ def maths(seed: int = 0) -> bytes:
         html += f"<p>{_sentence(draw)} Let <i>{x}<sub>n</sub></i> be at most <i>{y}</i><sup>2</sup> + {number}. "
         html += f"{_sentence(draw)} For every <i>{y}</i> &gt; 0 it follows that</p>"
         html += f'<p style="text-align: center; margin: 16px"><i>{equation.format(x=x, y=y)}</i></p>'
+    return _page(html)
+
+
+def _page(html: str) -> bytes:
     with pymupdf.open() as document:
         document.new_page(width=LETTER[0], height=LETTER[1]).insert_htmlbox((73, 79, 539, 713), html, css=_CSS)
         return document.tobytes(garbage=4, deflate=True, no_new_id=True)

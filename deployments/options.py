@@ -56,6 +56,7 @@ class Options(BaseModel):
     )
     table_geometry: bool = Field(default=False, description="Also locate each table's rows, columns and cells.")
     lines: bool = Field(default=False, description="Also return each line of text, as the embedded reader finds it.")
+    pictures: bool = Field(default=False, description="Also return the crop of each figure, and link to it.")
     text_layer: TextLayer | None = Field(
         default=None,
         description="`auto` takes a born-digital page from its own text. The default on the embedded engine only.",

@@ -26,6 +26,7 @@ Label = Literal[
     "TableOfContents",
     "Text",
 ]
+FIGURES: set[Label] = {"ChemicalBlock", "Diagram", "Figure", "Picture"}
 
 
 class Cell(BaseModel):
@@ -40,6 +41,11 @@ class TableGeometry(BaseModel):
     cells: list[Cell] = Field(description="The crossings of rows and columns.")
 
 
+class Picture(BaseModel):
+    name: str = Field(description="What the page's Markdown links to.")
+    url: str = Field(description="A JPEG, in a data URL.")
+
+
 class Block(BaseModel):
     label: Label
     bbox: Box = Field(description="`[x0, y0, x1, y1]` in pixels of the page.")
@@ -52,6 +58,11 @@ class Block(BaseModel):
         exclude_if=lambda table: table is None,
         description="On tables, when `table_geometry` was asked for.",
     )
+    picture: Picture | None = Field(
+        default=None,
+        exclude_if=lambda picture: picture is None,
+        description="On figures, when `pictures` were asked for.",
+    )
 
 
 class TextLine(BaseModel):
@@ -59,6 +70,9 @@ class TextLine(BaseModel):
     polygon: list[tuple[int, int]] = Field(description="Four corners, clockwise from the line's own top left.")
     bbox: Box
     confidence: float
+    places: list[float] = Field(
+        default=[], description="For each character but spaces, how far along the line its middle is, from 0 to 1."
+    )
 
 
 class Page(BaseModel):
@@ -80,6 +94,9 @@ class Page(BaseModel):
     def body(self) -> list[Block]:
         """The blocks without running headers and footers."""
         return [block for block in self.blocks if block.label not in ("PageHeader", "PageFooter")]
+
+    def write_markdown(self) -> None:
+        self.markdown = "\n\n".join(filter(None, (block.markdown for block in self.body)))
 
 
 class Document(BaseModel):

@@ -2,6 +2,7 @@
 
 import math
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, field_validator, model_validator
 
@@ -93,6 +94,10 @@ class Settings(Batching):
     max_requests: int = Field(default=512, ge=1)
     page_timeout_s: float = Field(default=900, gt=0)
 
+    store: str | None = None
+    store_expiry_s: float = Field(default=24 * 3600, gt=0, le=10**10)
+    max_jobs: int = Field(default=1000, ge=1)
+
     allowed_hosts: list[str] = []
     download_timeout_s: float = Field(default=60, gt=0)
     cors_origins: list[str] = []
@@ -137,6 +142,13 @@ class Settings(Batching):
         if wrong := [host for host in hosts if "/" in host or "*" in host]:
             raise ValueError(f"takes host or host:port, not {wrong[0]!r}")
         return [host.strip().lower() for host in hosts]
+
+    @field_validator("store")
+    @classmethod
+    def _no_secret(cls, store: str | None) -> str | None:
+        if store and urlsplit(store).password:
+            raise ValueError("must hold no password; fsspec takes credentials from the environment")
+        return store
 
     @field_validator("model")
     @classmethod

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import FastAPI
 from pydantic import ValidationError
+from ray import serve
 
 from deployments.errors import Refusal
 from deployments.options import Options
@@ -13,6 +14,7 @@ from serve_app.api import http_app
 from serve_app.api.errors import invalid_request
 from serve_app.pipeline import Pipeline
 from serve_app.stages import Stages, Upload
+from serve_app.store import Store, default_url
 
 
 class Ingress:
@@ -22,7 +24,9 @@ class Ingress:
         self._pipeline = Pipeline(settings, stages, pages_in_flight)
 
     def __serve_build_asgi_app__(self) -> FastAPI:
-        return http_app(self._pipeline)
+        settings = self._pipeline.settings
+        url = settings.store or default_url(serve.get_replica_context().app_name)
+        return http_app(self._pipeline, Store(url, settings.store_expiry_s))
 
     async def read(self, data: bytes, *, password: str | None = None, **options: Any) -> Document:
         with self._pipeline.admitted():

@@ -2,9 +2,10 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing, contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 import ray
@@ -18,9 +19,19 @@ from deployments.options import Options
 from deployments.rasterizer.deployment import Ticket
 from deployments.results import Document, Page
 from deployments.settings import Settings
+from deployments.watchdog import native_work
 from serve_app.retries import Fatal, Retries
 from serve_app.slots import Slots
 from serve_app.stages import Stages, Upload
+
+
+@ray.remote(num_cpus=0, max_retries=1)
+def _rewrite(seconds: float, how: Callable[..., bytes], data: Any, *arguments: Any) -> bytes | Refusal:
+    with native_work(seconds):
+        try:
+            return how(data.data, *arguments)
+        except Refusal as refusal:
+            return refusal
 
 
 class Pipeline:
@@ -64,7 +75,9 @@ class Pipeline:
         except RayError:
             raise Refusal("unavailable", "There is no room to store the file just now.") from None
         numbers = options.page_numbers(contents.page_count, self.settings.max_pages)
-        return Upload(ticket, stored, options, contents.is_pdf, contents.page_count, numbers, prompt)
+        return Upload(
+            ticket, stored, options, contents.is_pdf, contents.is_locked, contents.page_count, numbers, prompt
+        )
 
     async def document(self, upload: Upload) -> Document:
         async with aclosing(self.pages(upload)) as pages:
@@ -72,9 +85,10 @@ class Pipeline:
 
     def pages(self, *uploads: Upload) -> AsyncGenerator[Page]:
         """The pages in order, read side by side. Closing the generator stops those still being read."""
-        return self.slots.in_order([partial(self._read_page, u, number) for u in uploads for number in u.numbers])
+        return self.slots.in_order([partial(self.read_page, u, number) for u in uploads for number in u.numbers])
 
-    async def _read_page(self, upload: Upload, number: int) -> Page:
+    async def read_page(self, upload: Upload, number: int) -> Page:
+        """The caller holds a slot."""
         try:
             with metrics().timed("page"):
                 page = await self._retries.run(lambda: self._stages.read(upload, number))
@@ -83,6 +97,28 @@ class Pipeline:
         outcome = "failed" if page.error else "warned" if page.warnings else "read"
         metrics().pages.inc(1, {"outcome": outcome, "source": page.source})
         return page
+
+    async def photograph(self, upload: Upload, number: int) -> bytes:
+        """A JPEG of a page, to be looked at."""
+        async with self.slots.one():
+            try:
+                return await self._retries.run(lambda: self._stages.photograph(upload, number))
+            except Fatal as error:
+                raise Refusal("damaged_file", f"The page cannot be drawn. {error}") from None
+
+    async def rewrite(self, upload: Upload, how: Callable[..., bytes], *arguments: Any) -> bytes:
+        """`how(file, password, *arguments)`, in a process of its own: it takes too long to hold up a rasterizer."""
+        task = _rewrite.remote(self.settings.page_timeout_s, how, upload.data, upload.ticket.password, *arguments)
+        try:
+            result = await task
+        except RayError:
+            raise Refusal("engine_failed", "The PDF could not be written: that crashed, or took too long.") from None
+        except asyncio.CancelledError:
+            ray.cancel(task, force=True)
+            raise
+        if isinstance(result, Refusal):
+            raise result
+        return result
 
     async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Piece]:
         """The model's bare answer about the upload's first page. It is tried again only until some of it is sent."""

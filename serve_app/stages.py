@@ -17,9 +17,11 @@ from deployments.inference.survey import Survey
 from deployments.options import Drafts, Options
 from deployments.rasterizer.deployment import Contents, Ticket
 from deployments.rasterizer.sizing import Sizing
-from deployments.results import Page
+from deployments.results import FIGURES, Page
 
 Call = TypeVar("Call", bound=Any)
+
+_FOR_A_SCREEN = Sizing(dpi=144, min_pixels=1, max_pixels=2_000_000)
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Upload:
     data: "ray.ObjectRef[Any]"
     options: Options
     is_pdf: bool
+    is_locked: bool
     page_count: int
     numbers: list[int]
     prompt: str | None = None  # With a caller's own prompt, a page's `markdown` is the model's bare answer.
@@ -53,7 +56,14 @@ class Stages:
         drafts = self.drafts if upload.options.mode == "page" and upload.prompt is None else "off"
         text = upload.options.text_layer == "auto" or drafts != "off"
         with self._raster(upload, number, self.reader.sizing, text) as raster:
-            return await self._recognize(upload, raster, drafts)
+            page = await self._recognize(upload, raster, drafts)
+            if upload.options.pictures and any(block.label in FIGURES for block in page.blocks):
+                return await _result(self.rasterizer.illustrate.remote(raster, page))
+            return page
+
+    async def photograph(self, upload: Upload, number: int) -> bytes:
+        with self._raster(upload, number, _FOR_A_SCREEN) as raster:
+            return await _result(self.rasterizer.photograph.remote(raster))
 
     async def _recognize(self, upload: Upload, raster: Any, drafts: Drafts) -> Page:
         options = upload.options

@@ -16,6 +16,7 @@ from ray import serve
 from bench.servers import free_port
 from deployments.settings import Settings
 from serve_app.app import build, with_engine
+from tests import browser
 from tests.playback import Director, Playback
 from tests.service import Cluster
 
@@ -33,7 +34,8 @@ def private_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")))
         patch.setenv("HOME", str(home))
-        yield
+        patch.delenv("XDG_DATA_HOME", raising=False)
+        yield home
 
 
 @pytest.fixture(scope="session")
@@ -91,3 +93,9 @@ def surya(cluster, playing_back):
 def embedded(cluster):
     with cluster.running(build(Settings(engine="embedded", replicas=1)), "embedded") as service:
         yield service
+
+
+@pytest.fixture
+def tab(private_home):
+    with browser.tab() as tab:
+        yield tab

@@ -19,7 +19,12 @@ def pdf(*texts, size=(300, 150), **save):
 
 
 def locked_pdf(text, password):
-    return pdf(text, encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw=password, owner_pw="owner")
+    return pdf(
+        *([text] if isinstance(text, str) else text),
+        encryption=pymupdf.PDF_ENCRYPT_AES_256,
+        user_pw=password,
+        owner_pw="owner",
+    )
 
 
 def laid_out(*boxes, size=(612, 792)):
@@ -54,6 +59,23 @@ def saved(image, kind="PNG", **options):
     file = io.BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
+
+
+def photo(size=(240, 160)):
+    """Red to the left and blue to the right, with no letters in it."""
+    ramp = Image.linear_gradient("L").rotate(90).resize(size)
+    return Image.merge("RGB", (ramp.transpose(Image.Transpose.FLIP_LEFT_RIGHT), Image.new("L", size, 60), ramp))
+
+
+def illustrated():
+    """A page whose photograph lies at (60, 120, 300, 280)."""
+    above = "<h1>The harbour</h1><p>The ferry leaves the north quay at nine.</p>"
+    below = "<p>Tickets are sold on board, and children travel free.</p>"
+    with pymupdf.open(
+        stream=laid_out(((60, 30, 400, 115), above), ((60, 300, 400, 360), below), size=(420, 400))
+    ) as pdf:
+        pdf[0].insert_image((60, 120, 300, 280), stream=saved(photo()))
+        return pdf.tobytes()
 
 
 def invoice():

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 import threading
 import time
 from collections import defaultdict
@@ -20,6 +22,8 @@ from ray.serve.context import _get_global_client
 from ray.serve.schema import ServeDeploySchema
 
 from tests.samples import data_url
+
+SUNRAY = Path(sys.executable).with_name("sunray")
 
 
 def wait_until(condition, seconds=120):
@@ -44,6 +48,19 @@ class Service:
 
     def pages(self, data, **query):
         return self.post(data, **query).raise_for_status().json()["pages"]
+
+    def submit(self, data, headers=None, **query):
+        """The path of a new job."""
+        response = self.http.post("/v1/jobs", content=data, params=query, headers=headers)
+        assert response.status_code == 202, response.text
+        return f"/v1/jobs/{response.json()['id']}"
+
+    def job(self, path):
+        return self.http.get(path).raise_for_status().json()
+
+    def result(self, path, **query):
+        wait_until(lambda: self.job(path)["status"] in ("done", "failed"))
+        return self.http.get(f"{path}/result", params=query)
 
     def replicas(self, deployment):
         details = _get_global_client().get_serve_details()["applications"][self.name]["deployments"]
@@ -107,6 +124,10 @@ def outcome(name="ocr", seconds=500):
         return application and application.status in ("RUNNING", "DEPLOY_FAILED") and application
 
     return wait_until(settled, seconds)
+
+
+def sunray(*arguments, **options):
+    return subprocess.run([SUNRAY, *arguments], capture_output=True, text=True, **options)
 
 
 def client(service, key="none"):

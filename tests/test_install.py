@@ -32,8 +32,10 @@ def git_url(_folder):
     return f"sunray-ocr @ git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_serves_the_default_config(source, tmp_path, private_home):
+@pytest.mark.parametrize(
+    ("source", "command"), [(wheel, "sunray serve --port {port}"), (git_url, "serve run --address local config.yaml")]
+)
+def test_an_installed_copy_serves_the_default_config(source, command, tmp_path, private_home):
     environment = tmp_path / "environment"
     uv("venv", "--python", sys.executable, environment)
     uv("pip", "install", "--python", environment, "--constraint", ROOT / "constraints.txt", source(tmp_path))
@@ -42,14 +44,15 @@ def test_an_installed_copy_serves_the_default_config(source, tmp_path, private_h
     config["http_options"]["port"] = port = free_port()
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
     server = subprocess.Popen(
-        [environment / "bin/serve", "run", "--address", "local", "config.yaml"],
+        [environment / "bin" / command.split()[0], *command.format(port=port).split()[1:]],
         cwd=tmp_path,
-        env=os.environ | {"CUDA_VISIBLE_DEVICES": "", "PYTHONPATH": ""},
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": "", "PYTHONPATH": "", "RAY_ADDRESS": "local"},
     )
     try:
         service = Service("ocr", f"http://127.0.0.1:{port}")
         wait_until(lambda: server.poll() is not None or service.health() == 200, seconds=300)
         assert service.post(samples.INVOICE.read_bytes(), format="markdown").text.startswith("# Invoice 2041\n")
+        assert service.http.get("/web/app.js").status_code == 200
     finally:
         server.send_signal(signal.SIGTERM)
         server.wait()

@@ -36,7 +36,7 @@ class Reading:
             blocks=self.blocks,
             warnings=[*raster.warnings, *dict.fromkeys(self.warnings)],
         )
-        page.markdown = "\n\n".join(filter(None, (block.markdown for block in page.body)))
+        page.write_markdown()
         return page
 
 

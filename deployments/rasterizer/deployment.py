@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from deployments.errors import Refusal
 from deployments.metrics import metrics
+from deployments.rasterizer import pictures
 from deployments.rasterizer.files import File, reopen_file
 from deployments.rasterizer.pdf import Pdf
 from deployments.rasterizer.raster import Raster
 from deployments.rasterizer.sizing import Sizing
+from deployments.results import Page
 from deployments.settings import Settings
 from deployments.watchdog import native_work
 
@@ -28,6 +30,7 @@ class Ticket:
 @dataclass(frozen=True)
 class Contents:
     is_pdf: bool
+    is_locked: bool
     page_count: int
 
 
@@ -46,7 +49,7 @@ class Rasterizer:
             try:
                 file = self._open(ticket, data)
                 file.check()
-                return Contents(isinstance(file, Pdf), file.page_count)
+                return Contents(isinstance(file, Pdf), isinstance(file, Pdf) and file.is_locked, file.page_count)
             except Refusal as refusal:
                 return refusal  # Raised, Serve would log a sender's mistake as our crash.
 
@@ -55,6 +58,12 @@ class Rasterizer:
             raster = self._open(ticket, data).render(number, sizing, text)
             _ = raster.marks  # Found here, where CPUs are plenty, and sent along.
             return raster
+
+    def illustrate(self, raster: Raster, page: Page) -> Page:
+        return pictures.illustrated(page, raster)
+
+    def photograph(self, raster: Raster) -> bytes:
+        return pictures.jpeg(raster.pixels)
 
     def check_health(self) -> None:
         """Serve calls this on a timer, which lets an idle replica release the files that it holds."""

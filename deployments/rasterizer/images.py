@@ -31,14 +31,23 @@ class ImageFile:
             self._load(1)
 
     def render(self, number: int, sizing: Sizing, text: bool = False) -> Raster:
+        image, zoom = self.upright(number)
+        size = sizing.fit((round(image.width * zoom[0]), round(image.height * zoom[1])))
+        pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS))
+        return Raster(number, image.size, pixels, zoom=zoom)
+
+    def upright(self, number: int) -> tuple[Image.Image, tuple[float, float]]:
+        """A page as it is meant to be seen, and the stretch that makes its pixels square."""
         with self._decoding():
             self._load(number)
             image = _on_paper(ImageOps.exif_transpose(self._image))
             across, down = _stretch(self._image)
-        zoom = (down, across) if self._lies_sideways[number] else (across, down)
-        size = sizing.fit((round(image.width * zoom[0]), round(image.height * zoom[1])))
-        pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS))
-        return Raster(number, image.size, pixels, zoom=zoom)
+        return image, (down, across) if self._lies_sideways[number] else (across, down)
+
+    @property
+    def stored(self) -> Image.Image:
+        """The page that was last asked for, as the file has it."""
+        return self._image
 
     def _load(self, number: int) -> None:
         if self.page_count > 1:

@@ -14,7 +14,7 @@ from deployments.rasterizer.text_layer import visible_lines
 # MuPDF prints what it cannot parse, and that may quote the document.
 pymupdf.TOOLS.mupdf_display_errors(False)
 
-_MUPDF_ERRORS = (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase)
+MUPDF_ERRORS = (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase)
 _LOST_CONTENT = re.compile(r"(syntax|format|library|zlib) error|premature end|truncated|is not a stream")
 _LETTER = 612 * 792
 _SMALL_PRINT = 8  # Points.
@@ -23,13 +23,13 @@ _SMALL_PRINT = 8  # Points.
 class Pdf:
     def __init__(self, data: memoryview, password: str | None) -> None:
         try:
-            self._document = pymupdf.open(stream=data, filetype="pdf")
+            self.document = pymupdf.open(stream=data, filetype="pdf")
             # MuPDF rebuilds what it can of an interrupted download, and the lost pages then look blank.
-            if self._document.is_repaired and b"%%EOF" not in bytes(data[-4096:]):
+            if self.document.is_repaired and b"%%EOF" not in bytes(data[-4096:]):
                 raise Refusal("damaged_file", "The PDF is damaged: it is cut short before its end.")
             self._unlock(password)
-            self.page_count: int = self._document.page_count
-        except _MUPDF_ERRORS as error:
+            self.page_count: int = self.document.page_count
+        except MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "The PDF is damaged: its structure cannot be read.") from error
         if not self.page_count:
             raise Refusal("damaged_file", "The PDF has no pages, or is damaged so that none can be found.")
@@ -37,7 +37,7 @@ class Pdf:
     def check(self) -> None:
         """MuPDF believes a page tree that understates its pages, and the rest would be lost unseen."""
         mupdf = pymupdf.mupdf
-        trailer = mupdf.pdf_trailer(mupdf.pdf_specifics(self._document.this))
+        trailer = mupdf.pdf_trailer(mupdf.pdf_specifics(self.document.this))
         nodes, seen, leaves = [mupdf.pdf_dict_getp(trailer, "Root/Pages")], set(), 0
         while nodes and leaves <= self.page_count:
             kids = mupdf.pdf_dict_gets(node := nodes.pop(), "Kids")
@@ -52,17 +52,18 @@ class Pdf:
             )
 
     def _unlock(self, password: str | None) -> None:
-        if not self._document.needs_pass:
+        self.is_locked = bool(self.document.needs_pass)
+        if not self.is_locked:
             return
         if not password:
             raise Refusal("password_required", "The PDF needs a password.")
-        if not self._document.authenticate(password.encode(errors="replace").decode()):
+        if not self.document.authenticate(password.encode(errors="replace").decode()):
             raise Refusal("wrong_password", "The password does not open this PDF.")
 
     def render(self, number: int, sizing: Sizing, text: bool = False) -> Raster:
         pymupdf.TOOLS.reset_mupdf_warnings()
         try:
-            page = self._document[number - 1]
+            page = self.document[number - 1]
             points = page.rect.width, page.rect.height
             width, height = (math.ceil(round(side * sizing.dpi / 72, 3)) for side in points)
             zoom = _zoom(page, sizing.dpi)
@@ -72,7 +73,7 @@ class Pdf:
                 array = np.asarray(_Samples(page.get_pixmap(matrix=matrix)))[:down, :across]
             damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
             lines = visible_lines(page, matrix, array) if text else []
-        except _MUPDF_ERRORS as error:
+        except MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
         if damaged:
             pymupdf.TOOLS.store_shrink(100)  # From its cache, MuPDF would draw the same again without a word.
@@ -101,3 +102,8 @@ def _zoom(page: pymupdf.Page, dpi: int) -> float:
     if sizes := [span["size"] for span in page.get_texttrace() if span["size"]]:
         zooms.append(_SMALL_PRINT / median(sizes))
     return min(max(zooms), most)
+
+
+def unlocked(data: memoryview, password: str | None) -> bytes:
+    """The same PDF, needing no password."""
+    return Pdf(data, password).document.tobytes(encryption=pymupdf.PDF_ENCRYPT_NONE)

@@ -3,7 +3,7 @@ import uuid
 import zlib
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ class Pixels:
     name: str = field(default_factory=lambda: uuid.uuid4().hex)  # For vLLM's caches, which would else hash it.
 
     @classmethod
-    def of(cls, image: Image.Image | NDArray[np.uint8]) -> Self:
+    def of(cls, image: Image.Image | NDArray[Any]) -> Self:
         return cls(np.ascontiguousarray(np.atleast_3d(np.asarray(image))))
 
     def __hash__(self) -> int:

@@ -5,7 +5,6 @@ import re
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
-from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from deployments.errors import Refusal
@@ -14,7 +13,7 @@ from deployments.inference.models.model import Model
 from deployments.options import Options, check_page_count
 from deployments.results import Page
 from serve_app import exports
-from serve_app.api import health
+from serve_app.api import health, web
 from serve_app.api.inputs import Password
 from serve_app.pipeline import Pipeline
 
@@ -79,7 +78,7 @@ def router(pipeline: Pipeline) -> APIRouter:
     @routes.get("/", summary="Is the service up?", response_model=dict[str, str])
     async def root(request: Request, response: Response) -> Any:
         if "text/html" in request.headers.get("accept", ""):
-            return RedirectResponse(f"{request.scope.get('root_path', '')}/docs")
+            return web.page()
         return {"message": "Sunray is running", "status": (await health.check(pipeline, response)).status}
 
     @routes.post("/ocr/image", summary="Read an image")

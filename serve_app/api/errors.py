@@ -39,14 +39,21 @@ def openai_error(status: int, code: str, message: str) -> dict[str, Any]:
     return {"error": {"message": message, "type": kind, "param": None, "code": code}}
 
 
+def route_path(scope: Mapping[str, Any]) -> str:
+    return scope["path"].removeprefix(scope.get("root_path", ""))
+
+
 def _respond(request: Request, status: int, code: str, message: str, headers: Mapping[str, str] | None) -> Response:
-    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    path = route_path(request.scope)
     body: dict[str, Any] = {"error": {"code": code, "message": message}}
     if path.startswith("/v1/api/ai"):
         body = {"data": None, "message": message, "code": status}
     elif path.startswith(("/v1/chat", "/v1/models")):
         status = 400 if status in (415, 422) else status
         body = openai_error(status, code, message)
+    elif path.startswith(("/v1/ocr", "/v1/files")):
+        status = 400 if status in (415, 422) else status  # Mistral's SDK would look for FastAPI's own shape in a 422.
+        body = {"object": "error", **openai_error(status, code, message)["error"]}
     elif path.startswith("/ocr"):
         body = {"success": False, "error": message, "detail": message}
     return Response(json.dumps(body), status, headers, "application/json")

@@ -9,14 +9,14 @@ from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deployments.errors import Refusal
-from serve_app.api.errors import refused
+from serve_app.api.errors import refused, route_path
 from serve_app.pipeline import Pipeline
 
 logger = logging.getLogger("ray.serve")
 
 
 class Guard:
-    """Only POST routes read or return documents, so only they are guarded."""
+    """Guards the routes that take or return documents: every POST, and all that touch the store."""
 
     def __init__(self, app: ASGIApp, pipeline: Pipeline) -> None:
         self._app, self._pipeline = app, pipeline
@@ -26,7 +26,8 @@ class Guard:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST":
+        method = scope.get("method")
+        if not (method == "POST" or (method and route_path(scope).startswith(("/v1/jobs", "/v1/files")))):
             return await self._app(scope, receive, send)
         request, started = Request(scope), time.monotonic()
         size, status = 0, None
@@ -50,8 +51,9 @@ class Guard:
                 await self._app(scope, measured, noted)
         except Refusal as refusal:
             await (await refused(request, refusal))(scope, receive, noted)
-        finally:  # Serve adds the request's id to each line.
-            logger.info("POST %r %s, %d bytes, %.2f s", scope["path"], status, size, time.monotonic() - started)
+        finally:
+            if method == "POST":  # Serve adds the request's id to each line.
+                logger.info("POST %r %s, %d bytes, %.2f s", scope["path"], status, size, time.monotonic() - started)
 
     def _check_key(self, request: Request) -> None:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")

@@ -15,8 +15,9 @@ from PIL import Image
 
 import serve_app.app
 from tests import samples
+from tests.browser import choose, expect
 from tests.playback import div, grey_pdf
-from tests.service import chat, http_server, image, wait_until
+from tests.service import chat, http_server, image, sunray, wait_until
 
 KEY = "open-sesame"
 PDF = grey_pdf(10)
@@ -46,6 +47,7 @@ def ports():
 @pytest.fixture(scope="module")
 def guarded(cluster, playing_back, ports):
     limits = {"max_upload_mb": 1, "max_pages": 3, "max_image_pixels": 10**6, "max_requests": 2, "download_timeout_s": 2}
+    limits["max_jobs"] = 1
     names = {"allowed_hosts": [f"127.0.0.1:{ports['allowed']}"], "cors_origins": ["http://desk.test"]}
     deploy = serve_app.app._deploy
 
@@ -66,8 +68,12 @@ def test_every_route_that_takes_a_document_needs_the_key(guarded, headers):
     paths = guarded.http.get("/openapi.json").json()["paths"]
     with httpx.Client(base_url=guarded.url, headers=headers, trust_env=False) as stranger:
         statuses = [stranger.post(path, files={"file": PDF}).status_code for path in paths if "post" in paths[path]]
-        assert statuses == [401] * 10
-        assert {stranger.get(path).status_code for path in ("/health", "/v1/models", "/docs", "/")} == {200}
+        assert statuses == [401] * 13
+        stored = [(method, path) for path in paths if "{id}" in path for method in paths[path]]
+        assert [stranger.request(*route).status_code for route in stored] == [401] * 9
+        assert {stranger.get(path).status_code for path in ("/health", "/v1/models", "/docs", "/", "/web/app.js")} == {
+            200
+        }
         assert stranger.post("/v1/api/ai/suya_ocr").json()["code"] == 401
 
 
@@ -121,6 +127,33 @@ def test_a_full_queue_says_when_to_come_back(guarded, script):
     assert (response.status_code, response.headers["retry-after"], health) == (429, "2", 200)
     assert [request.result()[0]["markdown"] for request in waiting] == ["grey 10", "grey 20"]
     assert guarded.post(PDF).status_code == 200
+
+
+def test_a_full_queue_of_jobs_takes_no_more(guarded, script):
+    script.reset(held=[10])
+    job = guarded.submit(PDF)
+    response = guarded.http.post("/v1/jobs", content=PDF)
+    guarded.http.delete(job)
+    assert (response.status_code, "max_jobs" in response.text) == (429, True)
+
+
+def test_the_web_page_asks_for_the_key_and_then_the_password(guarded, script, tab):
+    script.reset({255: div("<p>Confidential</p>", bbox="0 0 999 999")})
+    tab.goto(f"{guarded.url}/")
+    choose(tab, "locked.pdf", samples.locked_pdf("Confidential", "hünter2"))
+    for asked, typed in [("its key", "no"), ("key is wrong", KEY), ("needs a password", "no"), ("not open", "hünter2")]:
+        tab.get_by_label(asked).fill(typed)
+        tab.keyboard.press("Enter")
+    expect(tab.locator(".block")).to_have_text("Confidential")
+    expect(tab.locator("#downloads")).to_be_visible()
+
+
+def test_the_command_sends_the_key(guarded, script, tmp_path, monkeypatch):
+    (file := tmp_path / "page.pdf").write_bytes(PDF)
+    refused = sunray("read", file, "--url", guarded.url)
+    assert (refused.returncode, "SUNRAY_API_KEY" in refused.stderr) == (1, True)
+    monkeypatch.setenv("SUNRAY_API_KEY", KEY)
+    assert sunray("read", file, "--url", guarded.url).stdout == "grey 10\n"
 
 
 def test_a_url_on_an_allowed_host_is_fetched(guarded, script, ports):

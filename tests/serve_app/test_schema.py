@@ -12,4 +12,4 @@ def test_schemathesis_finds_no_server_error(surya, script, tmp_path):
         [*command, *options, "--phases", "examples,coverage,fuzzing"], cwd=tmp_path, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stdout[-6000:]
-    assert "Tested: 15" in run.stdout
+    assert "Tested: 27" in run.stdout

@@ -4,6 +4,7 @@ import numpy as np
 
 from deployments.inference.embedded import PP_OCR
 from deployments.inference.embedded.doubts import doubts, is_legible
+from deployments.inference.embedded.figures import add_figures
 from deployments.inference.embedded.layer import trusted_lines, unexplained
 from deployments.inference.embedded.lines import LineReader
 from deployments.inference.embedded.page import lay_out
@@ -24,6 +25,8 @@ class PageReader:
         reading, in_order = lay_out(raster, typed + list(filter(is_legible, seen)), options)
         if not raster.blank:
             reading.warnings[:0] = doubts(typed, seen)
+        if options.pictures and options.mode != "lines":
+            add_figures(reading.blocks, raster)
         model = " + ".join([_TEXT_LAYER] * bool(typed) + [PP_OCR.id] * bool(seen or not typed))
         page = reading.page(raster, model)
         if typed and _length(typed) >= _BORN_DIGITAL * _length(typed + seen):
@@ -66,4 +69,5 @@ def _placed(line: Line, raster: Raster) -> TextLine:
         polygon=corners.tolist(),
         bbox=(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()),
         confidence=round(line.confidence, 4),
+        places=[round(place, 3) for place in line.places] if is_legible(line) else [],
     )

@@ -44,8 +44,8 @@ class Prompt:
     sampling: Sampling
     json_schema: str | None = None
     alternatives: int = 0  # How many of the likeliest tokens to report at each place.
-    draft: str = ""  # A guess at the answer. It can only make the engine quicker or slower.
     live: bool = False  # Someone is watching, so each token is wanted at once.
+    draft: str = ""  # A guess at the answer. It can only make the engine quicker or slower.
     is_looping: Callable[[str], bool] | None = field(default=None, compare=False)
 
     @classmethod

@@ -35,4 +35,4 @@ def _element(block: Block, page: Page) -> str:
 
 def _cell(cell: Tag) -> str:
     opening = "<ecel>" if not cell.text else "<ched>" if cell.name == "th" else "<fcel>"
-    return opening + cell.text + "<lcel>" * (int(str(cell.get("colspan", 1))) - 1)
+    return opening + cell.text + "<lcel>" * (int(str(cell.get("colspan", "1"))) - 1)

@@ -1,0 +1,100 @@
+"""The `sunray` command."""
+
+import asyncio
+import os
+import signal
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+import yaml
+from pydantic import ValidationError
+
+from deployments.options import Mode, Options, TextLayer
+from serve_app.cli import reading, servers
+from serve_app.cli.client import Client, Unusable
+from serve_app.cli.plan import plan
+from serve_app.exports import Format
+
+app = typer.Typer(
+    help="PDFs and images in; Markdown, HTML and located blocks out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def read(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", exists=True)],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", file_okay=False, help="Where results go. One file is printed by default."),
+    ] = None,
+    format: Format = "markdown",
+    pages: Annotated[str | None, typer.Option(help="As in 1-3,7,10-")] = None,
+    pictures: Annotated[bool, typer.Option("--pictures", help="Also cut out the figures.")] = False,
+    dpi: int | None = None,
+    mode: Mode = "page",
+    text_layer: TextLayer | None = None,
+    password: Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")] = None,
+    url: Annotated[str | None, typer.Option(help="A running service. Its key goes in SUNRAY_API_KEY.")] = None,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")] = 600,
+    config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A config to start.")] = None,
+    at_once: Annotated[int, typer.Option(min=1, help="How many files are sent at a time.")] = 16,
+    force: Annotated[bool, typer.Option("--force", help="Read files again that are done.")] = False,
+) -> None:
+    """Read files, or every PDF and image in folders. Without --url, this starts the service itself."""
+    try:
+        options = Options(
+            pages=pages, dpi=dpi, mode=mode, text_layer=text_layer, pictures=pictures, lines=format == "pdf"
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise typer.BadParameter(cause, param_hint=f"--{problem['loc'][0]}") from None
+    if url and config:
+        raise typer.BadParameter("--config is for a service that this command starts, so not with --url.")
+    chosen = servers.read_config(config) if config else None
+    work = plan(paths, out, format, pages, force)
+    report = reading.Report(work)
+    try:
+        with ExitStack() as stack:
+            if work.tasks:
+                with reading.console.status("Waiting for the service"):
+                    url = url or stack.enter_context(servers.sunray(chosen)).url
+                asyncio.run(reading.read_all(Client(url, options, password, wait), format, at_once, report))
+    finally:
+        report.show()
+    raise typer.Exit(bool(report.failures))
+
+
+@app.command()
+def serve(
+    config: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="A Serve config.")] = None,
+    host: Annotated[str | None, typer.Option(help="127.0.0.1, unless the config names another.")] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="8000, unless the config names another.")] = None,
+) -> None:
+    """Run the service until Ctrl-C."""
+    chosen = servers.read_config(config) if config else servers.DEFAULT_CONFIG
+    given = {name: value for name, value in {"host": host, "port": port}.items() if value}
+    http = {"host": "127.0.0.1"} | (chosen.get("http_options") or {}) | given
+    os.environ.update(servers.RAY_ENVIRONMENT | os.environ)
+    if not (marker := Path.home() / servers.CLUSTER_FILE).exists():
+        marker.touch()
+    from ray.serve.scripts import run
+
+    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+        yaml.safe_dump(chosen | {"http_options": http}, file)
+        run.main([file.name])
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a service that we started is ended too.
+    try:
+        app()
+    except (servers.FailedStart, Unusable, OSError) as error:
+        sys.exit(str(error))

@@ -1,0 +1,52 @@
+"""Writing one file's result."""
+
+import base64
+import os
+import sys
+from pathlib import Path
+from urllib.parse import quote
+
+from deployments.results import Document, Picture
+from serve_app import exports
+from serve_app.cli.plan import PICTURES, Task
+
+
+def write_result(task: Task, document: Document, format: exports.Format, password: str | None) -> None:
+    """One with failed pages gets another name, so that the next run tries it again."""
+    if format == "pdf":
+        from serve_app.searchable import searchable_pdf  # It takes a second to import.
+
+        data = searchable_pdf(memoryview(task.source.read_bytes()), password, document)
+    elif format == "markdown" and task.target:
+        data = _markdown_beside_pictures(document, task.target.with_suffix(PICTURES)).encode()
+    else:
+        data = exports.WRITERS[format](document).encode()
+    if not task.target:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    incomplete = task.target.with_suffix(f".incomplete{task.target.suffix}")
+    if any(page.error for page in document.pages):
+        _replace(incomplete, data)
+    else:
+        _replace(task.target, data)
+        incomplete.unlink(missing_ok=True)
+
+
+def _markdown_beside_pictures(document: Document, folder: Path) -> str:
+    def saved(picture: Picture) -> str:
+        name = Path(picture.name).name
+        _replace(folder / name, base64.b64decode(picture.url.partition(",")[2]))
+        return quote(os.fsencode(f"{folder.name}/{name}"))
+
+    return exports.to_markdown(document, saved)
+
+
+def _replace(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".sunray-{os.getpid()}.part")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

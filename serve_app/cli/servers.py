@@ -1,0 +1,132 @@
+"""Starting a server, waiting for it, and ending it with all that it started."""
+
+import ctypes
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+import psutil
+import yaml
+
+Config = dict[str, Any]
+
+DEFAULT_CONFIG: Config = {"applications": [{"name": "ocr", "import_path": "serve_app:build"}]}
+# Unless told otherwise, Ray reports its usage, and runs its workers at a lower priority than everything else.
+RAY_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+# In a home without this file, Ray asks the clouds' metadata servers where it is.
+CLUSTER_FILE = "ray_bootstrap_config.yaml"
+
+_ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "VLLM_HOST_IP": "127.0.0.1"}
+_START_S = 1800
+# `serve run` logs these, and then goes on running with no application.
+_FAILED = re.compile(
+    r"Exception in Replica|Deploying app '\w+' failed|Failed to build app|Deploying application \w+ failed"
+)
+
+
+class FailedStart(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: psutil.Process
+
+    def processes(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
+
+
+def read_config(path: Path) -> Config:
+    try:
+        config = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise FailedStart(f"{path} is not YAML: {error}") from None
+    if not (isinstance(config, dict) and config.get("applications")):
+        raise FailedStart(f"{path} is not a Serve config: it has no `applications`.")
+    return config
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextmanager
+def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[Server]:
+    """`serve run`, with a Ray, a port and a default store of its own."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, CLUSTER_FILE).touch()
+        path = Path(home, "config.yaml")
+        path.write_text(
+            yaml.safe_dump((config or DEFAULT_CONFIG) | {"http_options": {"host": "127.0.0.1", "port": port}})
+        )
+        environment = RAY_ENVIRONMENT | _ON_LOOPBACK | {"HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
+        environment["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        if logical_cpus:
+            environment["RAY_OVERRIDE_RESOURCES"] = f'{{"CPU": {logical_cpus}}}'
+        # Ray imports from the current folder. A config may need that, but a folder of documents must not be run.
+        folder = None if config else home
+        with running("serve", ["run", "--address", "local", str(path)], port, environment, folder) as server:
+            yield server
+
+
+@contextmanager
+def running(
+    program: str, arguments: Sequence[str], port: int, environment: Mapping[str, str], folder: str | None = None
+) -> Iterator[Server]:
+    with tempfile.NamedTemporaryFile() as log:
+        process = psutil.Popen(
+            [str(Path(sys.executable).with_name(program)), *arguments],
+            cwd=folder,
+            env={**os.environ, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+        )
+        server = Server(f"http://127.0.0.1:{port}", process)
+        try:
+            deadline = time.monotonic() + _START_S
+            while not _is_healthy(server.url):
+                said = Path(log.name).read_text(errors="replace")
+                if process.poll() is not None or _FAILED.search(said) or time.monotonic() > deadline:
+                    raise FailedStart(f"{program} did not start. Its log ends:\n{said[-4000:]}")
+                time.sleep(0.5)
+            yield server
+        finally:
+            _end(server)
+
+
+def _end_with_parent() -> None:
+    """Or a killed command would leave its server holding the GPU."""
+    ctypes.CDLL(None).prctl(1, signal.SIGTERM)  # PR_SET_PDEATHSIG
+
+
+def _is_healthy(url: str) -> bool:
+    try:
+        return httpx.get(f"{url}/health", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+def _end(server: Server) -> None:
+    with suppress(psutil.NoSuchProcess):
+        processes = server.processes()
+        server.process.terminate()
+        psutil.wait_procs([server.process], timeout=20)
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()

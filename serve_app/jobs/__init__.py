@@ -1,0 +1,1 @@
+"""Readings that outlast a request, and the service itself."""

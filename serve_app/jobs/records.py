@@ -1,0 +1,114 @@
+"""A job as the store holds it. Any ingress can answer for any job."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import BaseModel
+
+from deployments.errors import Refusal
+from deployments.options import Options
+from deployments.results import Page
+from serve_app.exports import Format
+from serve_app.store import Record, Store
+
+LEASE_S = 15
+
+
+class Job(Record):
+    options: Options  # With the service's defaults filled in, so that a changed config does not change a job halfway.
+    format: Format
+    model: str
+    page_count: int
+
+    @property
+    def numbers(self) -> list[int]:
+        return self.options.page_numbers(self.page_count, self.page_count)
+
+    @property
+    def entry(self) -> str:
+        """Its name in the queue, which sorts by age."""
+        return f"{int(self.created_at * 1000):015d}-{self.id}"
+
+
+class End(BaseModel):
+    at: float
+    error: str | None = None
+
+
+class Lease(BaseModel):
+    """What an entry of the queue holds: who is reading that job, and when they last said so."""
+
+    owner: str = ""
+    at: float = 0
+
+    @property
+    def is_held(self) -> bool:
+        return time.time() < self.at + LEASE_S
+
+
+State = Literal["queued", "running", "done", "failed"]
+
+
+class Records:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    async def add(self, job: Job, data: bytes) -> None:
+        await self.store.create("jobs", job, data)
+        await self.store.make_folder("queue")
+        await self.set_lease(job, Lease())
+
+    async def find(self, id: str) -> tuple[Job, State, End | None]:
+        job = await self.store.record("jobs", id, Job)
+        lease = await self.lease(job.entry)  # First, because a job's end is written before its lease is erased.
+        if stored := await self.store.read(f"jobs/{id}/end.json"):
+            end = End.model_validate_json(stored)
+            await self.store.check_expiry("jobs", id, end.at)
+            return job, "failed" if end.error else "done", end
+        if not lease:  # It is being added, or the service died while it was.
+            await self.store.check_expiry("jobs", id, job.created_at + 3600)
+        return job, "running" if lease and lease.is_held else "queued", None
+
+    async def end(self, job: Job, error: str | None) -> None:
+        await self.store.write(f"jobs/{job.id}/end.json", End(at=time.time(), error=error).model_dump_json().encode())
+        await self.dequeue(job.entry)
+
+    async def erase(self, job: Job) -> None:
+        await self.dequeue(job.entry)
+        with suppress(Refusal):
+            await self.store.erase(f"jobs/{job.id}")
+        # Again, since a page may have arrived while its folder was being emptied.
+        await self.store.erase(f"jobs/{job.id}")
+
+    async def queue(self) -> list[str]:
+        return await self.store.names("queue")
+
+    async def dequeue(self, entry: str) -> None:
+        await self.store.erase(f"queue/{entry}")
+
+    async def lease(self, entry: str) -> Lease | None:
+        stored = await self.store.read(f"queue/{entry}")
+        return Lease.model_validate_json(stored) if stored else None
+
+    async def set_lease(self, job: Job, lease: Lease) -> None:
+        await self.store.write(f"queue/{job.entry}", lease.model_dump_json().encode())
+
+    async def finished(self, job: Job) -> set[int]:
+        names = await self.store.names(f"jobs/{job.id}")
+        return {int(name.removeprefix("page-").removesuffix(".json")) for name in names if name.startswith("page-")}
+
+    async def save(self, job: Job, page: Page) -> None:
+        await self.store.write(f"jobs/{job.id}/page-{page.number}.json", page.model_dump_json().encode())
+
+    async def page(self, job: Job, number: int) -> Page:
+        if not (stored := await self.store.read(f"jobs/{job.id}/page-{number}.json")):
+            raise Refusal("not_ready", f"Page {number} has not been read.")
+        return Page.model_validate_json(stored)
+
+    async def pages(self, job: Job) -> list[Page]:
+        numbers, pages = job.numbers, []
+        for start in range(0, len(numbers), 32):
+            pages += await asyncio.gather(*(self.page(job, number) for number in numbers[start : start + 32]))
+        return pages

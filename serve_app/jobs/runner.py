@@ -1,0 +1,141 @@
+"""Takes jobs from the queue and reads them. Every ingress runs one.
+
+Object stores have no locks, so two may take the same job. Then a few pages are read twice, until one sees the other's
+lease.
+"""
+
+import asyncio
+import dataclasses
+import logging
+import time
+import uuid
+from contextlib import aclosing, suppress
+from functools import partial
+
+from deployments.errors import Refusal
+from deployments.options import Options
+from deployments.results import Page
+from serve_app.jobs.records import LEASE_S, Job, Lease, Records
+from serve_app.pipeline import Pipeline
+from serve_app.stages import Upload
+
+logger = logging.getLogger("ray.serve")
+
+_LOOK_S = 2
+
+
+class Runner:
+    def __init__(self, pipeline: Pipeline, records: Records) -> None:
+        self._pipeline, self._records = pipeline, records
+        self._name = uuid.uuid4().hex
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._loading = asyncio.Lock()  # A file is in this process's memory while it is loaded.
+        self._news = asyncio.Event()
+
+    def wake(self) -> None:
+        self._news.set()
+
+    def cancel(self, job: Job) -> None:
+        if task := self._running.get(job.entry):
+            task.cancel()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                self._news.clear()
+                with suppress(Refusal):  # The store has logged it.
+                    await self._take_jobs()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), _LOOK_S)
+        finally:
+            for task in self._running.values():
+                task.cancel()
+
+    async def load(self, job: Job, options: Options) -> Upload:
+        async with self._loading:
+            return await self._pipeline.accept(await self._records.store.data("jobs", job.id), options)
+
+    async def _take_jobs(self) -> None:
+        for entry in await self._records.queue():
+            if len(self._running) >= self._pipeline.slots.size:
+                return
+            if entry not in self._running and (job := await self._free_job(entry)):
+                await self._records.set_lease(job, Lease(owner=self._name, at=time.time()))
+                self._running[entry] = asyncio.create_task(self._work_on(job))
+
+    async def _free_job(self, entry: str) -> Job | None:
+        try:
+            if not (lease := await self._records.lease(entry)) or lease.is_held:
+                return None
+            job, _, end = await self._records.find(entry.partition("-")[2])
+            if not end:
+                return job
+        except ValueError:
+            return None  # Damaged, or not ours. The sweep logs that.
+        except Refusal as refusal:
+            if refusal.code != "not_found":
+                return None
+        await self._records.dequeue(entry)
+        return None
+
+    async def _work_on(self, job: Job) -> None:
+        """A job that is interrupted stays in the queue, and is taken again when its lease has run out."""
+        reading = asyncio.create_task(self._read(job))
+        try:
+            while (await asyncio.wait([reading], timeout=LEASE_S / 5))[1]:
+                lease = await self._records.lease(job.entry)
+                if not lease or lease.owner != self._name:  # Deleted, or another ingress has it.
+                    return
+                await self._records.store.record("jobs", job.id, Job)  # Our last renewal may have undone a deletion.
+                await self._records.set_lease(job, Lease(owner=self._name, at=time.time()))
+            await self._records.end(job, reading.result())
+        except Exception as error:
+            logger.warning("A job was interrupted (%s).", getattr(error, "code", type(error).__name__))
+        finally:
+            reading.cancel()
+            del self._running[job.entry]
+            self.wake()
+
+    async def _read(self, job: Job) -> str | None:
+        """Returns why the job failed, if it did."""
+        # The embedded engine has them anyway, and a PDF may be asked for later.
+        lines = job.options.lines or job.format == "pdf" or self._pipeline.settings.engine == "embedded"
+        try:
+            upload = await self.load(job, job.options.model_copy(update={"lines": lines}))
+        except Refusal as refusal:
+            if refusal.code == "unavailable":
+                raise
+            return refusal.message
+
+        async def read(number: int) -> None:
+            page = await self._pipeline.read_page(upload, number)
+            if page.error_code == "unavailable":  # No fault of the page's.
+                raise Refusal("unavailable", str(page.error))
+            await self._records.save(job, page)
+
+        finished = await self._records.finished(job)
+        work = [partial(read, number) for number in upload.numbers if number not in finished]
+        async with aclosing(self._pipeline.slots.in_order(work)) as results:
+            async for _ in results:
+                pass
+        for number in upload.numbers:
+            if not (error := (await self._records.page(job, number)).error):
+                return None
+        return f"No page could be read: {error}"
+
+    async def add_lines(self, job: Job, upload: Upload, pages: list[Page]) -> None:
+        """For a PDF of pages that were read without. They are saved as they come, in case the caller gives up."""
+        wanting = {
+            page.number: page for page in pages if page.lines is None and page.source == "ocr" and not page.error
+        }
+        options = upload.options.model_copy(update={"mode": "lines", "pictures": False})
+        async with aclosing(
+            self._pipeline.pages(dataclasses.replace(upload, options=options, numbers=list(wanting)))
+        ) as found:
+            async for lined in found:
+                page = wanting[lined.number]
+                if lined.lines is None:
+                    page.warnings.append(f"Its lines could not be found, so words may be misplaced: {lined.error}")
+                else:
+                    page.lines = lined.lines
+                    await self._records.save(job, page)

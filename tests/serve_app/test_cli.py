@@ -1,0 +1,112 @@
+import json
+import os
+import pty
+import subprocess
+from urllib.parse import unquote
+
+import pypdfium2
+import pytest
+from PIL import Image
+
+from bench.servers import free_port
+from deployments.inference.engines import Answer
+from tests import samples
+from tests.playback import div, grey_pdf
+from tests.service import SUNRAY, sunray
+
+
+def fill(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def contents(folder):
+    return {str(file.relative_to(folder)): file.read_text() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_one_file_is_printed_whatever_it_says(surya, script, tmp_path):
+    script.reset({10: div("<p>Größe\u2028价格</p>")})
+    fill(tmp_path, {"scan": grey_pdf(10, 20)})
+    run = sunray("read", tmp_path / "scan", "--url", surya.url, "--pages", "1", "--format", "json")
+    assert (run.returncode, run.stderr) == (0, "")
+    assert json.loads(run.stdout) == surya.post(grey_pdf(10, 20), pages="1").json()
+
+
+def test_a_folder_goes_on_past_a_bad_file_and_is_resumed(surya, script, tmp_path):
+    script.reset({20: Answer(div("<p>Half</p>"), cut_off=True), 40: ValueError("no good")})
+    files = {"a.pdf": grey_pdf(10), "bad [red]\x1b.pdf": b"words", "deep/er/b.PDF": grey_pdf(20)}
+    files |= {"c.pdf": grey_pdf(30, 40), "notes.txt": b"words", "._a.pdf": b"a Mac's"}
+    source, out = fill(tmp_path / "in", files), tmp_path / "in/out"
+    command = "read", source, "-o", out, "--url", surya.url
+
+    first = sunray(*command)
+    assert (first.returncode, first.stdout) == (1, "")
+    assert set(contents(out)) == {"a.md", "deep/er/b.md", "c.incomplete.md"}
+    warning, bad, failed, summary = first.stderr.splitlines()
+    assert warning.startswith(f"{source}/deep/er/b.PDF: Warning on page 1")
+    assert bad.startswith(f"{source}/bad [red]?.pdf: The file is neither")
+    assert failed == f"{source}/c.pdf: Page 2 could not be read: no good"
+    assert summary.endswith("2 failed; 1 with warnings; 1 not named as a PDF or an image.")
+
+    script.reset()
+    fill(source, {"bad [red]\x1b.pdf": grey_pdf(50)})
+    second = sunray(*command)
+    assert (second.returncode, sorted(script.greys_asked())) == (0, [30, 40, 50])
+    assert set(contents(out)) == {"a.md", "deep/er/b.md", "c.md", "bad [red]\x1b.md"}
+    assert contents(out)["c.md"] == "grey 30\n\ngrey 40\n"
+
+    third = sunray(*command[:-1], f"127.0.0.1:{free_port()}")  # With nothing to do, it needs no service.
+    assert (third.returncode, "4 done before" in third.stderr) == (0, True)
+
+
+def test_results_do_not_take_each_other_s_place(surya, script, tmp_path):
+    source = fill(tmp_path / "in", {"a.pdf": grey_pdf(10, 20), "a.png": samples.saved(samples.scan(grey_pdf(30)))})
+    for pages in (["--pages", "1"], []):
+        sunray("read", source, "--url", surya.url, "--format", "text", *pages, cwd=tmp_path, check=True)
+    assert set(contents(tmp_path / "sunray-output")) == {
+        "a.pdf.txt",
+        "a.png.txt",
+        "a.pdf.pages-1.txt",
+        "a.png.pages-1.txt",
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["one", "-o", "one", "--format", "pdf"], "originals"),
+        (["one/a.pdf", "two/a.pdf"], "separately"),
+        (["one", "--pages", "3-1"], "backwards"),
+        (["one", "--config", "one/a.pdf"], "YAML"),
+        (["one", "--url", "127.0.0.1:{port}", "--wait", "0"], "not ready"),
+    ],
+)
+def test_what_cannot_work_is_refused_in_a_sentence(tmp_path, arguments, cause):
+    fill(tmp_path, {"one/a.pdf": grey_pdf(10), "two/a.pdf": grey_pdf(20)})
+    run = sunray("read", *(argument.format(port=free_port()) for argument in arguments), cwd=tmp_path)
+    assert (run.returncode > 0, cause in run.stderr, "Traceback" in run.stderr) == (True, True, False)
+
+
+def test_a_terminal_gets_a_bar_in_pages(surya, script, tmp_path):
+    fill(tmp_path, {"a.pdf": grey_pdf(10, 20), "b.pdf": grey_pdf(30)})
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": "1"}
+    subprocess.run([SUNRAY, "read", ".", "--url", surya.url], cwd=tmp_path, stderr=terminal, env=environment)
+    os.write(terminal, b"\0")
+    shown = b""
+    while not shown.endswith(b"\0"):
+        shown += os.read(screen, 2**16)
+    assert b"3/3 pages" in shown
+
+
+def test_pictures_are_saved_where_the_markdown_links_and_a_pdf_is_searchable(embedded, tmp_path):
+    fill(tmp_path, {"my (first) page.png": samples.saved(samples.scan(samples.illustrated()))})
+    for more in (["--pictures"], ["--format", "pdf"]):
+        sunray("read", ".", "-o", "out", "--url", embedded.url, *more, cwd=tmp_path, check=True)
+    link = (tmp_path / "out/my (first) page.md").read_text().partition("![Picture](")[2].partition(")")[0]
+    assert Image.open(tmp_path / "out" / unquote(link)).size == pytest.approx((500, 333), abs=12)
+    assert (
+        "north quay" in pypdfium2.PdfDocument(tmp_path / "out/my (first) page.pdf")[0].get_textpage().get_text_range()
+    )
