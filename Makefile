@@ -10,7 +10,7 @@ GPUS = $(shell nvidia-smi -L 2>/dev/null | grep -c '^GPU')
 # Without cached bytecode, each of vLLM's processes spends most of a minute compiling its imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-cluster test-vllm test-gpu bench lint constraints
+.PHONY: run test test-cluster test-vllm test-gpu bench bench-drafts lint constraints
 
 # Without that empty file, Ray asks the clouds' metadata servers where it is, even with its usage reports off.
 # Unless told otherwise, Ray runs its workers, and so vLLM, at a lower priority than everything else.
@@ -35,6 +35,9 @@ test-gpu: .venv/installed
 
 bench: .venv-vllm/installed
 	.venv-vllm/bin/python -m bench compare $(ARGS)
+
+bench-drafts: .venv-vllm/installed
+	.venv-vllm/bin/python -m bench drafts $(ARGS)
 
 lint: .venv/installed
 	.venv/bin/ruff check .

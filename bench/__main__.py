@@ -1,5 +1,4 @@
 import asyncio
-import json
 import signal
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from bench import score as scoring
 from bench import tune as tuning
 from bench.compare import embedded, pipeline, serving
 from bench.load import Load, Schema
-from bench.report import machine, plot, report
+from bench.report import machine, plot, record_ratios, report
 from deployments.errors import Refusal
 from deployments.inference.models import MODELS
 from deployments.inference.models.surya import SURYA
@@ -82,7 +81,21 @@ def compare(
         raise typer.BadParameter(f"There is no group {unknown.pop()!r}.")
     rows = [comparison.row() for name in groups or GROUPS for comparison in GROUPS[name](rounds)]
     report(rows, RESULTS / "compare.json")
-    Path("bench.json").write_text(json.dumps({row["name"]: round(row["ratio"], 3) for row in rows}, indent=2) + "\n")
+    record_ratios(rows)
+
+
+@app.command()
+def drafts(
+    files: Files = None,
+    only_alone: Annotated[bool, typer.Option("--only-alone", help="Only the pages one at a time.")] = False,
+) -> None:
+    """Measure drafted decoding on Granite-Docling, and add the ratios to bench.json. A file gives its first page."""
+    from bench.drafts import measure
+
+    pages, ratios = asyncio.run(measure({path.name: path.read_bytes() for path in files or []}, only_alone))
+    report(pages, RESULTS / "draft-pages.json")
+    report(ratios, RESULTS / "drafts.json")
+    record_ratios(ratios)
 
 
 @app.command()

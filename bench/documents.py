@@ -67,16 +67,14 @@ def born_digital(count: int, seed: int = 0, sizes: Sequence[tuple[int, int]] = (
         return document.tobytes(garbage=4, deflate=True, no_new_id=True)
 
 
-def price_list(seed: int = 0) -> bytes:
-    """A page that is mostly one table."""
-    draw = random.Random(seed)
-    rows = [
-        (good.capitalize(), draw.choice(_WORDS[35:41]), draw.randint(1, 90), f"{draw.uniform(1, 999):.2f}")
-        for good in draw.sample(_WORDS[:29], 20)
-    ]
-    cells = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    heads = "<tr><th>Account</th><th>State</th><th>Quantity</th><th>Price</th></tr>"
-    return _page(f"<h1>Prices in spring</h1><p>{_sentence(draw)}</p><table>{heads}{cells}</table>")
+def invoice(seed: int = 0) -> bytes:
+    """A page that is one long table."""
+    draw, html = random.Random(seed), "<h1>Invoice 2042</h1><table><tr><th>Item<th>Quantity<th>Price<th>Total"
+    for good in draw.sample(_WORDS[:29], 24):
+        count, price = draw.randint(1, 9), draw.uniform(1, 99)
+        html += f"<tr><td>{good.capitalize()}<td>{count}<td>{price:.2f}<td>{count * price:.2f}"
+    css = "* {font-family: sans-serif} table {border-collapse: collapse} td, th {border: 1px solid; padding: 4px 14px}"
+    return _page(f"{html}</table>", css, (595, 842), (70, 60, 530, 800))
 
 
 def maths(seed: int = 0) -> bytes:
@@ -87,12 +85,17 @@ def maths(seed: int = 0) -> bytes:
         html += f"<p>{_sentence(draw)} Let <i>{x}<sub>n</sub></i> be at most <i>{y}</i><sup>2</sup> + {number}. "
         html += f"{_sentence(draw)} For every <i>{y}</i> &gt; 0 it follows that</p>"
         html += f'<p style="text-align: center; margin: 16px"><i>{equation.format(x=x, y=y)}</i></p>'
-    return _page(html)
+    return _page(html, _CSS, LETTER, (73, 79, 539, 713))
 
 
-def _page(html: str) -> bytes:
+def strip() -> bytes:
+    """One line, to warm a model up with."""
+    return _page("<p>The ferry leaves the north quay at nine.</p>", _CSS, (400, 100), (20, 20, 380, 90))
+
+
+def _page(html: str, css: str, size: tuple[int, int], box: tuple[int, int, int, int]) -> bytes:
     with pymupdf.open() as document:
-        document.new_page(width=LETTER[0], height=LETTER[1]).insert_htmlbox((73, 79, 539, 713), html, css=_CSS)
+        document.new_page(width=size[0], height=size[1]).insert_htmlbox(box, html, css=css)
         return document.tobytes(garbage=4, deflate=True, no_new_id=True)
 
 

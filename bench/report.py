@@ -47,6 +47,12 @@ def report(rows: Sequence[Row], path: Path) -> None:
     print(f"Saved in {path}")
 
 
+def record_ratios(rows: Sequence[Row], path: Path = Path("bench.json")) -> None:
+    """Beside those of other benchmarks."""
+    earlier = json.loads(path.read_bytes()) if path.exists() else {}
+    path.write_text(json.dumps(earlier | {row["name"]: round(row["ratio"], 3) for row in rows}, indent=2) + "\n")
+
+
 def _shown(value: object) -> str:
     return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 

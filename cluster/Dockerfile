@@ -33,7 +33,7 @@ RUN python3 -m venv /opt/venv \
 ENV PATH="/opt/venv/bin:$PATH" RAY_USAGE_STATS_ENABLED=0 RAY_worker_niceness=0 HF_HOME=/home/sunray/weights
 USER 10001
 # Without the empty file, Ray asks the clouds' metadata servers where it is.
-RUN mkdir "$HF_HOME" && touch /home/sunray/ray_bootstrap_config.yaml
+RUN mkdir "$HF_HOME" /home/sunray/.local && touch /home/sunray/ray_bootstrap_config.yaml
 EXPOSE 8000
 HEALTHCHECK --start-period=15m CMD ["wget", "-q", "-O", "/dev/null", "http://127.0.0.1:8000/health"]
 CMD ["serve", "run", "serve_config.yaml"]

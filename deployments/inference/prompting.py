@@ -16,6 +16,7 @@ NOTHING = "The model found nothing on this page."
 LOOPED = "The model repeated itself in a loop, so the page may have too much text or too little."
 WARMER = "The model looped on this page, which was read again with some randomness."
 IN_BLOCKS = "The model kept looping on this page, which was then read block by block."
+EMPTY_TABLE = "The model found a table, but did not write it out."
 
 _TEMPERATURES = (0.2, 0.4, 0.6)  # As surya-ocr retries.
 
@@ -67,6 +68,8 @@ async def _read_whole(model: Model, raster: Raster, ask: Ask, draft: str) -> Rea
         parts = await asyncio.gather(*(_read_part(model, raster, box, ask) for box in raster.parts()))
         reading = Reading([b for part in parts for b in part.blocks], [w for part in parts for w in part.warnings])
         warnings = [IN_BLOCKS]
+    if not answer.cut_off and any(block.label == "Table" and not block.text for block in reading.blocks):
+        reading.warnings.append(EMPTY_TABLE)
     return Reading(reading.blocks, warnings + reading.warnings)
 
 

@@ -13,7 +13,8 @@ _JUMPS = 0.002  # and that it goes on anywhere at all.
 _SURE = 0.99
 
 _MEMORY = 10  # In tokens, for how well the draft has been doing.
-_WORTH = 0.1  # A token is offered if it has this chance of being accepted.
+_WORTH = 0.2  # A token is offered if it has this chance of being accepted.
+_ECHOES = (1, 2, 3, 5)  # The lengths of the endings that are looked up in what the model has written.
 
 
 class Follower:
@@ -21,26 +22,42 @@ class Follower:
 
     def __init__(self, draft: Sequence[int]) -> None:
         self._draft, self._tokens = list(draft), np.array(draft)
-        self.seen = 0  # How many tokens it has followed.
-        self._place = 0
+        self.written: list[int] = []
+        self._place = self._streak = 0
         self._hit_rate = 0.8
         # For each place, the chance of being there and of having strayed there. None while `_place` is sure.
         self._chances: np.ndarray | None = None
+        self._endings: dict[tuple[int, ...], int] = {}
+        self._echo = slice(0, 0)
 
-    def propose(self, most: int) -> list[int]:
-        """The better the draft has lately done, the more of it."""
+    def propose(self, least: int, most: int) -> list[int]:
+        """The better the draft has lately done, the more of it. `least` tokens cost nothing.
+
+        Off the draft, as in LaTeX, the guess is that the model goes on as it did the last time that it wrote this.
+        """
+        if not self._streak and (echo := self.written[self._echo]):
+            return echo[:most]
         length = int(math.log(_WORTH) / math.log(min(max(self._hit_rate, 0.001), 0.999)))
-        return self._draft[self._place : self._place + min(length, most)]
+        return self._draft[self._place : self._place + min(max(length, 2 * self._streak, least), most)]
 
-    def follow(self, written: Sequence[int]) -> None:
-        self.seen += len(written)
-        for token in written:
+    def follow(self, tokens: Sequence[int]) -> None:
+        for token in tokens:
             hit = self._draft[self._place : self._place + 1] == [token]
+            self._streak = self._streak + 1 if hit else 0
             self._hit_rate += (hit - self._hit_rate) / _MEMORY
             if hit and self._chances is None:
                 self._place += 1
             else:
                 self._weigh(token)
+            self._remember(token)
+
+    def _remember(self, token: int) -> None:
+        self.written.append(token)
+        self._echo = slice(0, 0)
+        for length in _ECHOES:
+            if after := self._endings.get(ending := tuple(self.written[-length:])):
+                self._echo = slice(after, after + length + 1)
+            self._endings[ending] = len(self.written)
 
     def _weigh(self, token: int) -> None:
         places = len(self._draft) + 1

@@ -14,6 +14,8 @@ from deployments.inference.drafts.follower import Follower
 
 KEY = "sunray_draft"  # In a request's `extra_args`: the draft's token ids.
 
+_NO_TOKEN = -1  # It takes up a place in a draft, and is never accepted.
+
 
 def engine_arguments(longest: int) -> dict[str, Any]:
     proposer = {"method": "custom_class", "model": f"{__name__}.SilentProposer", "num_speculative_tokens": longest}
@@ -36,6 +38,9 @@ class SilentProposer:
     def __init__(self, vllm_config: Any) -> None:
         pass
 
+    def load_model(self, model: Any) -> None:
+        pass
+
     def propose(self, sampled_token_ids: list[list[int]], *_: Any, **__: Any) -> list[list[int]]:
         return [[] for _ in sampled_token_ids]
 
@@ -44,11 +49,16 @@ class DraftingScheduler(Scheduler):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self._followers: WeakKeyDictionary[Any, Follower] = WeakKeyDictionary()  # Freed with their requests.
+        # On a CPU, a step with less than a full draft corrupts the state of linear-attention layers such as Surya's.
+        self._least = self.num_spec_tokens if self.vllm_config.model_config.is_hybrid else 0
 
     def update_draft_token_ids(self, draft_token_ids: DraftTokenIds) -> None:
         requests = [self.requests[name] for name in draft_token_ids.req_ids if name in self.requests]
         drafts = DraftTokenIds([request.request_id for request in requests], [*map(self._draft, requests)])
         super().update_draft_token_ids(drafts)
+        for request in requests:
+            if not request.is_prefill_chunk:
+                request.spec_token_ids += [_NO_TOKEN] * (self._least - len(request.spec_token_ids))
 
     def _draft(self, request: Any) -> list[int]:
         if not (draft := (request.sampling_params.extra_args or {}).get(KEY)):
@@ -56,5 +66,5 @@ class DraftingScheduler(Scheduler):
         if request not in self._followers:
             self._followers[request] = Follower(draft)
         follower = self._followers[request]
-        follower.follow(request.output_token_ids[follower.seen :])
-        return follower.propose(self.num_spec_tokens)
+        follower.follow(request.output_token_ids[len(follower.written) :])
+        return follower.propose(self._least, self.num_spec_tokens)

@@ -59,8 +59,6 @@ def parse_page(answer: Answer, frame: Box) -> Reading:
             reading.add(block)
         if block.text and not boxes:
             reading.warnings.append(MISPLACED)
-    if not answer.cut_off and any(block.label == "Table" and not block.html for block in reading.blocks):
-        reading.warnings.append("The model found a table, but did not write it out.")
     return reading
 
 

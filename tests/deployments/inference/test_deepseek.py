@@ -44,7 +44,6 @@ def test_a_table_written_under_its_caption_goes_to_its_own_block():
     caption = deepseek("Table 1\n\n<table><tr><td>9</td></tr></table>", (10, 0, 300, 15), "table_caption")
     reading = read(deepseek("", BOX, "table"), caption)
     assert [(block.label, block.text) for block in reading.blocks] == [("Caption", "Table 1"), ("Table", "9")]
-    assert "did not write it out" in read(deepseek("", BOX, "table")).warnings[0]
 
 
 def test_real_answers_are_read_whole(model_outputs):
