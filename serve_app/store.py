@@ -1,7 +1,6 @@
 """Where jobs and uploaded files are kept: a folder, or any fsspec URL. docs/jobs.md gives the layout."""
 
 import asyncio
-import json
 import logging
 import os
 import re
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 import fsspec
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from deployments.errors import Refusal
 
@@ -34,6 +33,10 @@ class Record(BaseModel):
     version: int = VERSION
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     created_at: float = Field(default_factory=time.time)
+
+
+class _Versioned(BaseModel):
+    version: int
 
 
 R = TypeVar("R", bound=Record)
@@ -62,9 +65,13 @@ class Store:
     async def record(self, kind: Kind, id: str, shape: type[R]) -> R:
         if not (_ID.fullmatch(id) and (stored := await self.read(f"{kind}/{id}/{RECORD}"))):
             raise missing(kind)
-        if json.loads(stored)["version"] > VERSION:
-            raise Refusal("newer_format", "A later release of Sunray stored this, and only that can read it.")
-        return shape.model_validate_json(stored)
+        try:
+            if _Versioned.model_validate_json(stored).version > VERSION:
+                raise Refusal("newer_format", "A later release of Sunray stored this, and only that can read it.")
+            return shape.model_validate_json(stored)
+        except ValidationError:
+            logger.warning("The record of %s/%s is damaged, so it counts as deleted.", kind, id)
+            raise missing(kind) from None
 
     async def data(self, kind: Kind, id: str) -> bytes:
         if (data := await self.read(f"{kind}/{id}/data")) is None:
@@ -82,8 +89,6 @@ class Store:
         for id in filter(_ID.fullmatch, await self.names(kind)):
             try:
                 await look_up(id)
-            except ValueError:
-                logger.warning("The record of %s/%s is damaged.", kind, id)
             except Refusal as refusal:
                 if refusal.code == "not_found" and id in earlier:  # At first sight, it may be about to get its record.
                     await self.erase(f"{kind}/{id}")

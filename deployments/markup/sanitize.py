@@ -18,6 +18,7 @@ _ATTRIBUTE = r"""\s+(?:[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|checked|disab
 _NOT_A_TAG = re.compile(rf"<(?!/?(?:{'|'.join(_KEPT | _UNWRAPPED)})(?:{_ATTRIBUTE})*\s*/?>)", re.IGNORECASE)
 _MATH = re.compile(r"(<math\b[^<>]*>)((?:(?!</?math\b).)*)(?=</math>)", re.DOTALL)
 _TAG = re.compile(r"""<(/?)(\w+)(?:[^>"]|"[^"]*")*>""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # No page shows these, and a terminal obeys them.
 _DEEPEST = 24
 
 
@@ -57,7 +58,7 @@ def sanitized(markup: str) -> BeautifulSoup:
     What only looks like a tag (`<script>`, `List<T>`, `a<b`) is taken for the page's own words and kept as text.
     """
     markup = _MATH.sub(lambda math: math[1] + math[2].replace("<", "&lt;"), markup)
-    soup = parse(_flatten(_CLEANER.clean(_NOT_A_TAG.sub("&lt;", markup))))
+    soup = parse(_flatten(_CONTROL.sub("", _CLEANER.clean(_NOT_A_TAG.sub("&lt;", markup)))))
     untidy = [tag for tag in soup.descendants if isinstance(tag, Tag) and tag.name in ("ul", "ol", "input")]
     for tag in untidy:
         if tag.name != "input":

@@ -45,7 +45,7 @@ def read(
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")] = 600,
     config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A config to start.")] = None,
     at_once: Annotated[int, typer.Option(min=1, help="How many files are sent at a time.")] = 16,
-    force: Annotated[bool, typer.Option("--force", help="Read files again that are done.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Read files that are done, and replace any result.")] = False,
 ) -> None:
     """Read files, or every PDF and image in folders. Without --url, this starts the service itself."""
     try:
@@ -59,7 +59,7 @@ def read(
     if url and config:
         raise typer.BadParameter("--config is for a service that this command starts, so not with --url.")
     chosen = servers.read_config(config) if config else None
-    work = plan(paths, out, format, pages, force)
+    work = plan(paths, out, format, options, force)
     report = reading.Report(work)
     try:
         with ExitStack() as stack:

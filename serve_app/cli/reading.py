@@ -3,15 +3,16 @@
 import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from deployments.errors import Refusal
+from deployments.results import Document
 from serve_app import exports
-from serve_app.cli.client import Client, Failure
+from serve_app.cli.client import Client, Unusable
 from serve_app.cli.plan import Plan, Task
 from serve_app.cli.results import write_result
 
@@ -23,7 +24,7 @@ class Report:
         self.work = work
         self.files = self.pages = 0
         self.warnings: list[tuple[Path, str]] = []
-        self.failures = [(Path(error.filename), str(error.strerror)) for error in work.closed]
+        self.failures = list(work.failures)
 
     def show(self) -> None:
         for style, notes in (("yellow", self.warnings), ("red", self.failures)):
@@ -42,11 +43,25 @@ class Report:
 
 
 async def read_all(client: Client, format: exports.Format, at_once: int, report: Report) -> None:
-    tasks = report.work.tasks
+    tasks, journal = report.work.tasks, report.work.journal
     waiting, counts = iter(tasks), {"come": 0, "known": 0, "opened": 0}
     columns = BarColumn(), MofNCompleteColumn(), TextColumn("pages"), TimeRemainingColumn()
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
     row = bar.add_task("", total=None)
+
+    def write(task: Task, document: Document, reading: dict[str, Any] | None) -> None:
+        """A result with failed pages gets another name, and is not noted, so that the next run tries it again."""
+        if not (task.target and journal):
+            return write_result(task.source, None, document, format, client.password)
+        incomplete = task.target.with_suffix(f".incomplete{task.target.suffix}")
+        if any(page.error for page in document.pages):
+            return write_result(task.source, incomplete, document, format, client.password)
+        journal.note(task.source, task.target, None)
+        write_result(task.source, task.target, document, format, client.password)
+        journal.note(task.source, task.target, reading)
+        with suppress(OSError):
+            incomplete.unlink()
+        return None
 
     async def read(task: Task) -> None:
         shown = {"come": 0, "known": 0, "opened": 0}
@@ -59,12 +74,14 @@ async def read_all(client: Client, format: exports.Format, at_once: int, report:
             bar.update(row, completed=counts["come"], total=counts["known"] * len(tasks) // counts["opened"])
 
         try:
+            reading = journal.reading(task.source) if journal else None  # First, in case the file changes meanwhile.
             document = await client.read(task.source, progress)
             if not task.target:
                 bar.stop()
-            writing = partial(write_result, task, document, format, client.password)
-            await asyncio.get_running_loop().run_in_executor(writer, writing)
-        except (Failure, Refusal, OSError) as error:
+            await asyncio.get_running_loop().run_in_executor(writer, write, task, document, reading)
+        except Unusable:
+            raise
+        except Exception as error:
             progress(shown["come"], shown["come"])
             report.failures.append((task.source, getattr(error, "strerror", None) or str(error)))
             return

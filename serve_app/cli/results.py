@@ -8,29 +8,26 @@ from urllib.parse import quote
 
 from deployments.results import Document, Picture
 from serve_app import exports
-from serve_app.cli.plan import PICTURES, Task
+from serve_app.cli.plan import PICTURES
 
 
-def write_result(task: Task, document: Document, format: exports.Format, password: str | None) -> None:
-    """One with failed pages gets another name, so that the next run tries it again."""
+def write_result(
+    source: Path, target: Path | None, document: Document, format: exports.Format, password: str | None
+) -> None:
+    """With no `target`, to standard output."""
     if format == "pdf":
         from serve_app.searchable import searchable_pdf  # It takes a second to import.
 
-        data = searchable_pdf(memoryview(task.source.read_bytes()), password, document)
-    elif format == "markdown" and task.target:
-        data = _markdown_beside_pictures(document, task.target.with_suffix(PICTURES)).encode()
+        data = searchable_pdf(memoryview(source.read_bytes()), password, document)
+    elif format == "markdown" and target:
+        data = _markdown_beside_pictures(document, target.with_suffix(PICTURES)).encode()
     else:
         data = exports.WRITERS[format](document).encode()
-    if not task.target:
+    if target:
+        _replace(target, data)
+    else:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
-        return
-    incomplete = task.target.with_suffix(f".incomplete{task.target.suffix}")
-    if any(page.error for page in document.pages):
-        _replace(incomplete, data)
-    else:
-        _replace(task.target, data)
-        incomplete.unlink(missing_ok=True)
 
 
 def _markdown_beside_pictures(document: Document, folder: Path) -> str:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import signal
+import site
 import socket
 import subprocess
 import sys
@@ -75,21 +76,23 @@ def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[S
         )
         environment = RAY_ENVIRONMENT | _ON_LOOPBACK | {"HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
         environment["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        environment["PYTHONUSERBASE"] = site.getuserbase()
         if logical_cpus:
             environment["RAY_OVERRIDE_RESOURCES"] = f'{{"CPU": {logical_cpus}}}'
         # Ray imports from the current folder. A config may need that, but a folder of documents must not be run.
         folder = None if config else home
-        with running("serve", ["run", "--address", "local", str(path)], port, environment, folder) as server:
+        command = [sys.executable, "-m", "ray.serve.scripts", "run", "--address", "local", str(path)]
+        with running("The service", command, port, environment, folder) as server:
             yield server
 
 
 @contextmanager
 def running(
-    program: str, arguments: Sequence[str], port: int, environment: Mapping[str, str], folder: str | None = None
+    name: str, command: Sequence[str], port: int, environment: Mapping[str, str], folder: str | None = None
 ) -> Iterator[Server]:
     with tempfile.NamedTemporaryFile() as log:
         process = psutil.Popen(
-            [str(Path(sys.executable).with_name(program)), *arguments],
+            command,
             cwd=folder,
             env={**os.environ, **environment},
             stdin=subprocess.DEVNULL,
@@ -103,7 +106,7 @@ def running(
             while not _is_healthy(server.url):
                 said = Path(log.name).read_text(errors="replace")
                 if process.poll() is not None or _FAILED.search(said) or time.monotonic() > deadline:
-                    raise FailedStart(f"{program} did not start. Its log ends:\n{said[-4000:]}")
+                    raise FailedStart(f"{name} did not start. Its log ends:\n{said[-4000:]}")
                 time.sleep(0.5)
             yield server
         finally:

@@ -3,9 +3,9 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from deployments.errors import Refusal
 from deployments.options import Options
@@ -48,6 +48,7 @@ class Lease(BaseModel):
         return time.time() < self.at + LEASE_S
 
 
+M = TypeVar("M", bound=BaseModel)
 State = Literal["queued", "running", "done", "failed"]
 
 
@@ -63,8 +64,7 @@ class Records:
     async def find(self, id: str) -> tuple[Job, State, End | None]:
         job = await self.store.record("jobs", id, Job)
         lease = await self.lease(job.entry)  # First, because a job's end is written before its lease is erased.
-        if stored := await self.store.read(f"jobs/{id}/end.json"):
-            end = End.model_validate_json(stored)
+        if end := await self._read(f"jobs/{id}/end.json", End):
             await self.store.check_expiry("jobs", id, end.at)
             return job, "failed" if end.error else "done", end
         if not lease:  # It is being added, or the service died while it was.
@@ -90,7 +90,9 @@ class Records:
 
     async def lease(self, entry: str) -> Lease | None:
         stored = await self.store.read(f"queue/{entry}")
-        return Lease.model_validate_json(stored) if stored else None
+        with suppress(ValidationError):
+            return None if stored is None else Lease.model_validate_json(stored)
+        return Lease()  # A power cut has emptied it.
 
     async def set_lease(self, job: Job, lease: Lease) -> None:
         await self.store.write(f"queue/{job.entry}", lease.model_dump_json().encode())
@@ -103,12 +105,21 @@ class Records:
         await self.store.write(f"jobs/{job.id}/page-{page.number}.json", page.model_dump_json().encode())
 
     async def page(self, job: Job, number: int) -> Page:
-        if not (stored := await self.store.read(f"jobs/{job.id}/page-{number}.json")):
+        if not (page := await self.whole_page(job, number)):
             raise Refusal("not_ready", f"Page {number} has not been read.")
-        return Page.model_validate_json(stored)
+        return page
+
+    async def whole_page(self, job: Job, number: int) -> Page | None:
+        return await self._read(f"jobs/{job.id}/page-{number}.json", Page)
 
     async def pages(self, job: Job) -> list[Page]:
         numbers, pages = job.numbers, []
         for start in range(0, len(numbers), 32):
             pages += await asyncio.gather(*(self.page(job, number) for number in numbers[start : start + 32]))
         return pages
+
+    async def _read(self, path: str, shape: type[M]) -> M | None:
+        """None also for what a power cut has left half-written."""
+        with suppress(ValidationError):
+            return shape.model_validate_json(await self.store.read(path) or b"")
+        return None

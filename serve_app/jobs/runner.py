@@ -43,8 +43,10 @@ class Runner:
         try:
             while True:
                 self._news.clear()
-                with suppress(Refusal):  # The store has logged it.
+                try:
                     await self._take_jobs()
+                except Exception as error:
+                    logger.error("The queue of jobs could not be read: %r", error)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._news.wait(), _LOOK_S)
         finally:
@@ -61,7 +63,12 @@ class Runner:
                 return
             if entry not in self._running and (job := await self._free_job(entry)):
                 await self._records.set_lease(job, Lease(owner=self._name, at=time.time()))
-                self._running[entry] = asyncio.create_task(self._work_on(job))
+                self._running[entry] = task = asyncio.create_task(self._work_on(job))
+                task.add_done_callback(partial(self._forget, entry))
+
+    def _forget(self, entry: str, _: object) -> None:
+        del self._running[entry]
+        self.wake()
 
     async def _free_job(self, entry: str) -> Job | None:
         try:
@@ -70,8 +77,6 @@ class Runner:
             job, _, end = await self._records.find(entry.partition("-")[2])
             if not end:
                 return job
-        except ValueError:
-            return None  # Damaged, or not ours. The sweep logs that.
         except Refusal as refusal:
             if refusal.code != "not_found":
                 return None
@@ -93,8 +98,6 @@ class Runner:
             logger.warning("A job was interrupted (%s).", getattr(error, "code", type(error).__name__))
         finally:
             reading.cancel()
-            del self._running[job.entry]
-            self.wake()
 
     async def _read(self, job: Job) -> str | None:
         """Returns why the job failed, if it did."""
@@ -113,7 +116,7 @@ class Runner:
                 raise Refusal("unavailable", str(page.error))
             await self._records.save(job, page)
 
-        finished = await self._records.finished(job)
+        finished = {n for n in await self._records.finished(job) if await self._records.whole_page(job, n)}
         work = [partial(read, number) for number in upload.numbers if number not in finished]
         async with aclosing(self._pipeline.slots.in_order(work)) as results:
             async for _ in results:

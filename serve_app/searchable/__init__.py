@@ -20,6 +20,7 @@ def searchable_pdf(data: memoryview, password: str | None, document: Document, m
     try:
         pdf = file.document if isinstance(file, Pdf) else pymupdf.open()
         if isinstance(file, Pdf) and len(document.pages) < file.page_count:
+            pdf.xref_set_key(pdf.pdf_catalog(), "StructTreeRoot", "null")  # Its links would keep the other pages in.
             pdf.select([page.number - 1 for page in document.pages])
         font = Font(pdf)
         for index, page in enumerate(document.pages):
@@ -31,7 +32,9 @@ def searchable_pdf(data: memoryview, password: str | None, document: Document, m
         # A note on the page itself would change how it looks.
         if notes := [note for page in document.pages for note in exports.notes(page)]:
             name = f"sunray-warnings-{len(pdf.embfile_names()) + 1}.txt"
+            mode = pdf.pagemode
             pdf.embfile_add(name, "\n".join([*notes, ""]).encode())
+            pdf.set_pagemode(mode)  # Or readers would open it with its attachments showing.
         return pdf.tobytes(garbage=1, deflate=True, encryption=pymupdf.PDF_ENCRYPT_KEEP)
     except MUPDF_ERRORS as error:
         raise Refusal("damaged_file", "The PDF is damaged so that it cannot be written again.") from error

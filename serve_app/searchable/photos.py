@@ -27,7 +27,7 @@ def add_page(pdf: pymupdf.Document, file: ImageFile, number: int, data: memoryvi
     ]
     width, height = (max(3, side * min(1, _LONGEST_SIDE / max(sides))) for side in sides)
     sheet = pdf.new_page(width=width, height=height)
-    if file.stored.format in _LOSSY:
+    if file.stored.format in _LOSSY or "jpeg" in str(file.stored.info.get("compression")):
         sheet.insert_image(sheet.rect, stream=_jpeg(image, file.stored, data), keep_proportion=False)
     else:
         sheet.insert_image(sheet.rect, xref=_lossless(pdf, image, file.stored.mode == "1"), keep_proportion=False)

@@ -53,7 +53,8 @@ async function hasEnded(id, signal) {
 // A job outlasts a busy or restarting service, so this gives nothing for those, and is called again.
 function patiently(path, signal) {
   return call(path, { signal }).catch((error) => {
-    if (!(error instanceof TypeError)) unless("not_ready", "too_many_requests", "unavailable")(error);
+    if (signal.aborted) throw error;
+    if (error.code) unless("not_ready", "too_many_requests", "unavailable")(error);
   });
 }
 

@@ -1,15 +1,16 @@
-"""Granite-Docling's real weights on a real vLLM, under the shipped config."""
+"""Granite-Docling's real weights on a real vLLM, under the shipped config with drafts."""
 
 import pymupdf
 import pytest
 
 from tests import samples
-from tests.service import outcome
+from tests.service import outcome, wait_until
 
 
 @pytest.fixture(scope="module")
 def granite(cluster, shipped):
-    config, _ = shipped("granite-cpu.yaml")
+    config, application = shipped("granite-cpu.yaml")
+    application["args"]["drafts"] = "text_layer"
     with cluster.deploying(config) as service:
         application = outcome()
         assert application.status == "RUNNING", application.message
@@ -42,3 +43,13 @@ def test_a_pdf_is_read_through_a_handle(granite):
     lines = ["This page is not asked for.", "The ferry leaves the north quay at nine."]
     document = granite.handle.read.remote(samples.pdf(*lines, size=(400, 100)), pages="2").result()
     assert [(page.number, [block.text for block in page.blocks]) for page in document.pages] == [(2, lines[1:])]
+
+
+def test_the_acceptance_of_drafts_is_exported(cluster, granite):
+    granite.pages(samples.pdf("Tickets are sold on board, and children travel free of charge.", size=(500, 100)))
+
+    def tokens():
+        return {sample.labels["kind"]: sample.value for sample in cluster.samples()["ray_sunray_tokens_total"]}
+
+    wait_until(lambda: "accepted" in tokens() and cluster.samples()["ray_sunray_draft_acceptance_count"], seconds=40)
+    assert tokens()["drafted"] > tokens()["accepted"] > tokens()["generated"] / 3

@@ -23,15 +23,16 @@ def fill(folder, files):
 
 
 def contents(folder):
-    return {str(file.relative_to(folder)): file.read_text() for file in folder.rglob("*") if file.is_file()}
+    return {str(file.relative_to(folder)): file.read_text() for file in folder.rglob("[!.]*") if file.is_file()}
 
 
 def test_one_file_is_printed_whatever_it_says(surya, script, tmp_path):
-    script.reset({10: div("<p>Größe\u2028价格</p>")})
+    script.reset({10: div("<p>Größe\u2028价格&#27;[2J\x07</p>")})
     fill(tmp_path, {"scan": grey_pdf(10, 20)})
     run = sunray("read", tmp_path / "scan", "--url", surya.url, "--pages", "1", "--format", "json")
     assert (run.returncode, run.stderr) == (0, "")
     assert json.loads(run.stdout) == surya.post(grey_pdf(10, 20), pages="1").json()
+    assert json.loads(run.stdout)["pages"][0]["blocks"][0]["text"] == "Größe\u2028价格[2J"
 
 
 def test_a_folder_goes_on_past_a_bad_file_and_is_resumed(surya, script, tmp_path):
@@ -61,23 +62,40 @@ def test_a_folder_goes_on_past_a_bad_file_and_is_resumed(surya, script, tmp_path
     assert (third.returncode, "4 done before" in third.stderr) == (0, True)
 
 
-def test_results_do_not_take_each_other_s_place(surya, script, tmp_path):
+def test_a_result_is_made_again_when_its_file_or_the_options_change(surya, script, tmp_path):
     source = fill(tmp_path / "in", {"a.pdf": grey_pdf(10, 20), "a.png": samples.saved(samples.scan(grey_pdf(30)))})
-    for pages in (["--pages", "1"], []):
-        sunray("read", source, "--url", surya.url, "--format", "text", *pages, cwd=tmp_path, check=True)
-    assert set(contents(tmp_path / "sunray-output")) == {
-        "a.pdf.txt",
-        "a.png.txt",
-        "a.pdf.pages-1.txt",
-        "a.png.pages-1.txt",
-    }
+
+    def results(*options):
+        sunray("read", source, "--url", surya.url, *options, cwd=tmp_path, check=True)
+        return contents(tmp_path / "sunray-output")
+
+    assert results("--pages", "1") == {"a.pdf.md": "grey 10\n", "a.png.md": "grey 30\n"}
+    assert results()["a.pdf.md"] == "grey 10\n\ngrey 20\n"
+    os.utime(fill(source, {"a.pdf": grey_pdf(40)}) / "a.pdf", (0, 0))
+    assert results()["a.pdf.md"] == "grey 40\n"
+
+
+def test_nothing_is_replaced_but_a_file_s_own_result(surya, script, tmp_path):
+    fill(tmp_path, {"a/scan.pdf": grey_pdf(10), "b/scan.pdf": grey_pdf(20), "b/mine.pdf": grey_pdf(30)})
+    fill(tmp_path, {"out/mine.md": b"My own words"})
+    first, second = (sunray("read", name, "-o", "out", "--url", surya.url, cwd=tmp_path) for name in "ab")
+    assert (first.returncode, second.returncode, second.stderr.count("--force")) == (0, 1, 2)
+    assert contents(tmp_path / "out") == {"scan.md": "grey 10\n", "mine.md": "My own words"}
+
+
+def test_odd_names_stop_no_other_file(surya, script, tmp_path):
+    source = fill(tmp_path / "in", {"字" * 82 + ".pdf": grey_pdf(10), os.fsdecode(b"caf\xe9.pdf"): grey_pdf(20)})
+    (source / "loop.pdf").symlink_to("loop.pdf")
+    run = sunray("read", source, "-o", tmp_path / "out", "--url", surya.url)
+    assert (run.returncode, "1 failed" in run.stderr) == (1, True)
+    assert sorted(contents(tmp_path / "out").values()) == ["grey 10\n", "grey 20\n"]
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["one", "-o", "one", "--format", "pdf"], "originals"),
-        (["one/a.pdf", "two/a.pdf"], "separately"),
+        (["one/a.pdf", "two/a.pdf"], "two folders"),
         (["one", "--pages", "3-1"], "backwards"),
         (["one", "--config", "one/a.pdf"], "YAML"),
         (["one", "--url", "127.0.0.1:{port}", "--wait", "0"], "not ready"),

@@ -1,4 +1,5 @@
 import json
+import shutil
 import time
 
 import pypdfium2
@@ -129,3 +130,13 @@ def test_a_stored_job_is_finished_without_reading_its_pages_again_and_a_newer_on
     assert script.greys_asked() == [20]
     assert surya.http.get(newer).json()["error"]["code"] == "newer_format"
     assert len(list(store.rglob(f"*{'0f' * 16}"))) == 2
+
+
+def test_what_a_power_cut_has_emptied_is_read_again(surya, script, private_home, tmp_path):
+    job, broken = put(tmp_path, "2" * 32), put(tmp_path, "0e" * 16)
+    for name in (f"jobs/{'2' * 32}/page-1.json", f"queue/001798200000500-{'2' * 32}", f"jobs/{'0e' * 16}/record.json"):
+        (tmp_path / name).write_text("{")
+    for part in ("jobs", "queue"):
+        shutil.copytree(tmp_path / part, private_home / ".local/share/sunray/surya" / part, dirs_exist_ok=True)
+    assert surya.result(job).text == "grey 10\n\ngrey 20\n"
+    assert surya.http.get(broken).status_code == 404

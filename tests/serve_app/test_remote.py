@@ -80,6 +80,12 @@ def test_retries_are_bounded_and_a_refusal_is_not_retried(remote, fault, tries, 
     assert len(Server.bodies) == tries
 
 
+def test_a_job_waits_out_a_server_that_is_down(remote):
+    Server.faults, Server.bodies = [503, 503], []
+    assert remote.result(remote.submit(grey_pdf(10))).json()["pages"][0]["blocks"][0]["text"] == TEXT
+    assert len(Server.bodies) == 3
+
+
 def test_health_follows_the_server_s(remote, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Server, "health", 503)

@@ -98,6 +98,15 @@ def test_a_scan_gets_its_text_once_and_its_typed_stamp_no_twin(embedded):
     assert text_of(searchable(embedded, once)) == text_of(once)
 
 
+def test_pages_that_were_not_chosen_are_not_left_in_a_tagged_pdf(embedded):
+    with pymupdf.open(stream=samples.pdf("Public", "Secret")) as pdf:
+        pdf.update_stream(pdf[1].get_contents()[0], b"% Secret")
+        pdf.xref_set_key(pdf.pdf_catalog(), "StructTreeRoot", f"<</K <</S/P /Pg {pdf[1].xref} 0 R>>>>")
+        result = searchable(embedded, pdf.tobytes(), pages="1")
+    with pymupdf.open(stream=result) as pdf:
+        assert (len(pdf), b"Secret" in pdf.tobytes(expand=255)) == (1, False)
+
+
 def test_a_locked_pdf_stays_locked(embedded):
     with pymupdf.open(stream=samples.image_pdf(samples.saved(SCAN), (400, 200))) as pdf:
         locked = pdf.tobytes(encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="hunter2", owner_pw="owner")

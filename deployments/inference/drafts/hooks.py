@@ -51,6 +51,9 @@ class DraftingScheduler(Scheduler):
         self._followers: WeakKeyDictionary[Any, Follower] = WeakKeyDictionary()  # Freed with their requests.
         # On a CPU, a step with less than a full draft corrupts the state of linear-attention layers such as Surya's.
         self._least = self.num_spec_tokens if self.vllm_config.model_config.is_hybrid else 0
+        needed = self.max_num_running_reqs * (self._least + 1)
+        if needed > self.max_num_scheduled_tokens:
+            raise ValueError(f"With `drafts`, `max_num_batched_tokens` must be {needed} or more, or drafts are cut.")
 
     def update_draft_token_ids(self, draft_token_ids: DraftTokenIds) -> None:
         requests = [self.requests[name] for name in draft_token_ids.req_ids if name in self.requests]

@@ -99,13 +99,15 @@ class RemoteEngine:
                 await response.aread()
             except httpx.TransportError as error:
                 problem = f"did not answer ({type(error).__name__})"
+                is_down = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
                 continue
             problem = f"answered {response.status_code}: {response.text[:500]}"
+            is_down = response.status_code in (429, 502, 503)
             if response.status_code in (400, 422):
                 raise Refusal("invalid_request", f"The model's server {problem}")
             if response.status_code not in _PASSING:
                 break
-        raise ConnectionError(f"The model's server {problem}")
+        raise Refusal("unavailable" if is_down else "engine_failed", f"The model's server {problem}")
 
     async def check_health(self) -> None:
         """A new replica would not mend the server, so the ingress asks `server_problem` instead."""
