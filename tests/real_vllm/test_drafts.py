@@ -20,7 +20,7 @@ from deployments.settings import Settings
 from tests.real_vllm.holes import HOLE
 
 QUESTIONS = ["one", "Read this page", "Another prompt!", "xyz 123"]
-# The twin's choices are nearly even, and bfloat16 keeps its logits to about 0.004. A corrupted state moves them by 0.04.
+# The twin's odds are nearly even, and bfloat16 keeps its logits to about 0.004. A corrupted state moves them by 0.04.
 ROUNDING = 0.016
 
 

@@ -137,6 +137,6 @@ def test_any_other_prompt_goes_to_the_model_if_there_is_one(surya, embedded, scr
     assert "takes no prompt" in post(embedded, "image", PNG, prompt="Describe it.")["error"]
 
 
-def test_the_root_answers_programs_and_sends_browsers_to_the_docs(deepseek):
+def test_the_root_answers_programs_and_gives_browsers_the_web_page(deepseek):
     assert deepseek.http.get("/").json() == {"message": "Sunray is running", "status": "healthy"}
-    assert "swagger" in deepseek.http.get("/", headers={"Accept": "text/html"}, follow_redirects=True).text
+    assert "Drop a PDF" in deepseek.http.get("/", headers={"Accept": "text/html"}, follow_redirects=True).text

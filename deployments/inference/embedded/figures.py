@@ -37,7 +37,7 @@ def _patches(raster: Raster, words: list[Box]) -> list[Box]:
     for box in words:
         x0, y0, x1, y1 = (max(0, edge) for edge in widen(place(box, raster.size, grid), 2))
         inked[y0:y1, x0:x1] = 0
-    _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(inked, cv2.MORPH_CLOSE, np.ones((7, 7))))
+    _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(inked, cv2.MORPH_CLOSE, np.ones((3, 3))))
     boxes = [
         place((x, y, x + across, y + down), (width, height), raster.frame)
         for x, y, across, down, _ in stats[1:].tolist()

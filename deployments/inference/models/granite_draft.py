@@ -19,7 +19,7 @@ _TAGS: dict[Label, str] = {
 
 
 def write_draft(page: Page) -> str:
-    return "<doctag>" + "".join(f"{_element(block, page)}\n" for block in page.blocks) + "</doctag><|end_of_text|>"
+    return "<doctag>" + "".join(f"{_element(block, page)}\n" for block in page.blocks) + "</doctag>"
 
 
 def _element(block: Block, page: Page) -> str:
