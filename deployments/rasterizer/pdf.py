@@ -4,6 +4,7 @@ from statistics import median
 
 import numpy as np
 import pymupdf
+from numpy.typing import NDArray
 
 from deployments.errors import Refusal
 from deployments.rasterizer.raster import Pixels, Raster
@@ -70,7 +71,7 @@ class Pdf:
             across, down = sizing.fit((math.ceil(width * zoom), math.ceil(height * zoom)))
             matrix = pymupdf.Matrix(across / points[0], down / points[1])
             if (array := draw_scan(page, (across, down))) is None:
-                array = np.asarray(_Samples(page.get_pixmap(matrix=matrix)))[:down, :across]
+                array = _draw(page, matrix)[:down, :across]
             damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
             lines = visible_lines(page, matrix, array) if text else []
         except MUPDF_ERRORS as error:
@@ -81,12 +82,21 @@ class Pdf:
         return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines)
 
 
+def _draw(page: pymupdf.Page, matrix: pymupdf.Matrix) -> NDArray[np.uint8]:
+    """In one channel if a thumbnail shows no colour, which leaves a third as much to draw, search and send."""
+    drawing, space = page.get_displaylist(), pymupdf.csRGB
+    if not page.get_images():  # Those would be decoded twice.
+        thumbnail = np.asarray(_Samples(drawing.get_pixmap(matrix * pymupdf.Matrix(0.125, 0.125), space, alpha=False)))
+        space = space if (thumbnail[:, :, 1:] != thumbnail[:, :, :1]).any() else pymupdf.csGRAY
+    return np.asarray(_Samples(drawing.get_pixmap(matrix, space, alpha=False)))
+
+
 class _Samples:
     """Lets NumPy use a pixmap's memory, and keeps it alive meanwhile. `Pixmap.samples` would copy it."""
 
     def __init__(self, pixmap: pymupdf.Pixmap) -> None:
         self._pixmap = pixmap
-        shape = pixmap.height, pixmap.width, 3
+        shape = pixmap.height, pixmap.width, pixmap.n
         self.__array_interface__ = {"shape": shape, "typestr": "|u1", "data": (pixmap.samples_ptr, True), "version": 3}
 
 

@@ -1,4 +1,4 @@
-"""A scanner's page is one JPEG and nothing else. Pillow and OpenCV draw that in about half of MuPDF's time."""
+"""A scanner's page is one JPEG and nothing else. OpenCV draws that in about half of MuPDF's time."""
 
 import io
 import re
@@ -15,6 +15,7 @@ from deployments.boxes import Size
 _ONE_IMAGE = re.compile(rb"\s*(?:q\s+)+(?:[-0-9.]+\s+){6}cm\s*/[\w.#-]+\s+Do\s*(?:Q\s*)+")
 _PLAIN = {"Type", "Subtype", "Name", "Length", "Width", "Height", "BitsPerComponent", "ColorSpace", "Filter"}
 _MODES = {"/DeviceGray": "L", "/DeviceRGB": "RGB"}
+_FRACTIONS = {4: cv2.IMREAD_REDUCED_GRAYSCALE_4, 2: cv2.IMREAD_REDUCED_GRAYSCALE_2, 1: cv2.IMREAD_GRAYSCALE}
 
 
 def draw_scan(page: pymupdf.Page, size: Size) -> NDArray[Any] | None:
@@ -32,13 +33,21 @@ def draw_scan(page: pymupdf.Page, size: Size) -> NDArray[Any] | None:
     whole = page.rect.width, 0, 0, page.rect.height, 0, 0
     if len(drawn) != 1 or len(page.get_bboxlog()) != 1 or not np.allclose(drawn[0]["transform"], whole, atol=0.3):
         return None
+    return _decode(document.xref_stream_raw(xref), _MODES[space], size)
+
+
+def _decode(jpeg: bytes, mode: str, size: Size) -> NDArray[Any] | None:
+    """None for a damaged one too, of which MuPDF will say what is wrong."""
     try:
-        image = Image.open(io.BytesIO(document.xref_stream_raw(xref)), formats=["JPEG"])
-        image.draft(None, size)  # Decodes at a half or a quarter, if that is still enough.
-        if image.mode != _MODES[space] or not all(
-            1 <= has / wants <= 2 for has, wants in zip(image.size, size, strict=True)
-        ):
-            return None
-        return np.atleast_3d(cv2.resize(np.asarray(image), size))  # Bilinear, which down to a half skips no pixel.
-    except OSError:  # MuPDF will say what is wrong with it.
+        header = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
+    except OSError:
         return None
+    ratios = np.divide(header.size, size)
+    fraction = next((n for n in _FRACTIONS if ((n <= ratios) & (ratios <= 2 * n)).all()), None)
+    if not fraction or header.mode != mode or not jpeg.rstrip().endswith(b"\xff\xd9"):
+        return None
+    flags = _FRACTIONS[fraction] | cv2.IMREAD_IGNORE_ORIENTATION | (cv2.IMREAD_COLOR if mode == "RGB" else 0)
+    if (array := cv2.imdecode(np.frombuffer(jpeg, np.uint8), flags)) is None:
+        return None
+    array = cv2.resize(array, size)  # Bilinear, which down to a half skips no pixel.
+    return cv2.cvtColor(array, cv2.COLOR_BGR2RGB) if mode == "RGB" else array[:, :, None]

@@ -212,3 +212,17 @@ def test_a_pdf_that_understates_its_pages_is_refused():
 def test_a_fax_that_lies_sideways_is_stretched_along_its_own_length():
     data = samples.saved(Image.new("L", (400, 250)), "TIFF", dpi=(200, 100), tiffinfo={ExifTags.Base.Orientation: 6})
     assert render(data).pixels.size == (500, 400)
+
+
+@pytest.mark.parametrize(("colour", "is_grey"), [((0.5, 0.5, 0.5), True), ((1, 1, 0), False)])
+def test_a_page_is_drawn_in_grey_only_if_not_even_a_full_stop_has_colour(colour, is_grey):
+    with pymupdf.open(stream=samples.pdf("Black words", size=(612, 792))) as document:
+        document[0].insert_text((200, 60), ".", fontsize=8, color=colour)
+        assert render(document.tobytes()).pixels.is_grey == is_grey
+
+
+@pytest.mark.parametrize("dpi", [300, 200, 100, 50])
+def test_a_scan_keeps_its_colours_at_any_size(dpi):
+    data = samples.saved(Image.new("RGB", (1200, 600), (200, 30, 30)), "PDF", resolution=300)
+    pixels = render(data, sizing=Sizing(dpi=dpi, min_pixels=1, max_pixels=dpi * dpi * 8)).pixels
+    assert (pixels.size, pixels.image().getpixel((9, 9))) == ((4 * dpi, 2 * dpi), pytest.approx((200, 30, 30), abs=3))
