@@ -8,7 +8,14 @@ from deployments.settings import Autoscaling, Settings
 
 Options = dict[str, Any]
 
-_CPUS_PER_EMBEDDED_REPLICA = 4
+# Left to itself, glibc gives each page's buffers back to the kernel, and faults them in again 4 KB at a time.
+HEAP_ENVIRONMENT = {
+    "GLIBC_TUNABLES": ":".join(
+        f"glibc.malloc.{tunable}" for tunable in ("hugetlb=1", f"mmap_threshold={2**25}", f"trim_threshold={2**27}")
+    )
+}
+
+_MOST_THREADS = 4
 _DRAFTERS_PER_GPU = 8
 _LONGEST_REQUEST_S = 6 * 3600
 
@@ -29,7 +36,7 @@ class Placement:
         if self.settings.replicas:
             return self.settings.replicas
         if not self._prompted:
-            return max(1, self.cpus // _CPUS_PER_EMBEDDED_REPLICA)
+            return max(1, min(2, self.cpus), self.cpus // 2)
         gpus = self.settings.gpus
         return max(1, self.gpus * int(1 / gpus) if 0 < gpus < 1 else self.gpus // int(gpus) if gpus else 1)
 
@@ -47,15 +54,17 @@ class Placement:
 
     @property
     def threads(self) -> int:
-        """Of an embedded reader."""
+        """Of an embedded reader. Replicas overlap on the cores, since each lays out its page on one thread."""
         if self._prompted or isinstance(self._replicas, Autoscaling):
             return 2
-        return max(1, min(self.cpus // self._replicas, _CPUS_PER_EMBEDDED_REPLICA))
+        return max(1, min(2 * self.cpus // self._replicas, self.cpus, _MOST_THREADS))
 
     def inference(self) -> Options:
         if not self._prompted:
-            # Half the CPUs that it uses, which leaves room for the rest however small the machine.
-            return self._options("Inference", self._replicas, 1, self._on_cpus(self.threads / 2), target=2)
+            # Half its share of the CPUs, which leaves room for the rest however small the machine.
+            share = self.cpus // self._replicas if isinstance(self._replicas, int) else self.threads
+            actor = self._on_cpus(max(1, min(share, self.threads)) / 2)
+            return self._options("Inference", self._replicas, 1, actor, target=2)
         actor = {"num_cpus": 1, "num_gpus": self.settings.gpus, "accelerator_type": self.settings.accelerator_type}
         pages = self._pages_a_replica
         options = self._options("Inference", self._replicas, pages, actor, target=0.8 * pages)
@@ -87,7 +96,8 @@ class Placement:
 
     def _on_cpus(self, cpus: float) -> Options:
         resource = self.settings.cpu_node_resource
-        return {"num_cpus": cpus, "resources": {resource: 1} if resource else {}}
+        resources = {resource: 1} if resource else {}
+        return {"num_cpus": cpus, "resources": resources, "runtime_env": {"env_vars": dict(HEAP_ENVIRONMENT)}}
 
     def _options(self, name: str, replicas: int | Autoscaling, at_once: int, actor: Options, target: float) -> Options:
         options = {

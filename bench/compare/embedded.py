@@ -5,20 +5,22 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 from PIL import Image
 
 from bench import documents, servers
-from bench.compare.sides import Comparison, config, race, read
+from bench.compare.sides import Comparison, config, processes, race, read
 
 _PAGES, _DPI = 6, 150
 _CORES = len(os.sched_getaffinity(0))
 
 
-def _rapidocr() -> Callable[[bytes], list[str]]:
+@cache
+def _models() -> Any:
     from rapidocr import RapidOCR
 
     # Its quickest on a CPU, for upright pages.
@@ -28,8 +30,11 @@ def _rapidocr() -> Callable[[bytes], list[str]]:
         "EngineConfig.onnxruntime.intra_op_num_threads": _CORES,
         "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
     }
-    ocr = RapidOCR(params={"Global.log_level": "error"} | quick)
-    return lambda pdf: ["\n".join(ocr(image).txts or ()) for image in documents.images(pdf, _DPI)]
+    return RapidOCR(params={"Global.log_level": "error"} | quick)
+
+
+def _rapidocr(pdf: bytes) -> list[str]:
+    return ["\n".join(_models()(image).txts or ()) for image in documents.images(pdf, _DPI)]
 
 
 def _tesseract(pdf: bytes) -> list[str]:
@@ -59,10 +64,10 @@ def _phrases_found(truth: list[str], pages: list[str]) -> int:
 def compare(rounds: int) -> Iterator[Comparison]:
     digital = documents.born_digital(_PAGES)
     truth = documents.texts(digital)
-    with servers.sunray(config("serve_app:build", engine="embedded")) as server:
+    with servers.sunray(config("serve_app:build", engine="embedded")) as server, processes(1) as process:
         readers = {
             "sunray": lambda pdf: [" ".join(block["text"] for block in page["blocks"]) for page in read(server, pdf)],
-            "rapidocr": _rapidocr(),
+            "rapidocr": lambda pdf: process.apply(_rapidocr, [pdf]),
         } | ({"tesseract": _tesseract} if shutil.which("tesseract") else {})
         found: dict[str, int] = {}
 

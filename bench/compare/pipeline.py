@@ -3,17 +3,16 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from multiprocessing import get_context
 from statistics import harmonic_mean
 
 import psutil
 import pymupdf
 
 from bench import documents, servers
-from bench.compare.sides import Comparison, config, race, read
+from bench.compare.sides import Comparison, config, processes, race, read
 from deployments.inference.models.surya import SURYA
 
 _CORES = len(os.sched_getaffinity(0))
@@ -31,10 +30,10 @@ def front_end(rounds: int) -> Iterator[Comparison]:
     kinds = {"digital": digital, "scans": documents.scanned(digital)}
     shares = [range(80 * core // _CORES, 80 * (core + 1) // _CORES) for core in range(_CORES)]
     speeds = {}
-    with servers.sunray(_INSTANT) as server, ProcessPoolExecutor(_CORES, get_context("spawn")) as pool:
+    with servers.sunray(_INSTANT) as server, processes(_CORES) as pool:
 
         def bare(pdf: bytes) -> None:
-            list(pool.map(_render, [pdf] * _CORES, shares))
+            pool.starmap(_render, [(pdf, share) for share in shares])
 
         for kind, pdf in kinds.items():
             sides: dict[str, Callable[[], object]] = {"sunray": partial(read, server, pdf), "bare": partial(bare, pdf)}

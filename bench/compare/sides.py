@@ -1,13 +1,18 @@
 import json
+import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from multiprocessing import get_context
+from multiprocessing.pool import Pool
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import httpx
 
 from bench.servers import Config, Server
+from serve_app.placement import HEAP_ENVIRONMENT
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,12 @@ def race(
             speeds[name].append(other_pages.get(name, pages) / (time.perf_counter() - started))
             print(f"round {turn + 1}: {name} {speeds[name][-1]:.3g} pages/s", flush=True)
     return speeds
+
+
+def processes(count: int) -> Pool:
+    """For a peer, with the heap that Sunray gives its own."""
+    with patch.dict(os.environ, HEAP_ENVIRONMENT):
+        return get_context("spawn").Pool(count)
 
 
 def config(import_path: str, **args: Any) -> Config:

@@ -1,6 +1,7 @@
 import dataclasses
 import logging
 import math
+import os
 
 from PIL import Image, ImageDraw
 
@@ -20,6 +21,8 @@ class EmbeddedInference:
     """Takes the place of `Inference`, or works beside it. It does not batch, since on a CPU that gains nothing."""
 
     def __init__(self, threads: int, page_timeout_s: float) -> None:
+        # The layout model would else take a thread for each of the machine's cores, in every replica.
+        os.environ.setdefault("ORT_INTRA_OP_NUM_THREADS", "1")
         # Imported here because it loads models, which no other deployment should pay for.
         from deployments.inference.embedded.reader import PageReader
 

@@ -44,6 +44,7 @@ def find_regions(sheet: Sheet) -> list[Region]:
         page = _typeset(document, sheet)
         page.get_layout(return_raw=True)
         regions = dict(map(_region, page.layout_information))
+    pymupdf.TOOLS.store_shrink(100)  # Or MuPDF would keep hundreds of megabytes of images that never come again.
     strays = []
     for span in sheet.spans:
         if homes := [box for box in regions if 2 * area(intersection(box, span.box)) >= area(span.box)]:
@@ -57,7 +58,7 @@ def _typeset(document: pymupdf.Document, sheet: Sheet) -> pymupdf.Page:
     """The sheet's image, with invisible text of the same shape as each line's over it."""
     width, height = (side / UNITS_PER_POINT for side in sheet.size)
     page = document.new_page(width=width, height=height)
-    page.insert_image(page.rect, pixmap=pymupdf.Pixmap(pymupdf.csRGB, *sheet.image.size, sheet.image.tobytes(), 0))
+    page.insert_image(page.rect, pixmap=pymupdf.Pixmap(pymupdf.csGRAY, *sheet.image.size, sheet.image.tobytes(), 0))
     shape = page.new_shape()
     for span in sheet.spans:
         box = pymupdf.Rect(span.box) / UNITS_PER_POINT

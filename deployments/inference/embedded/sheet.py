@@ -12,7 +12,7 @@ from PIL import Image
 
 from deployments.boxes import Box, place
 from deployments.inference.embedded.lines import reading_angle
-from deployments.rasterizer.raster import Line, Pixels, Raster
+from deployments.rasterizer.raster import Line, Raster
 
 UNITS_PER_POINT = 4
 _AREA = 612 * 792 * UNITS_PER_POINT**2  # US Letter.
@@ -80,7 +80,8 @@ class Sheet:
         angle = reading_angle(lines)
         scale = math.sqrt(_AREA / math.prod(raster.pixels.size))
         width, height = (math.ceil(side * scale / 2) for side in raster.pixels.size)
-        small = Pixels.of(cv2.resize(raster.pixels.array, (width, height), interpolation=cv2.INTER_AREA)).image()
+        small = Image.fromarray(cv2.resize(raster.pixels.array, (width, height), interpolation=cv2.INTER_AREA))
+        small = small.convert("L")  # The layout model sees no colour.
         self.image = small.rotate(math.degrees(angle), Image.Resampling.BILINEAR, expand=True, fillcolor="white")
         self.size = 2 * self.image.width, 2 * self.image.height
         self._turn = scale * np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
