@@ -9,11 +9,7 @@ from deployments.settings import Autoscaling, Settings
 Options = dict[str, Any]
 
 # Left to itself, glibc gives each page's buffers back to the kernel, and faults them in again 4 KB at a time.
-HEAP_ENVIRONMENT = {
-    "GLIBC_TUNABLES": ":".join(
-        f"glibc.malloc.{tunable}" for tunable in ("hugetlb=1", f"mmap_threshold={2**25}", f"trim_threshold={2**27}")
-    )
-}
+HEAP_ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 
 _MOST_THREADS = 4
 _DRAFTERS_PER_GPU = 8
@@ -54,7 +50,7 @@ class Placement:
 
     @property
     def threads(self) -> int:
-        """Of an embedded reader. Replicas overlap on the cores, since each lays out its page on one thread."""
+        """Of an embedded reader. Replicas overlap on the cores, since only recognition uses all threads."""
         if self._prompted or isinstance(self._replicas, Autoscaling):
             return 2
         return max(1, min(2 * self.cpus // self._replicas, self.cpus, _MOST_THREADS))

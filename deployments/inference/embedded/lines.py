@@ -23,7 +23,7 @@ _LONG = 3
 class LineReader:
     def __init__(self, threads: int) -> None:
         # Lines are read side by side, a thread each, which is quicker than sharing the threads on each line.
-        self._detector, self._ocr = _rapidocr(threads), _rapidocr(1)
+        self._ocr = _rapidocr()
         self._pool = ThreadPoolExecutor(threads)
         self.recognize(Image.new("RGB", (64, 16)), np.array([(0, 0), (64, 0), (64, 16), (0, 16)]))  # Loads the model.
         self.alphabet = set(self._ocr.text_rec.postprocess_op.character)
@@ -54,7 +54,7 @@ class LineReader:
         if not len(xs):
             return []
         squeezed = Image.fromarray(np.asarray(small)[ys][:, xs])
-        found = self._detector(squeezed, use_det=True, use_cls=False, use_rec=False).boxes
+        found = self._ocr(squeezed, use_det=True, use_cls=False, use_rec=False).boxes
         if found is None:
             return []
         # Each box moves whole, by what was cut out before its middle.
@@ -75,14 +75,14 @@ class LineReader:
     def recognize(self, image: Image.Image, corners: Corners) -> Line:
         quad = corners[[0, 3, 2, 1]].ravel().tolist()
         crop = image.transform(_sides(corners), Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
-        result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(crop)[:, :, ::-1])])
+        result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(crop.convert("RGB"))[:, :, ::-1])])
         words = result.word_results[0]
         places = [(column + 0.5) / words.line_txt_len for word in words.word_cols for column in word]
         confidence = result.scores[0] * min(1, _share_read(crop, places) / 0.9)
         return Line(" ".join(result.txts[0].split()), confidence, corners, places)
 
 
-def _rapidocr(threads: int) -> RapidOCR:
+def _rapidocr() -> RapidOCR:
     """It loads each of its models at first use."""
     return RapidOCR(
         params={
@@ -93,7 +93,7 @@ def _rapidocr(threads: int) -> RapidOCR:
             "Det.box_thresh": 0.3,  # At its default of 0.5, curved lines vanish without a trace.
             "Rec.rec_batch_num": 1,  # On a CPU a batch gains nothing and costs its padding.
             "Rec.rec_img_shape": [3, 48, 160],  # A cell or a page number is padded to this width.
-            "EngineConfig.onnxruntime.intra_op_num_threads": threads,
+            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
         }
     )
@@ -118,9 +118,9 @@ def _near_ink(inked: NDArray[np.bool_], length: int) -> NDArray[np.intp]:
 
 
 def _readable(pixels: Pixels) -> Image.Image:
-    """With its full range of tones, since the detector misses faint lines."""
-    faint = np.ptp(pixels.array) < 160
-    return ImageOps.autocontrast(pixels.image(), preserve_tone=True) if faint else pixels.image()
+    """With its full range of tones, since the detector misses faint lines. Grey stays grey, which is quicker to cut."""
+    image = Image.fromarray(pixels.array[:, :, 0]) if pixels.is_grey else pixels.image()
+    return ImageOps.autocontrast(image, preserve_tone=True) if np.ptp(pixels.array) < 160 else image
 
 
 def reading_angle(lines: list[Line]) -> float:
