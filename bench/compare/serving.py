@@ -124,6 +124,6 @@ def compare(rounds: int) -> Iterator[Comparison]:
         }
         # These sides differ by less than a busy machine's noise, hence more rounds.
         # One at a time, a page of each length tells as much as all of them.
-        speeds = race(sides, _PAGES, 2 * rounds - 1, vs_sequential=len(_SIZES))
+        speeds = race(sides, _PAGES, 2 * rounds + 1, vs_sequential=len(_SIZES))
     for name, target in {"vs_engine": 0.9, "vs_sequential": 1.8, "vs_vllm_serve": 1.0}.items():
         yield Comparison(name, speeds["sunray"], speeds[name], "pages/s", target, "the twin")
