@@ -40,9 +40,10 @@ def http_app(pipeline: Pipeline, store: Store) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        tasks = asyncio.gather(runner.run(), sweep())
+        tasks = [asyncio.create_task(work) for work in (runner.run(), sweep())]
         yield
-        tasks.cancel()
+        for task in tasks:
+            task.cancel()
 
     app = FastAPIOffline(  # FastAPI's own /docs loads its scripts from a CDN.
         title="Sunray",

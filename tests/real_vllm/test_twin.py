@@ -126,7 +126,9 @@ def test_what_vllm_refuses_is_the_caller_s_fault(twin, weights, parts, options):
 
 
 def engine_cores():
-    return [process for process in psutil.Process().children(recursive=True) if "EngineCor" in process.name()]
+    """The live ones. vLLM kills a core that is slow to end, and does not reap it."""
+    processes = psutil.Process().children(recursive=True)
+    return [process for process in processes if "EngineCor" in process.name() and process.status() != "zombie"]
 
 
 def test_hanging_up_stops_the_work_in_vllm(twin, weights):
