@@ -66,7 +66,7 @@ def failed_page(number: int, size: tuple[int, int], model: str, error: BaseExcep
 def make_block(label: Label, bbox: Box, html: str, confidence: float | None) -> Block:
     """The one way in for a reader's HTML, so that none escapes sanitising."""
     tree = sanitized(html)
-    html, text = tree.decode().strip(), to_text(tree)
+    html, text = tree.html().strip(), to_text(tree)
     confidence = None if confidence is None else round(confidence, 4)
     return Block(label=label, bbox=bbox, html=html, text=text, markdown=to_markdown(tree), confidence=confidence)
 

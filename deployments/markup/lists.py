@@ -1,8 +1,9 @@
 """Readers copy a list's printed markers into its items, where a renderer would add its own beside them."""
 
 import re
+from typing import NamedTuple
 
-from bs4 import NavigableString, Tag
+from deployments.markup.tree import Tag
 
 BULLETS = "•◦▪▫●○■‣⁃·"
 
@@ -16,31 +17,48 @@ def starts_item(text: str) -> bool:
     return bool(_BULLET.match(text) or _ANY_MARKER.match(text))
 
 
+class _Opening(NamedTuple):
+    """An item's first words, and where they are."""
+
+    text: str
+    parent: Tag
+    place: int
+
+
 def tidy_list(listing: Tag) -> None:
     """Leave `listing` as a `ul`, or as an `ol` that counts in digits, with no marker shown twice."""
-    items = listing.find_all("li", recursive=False)
-    openings = [text for item in items if (text := item.find(string=re.compile(r"\S")))]
-    numbers = [int(match[1]) for text in openings if (match := _NUMBER.match(text))]
+    items = [tag for tag in listing.tags() if tag.name == "li"]
+    openings = [opening for item in items if (opening := _opening(item))]
+    numbers = [int(match[1]) for opening in openings if (match := _NUMBER.match(opening.text))]
     if numbers and numbers == list(range(numbers[0], numbers[0] + len(items))):
-        listing.name, listing.attrs = "ol", {} if numbers[0] == 1 else {"start": str(numbers[0])}
+        listing.name, listing.attributes = "ol", {} if numbers[0] == 1 else {"start": str(numbers[0])}
         _strip(_NUMBER, openings)
-    elif all(starts_item(text) for text in openings) or listing.name == "ul":
-        listing.name, listing.attrs = "ul", {}
+    elif all(starts_item(opening.text) for opening in openings) or listing.name == "ul":
+        listing.name, listing.attributes = "ul", {}
         _strip(_BULLET, openings)
-    elif style := str(listing.get("type", "")):
+    elif style := listing.attributes.get("type"):
         for number, item in enumerate(items, first_number(listing)):
-            item.insert(0, f"{_spell(number, style)}. ")
-        listing.name, listing.attrs = "ul", {}
+            item.children.insert(0, f"{_spell(number, style)}. ")
+        listing.name, listing.attributes = "ul", {}
 
 
 def first_number(listing: Tag) -> int:
-    return int(str(listing.get("start", "1")))
+    return int(listing.attributes.get("start", "1"))
 
 
-def _strip(marker: re.Pattern[str], openings: list[NavigableString]) -> None:
-    for text in openings:
+def _opening(tag: Tag) -> _Opening | None:
+    for place, child in enumerate(tag.children):
+        if isinstance(child, str) and child.strip():
+            return _Opening(child, tag, place)
+        if isinstance(child, Tag) and (opening := _opening(child)):
+            return opening
+    return None
+
+
+def _strip(marker: re.Pattern[str], openings: list[_Opening]) -> None:
+    for text, parent, place in openings:
         if match := marker.match(text):
-            text.replace_with(text[match.end() :])
+            parent.children[place] = text[match.end() :]
 
 
 def _spell(number: int, style: str) -> str:

@@ -1,10 +1,9 @@
 import re
 
-from bs4 import Tag
-from bs4.element import PageElement
-
 from deployments.markup.lists import first_number
-from deployments.markup.sanitize import INLINE, parse
+from deployments.markup.tree import INLINE, Tag, parse
+
+_SPACES = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
 
 def to_text(html: str | Tag) -> str:
@@ -12,15 +11,25 @@ def to_text(html: str | Tag) -> str:
     return "\n".join(_lines(parse(html) if isinstance(html, str) else html))
 
 
-def tick(box: Tag) -> str:
-    return "☑" if box.has_attr("checked") else "☐"
+def verbatim(node: Tag | str) -> str:
+    """The text with its spaces and line breaks as they are."""
+    if isinstance(node, str):
+        return node
+    if node.name == "input":
+        return "☑" if "checked" in node.attributes else "☐"
+    text = "".join(map(verbatim, node.children))
+    return text if node.name in INLINE - {"br"} else text.removesuffix("\n") + "\n"
+
+
+def single_spaced(text: str) -> str:
+    return _SPACES.sub(" ", text)
 
 
 def _lines(tag: Tag) -> list[str]:
     if tag.name == "pre":
-        return [tag.get_text().strip("\n")]
+        return [verbatim(tag).strip("\n")]
     if tag.name == "tr":
-        return ["\t".join(" ".join(_lines(cell)) for cell in tag.find_all(["td", "th"], recursive=False))]
+        return ["\t".join(" ".join(_lines(cell)) for cell in tag.tags())]
     if tag.name == "ol":
         return _numbered_lines(tag)
     lines, run = [], ""
@@ -44,15 +53,13 @@ def _numbered_lines(listing: Tag) -> list[str]:
     return lines
 
 
-def _inline(node: PageElement) -> str:
-    if not isinstance(node, Tag):
-        return re.sub(r"[ \t\r\n]+", " ", str(node))
-    if node.name == "br":
-        return "\n"
-    if node.name == "input":
-        return tick(node)
+def _inline(node: Tag | str) -> str:
+    if isinstance(node, str):
+        return single_spaced(node)
+    if node.name in ("br", "input"):
+        return verbatim(node)
     return "".join(map(_inline, node.children)) if node.name in INLINE else "\n".join(["", *_lines(node), ""])
 
 
 def _run_lines(run: str) -> list[str]:
-    return [re.sub(" +", " ", line.strip()) for line in run.split("\n") if line.strip()]
+    return [single_spaced(line.strip()) for line in run.split("\n") if line.strip()]

@@ -14,12 +14,12 @@ from deployments.inference import prompting
 from deployments.inference.engines import Answer
 from deployments.inference.models.surya import BLOCK, LAYOUT, PAGE, SURYA, TABLE
 from deployments.inference.models.surya_answers import LABELS
-from deployments.markup.sanitize import sanitize
 from deployments.options import Options
 from deployments.rasterizer.files import open_file
 from tests import samples
 from tests.conftest import ROOT
 from tests.playback import div
+from tests.rendering import sanitize
 
 BOXES = {label: f"{7 * n} {50 * n + 3} {1000 - 31 * n} {51 * n + 29}" for n, label in enumerate(LABELS)}
 CONTENT = '<p>If <math>a &lt; b</math>, <b>stop</b>.</p><div data-bbox="1 2 3 4"><input type="checkbox" checked/></div>'

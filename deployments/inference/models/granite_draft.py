@@ -1,9 +1,8 @@
 """A page in DocTags, as Granite-Docling would write it."""
 
-from bs4 import Tag
-
 from deployments.boxes import place
-from deployments.markup.sanitize import parse
+from deployments.markup.text import to_text
+from deployments.markup.tree import Tag, parse
 from deployments.results import Block, Label, Page
 
 _TAGS: dict[Label, str] = {
@@ -29,10 +28,12 @@ def _element(block: Block, page: Page) -> str:
         return f"<unordered_list>{items}</unordered_list>"
     tag, content = _TAGS.get(block.label, "text"), " ".join(block.text.split())
     if block.label == "Table":
-        content = "".join("".join(map(_cell, row(["td", "th"]))) + "<nl>" for row in parse(block.html)("tr"))
+        rows = (row for row in parse(block.html).descendants() if row.name == "tr")
+        content = "".join("".join(map(_cell, row.tags())) + "<nl>" for row in rows)
     return f"<{tag}>{box}{'' if tag == 'picture' else content}</{tag}>"
 
 
 def _cell(cell: Tag) -> str:
-    opening = "<ecel>" if not cell.text else "<ched>" if cell.name == "th" else "<fcel>"
-    return opening + cell.text + "<lcel>" * (int(str(cell.get("colspan", "1"))) - 1)
+    text = to_text(cell)
+    opening = "<ecel>" if not text else "<ched>" if cell.name == "th" else "<fcel>"
+    return opening + text + "<lcel>" * (int(cell.attributes.get("colspan", "1")) - 1)

@@ -7,7 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from deployments.boxes import Box
-from deployments.markup.markdown import escape, to_markdown
+from deployments.markup.inline import escape
+from deployments.markup.markdown import to_markdown
 from deployments.results import Block, Label, Page
 from serve_app import exports
 

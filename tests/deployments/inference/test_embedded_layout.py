@@ -8,7 +8,7 @@ from deployments.inference.embedded.prose import Prose
 from deployments.inference.embedded.sheet import Span
 from deployments.inference.embedded.table import Table
 from deployments.markup.markdown import to_markdown
-from deployments.markup.sanitize import sanitize
+from tests.rendering import sanitize
 
 
 def span(text, x, y):

@@ -5,16 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deployments.markup.markdown import to_markdown
-from deployments.markup.sanitize import parse, sanitize
 from deployments.markup.text import to_text
-from tests.rendering import rendered
+from tests.rendering import parse, rendered, sanitize
 
 
 @pytest.mark.parametrize(
     ("written", "markdown", "text"),
     [
         ("<h2>Terms</h2><p>Net <b>30</b>\n <i>days</i></p>", "## Terms\n\nNet **30** *days*", "Terms\nNet 30 days"),
-        ("<b>a<br><br>b</b>", "a  \n  \nb", "a\nb"),
+        ("<b>a<br><br>b</b>", "**a**  \n  \n**b**", "a\nb"),
+        ("<b>a<br></b>b", "**a**  \nb", "a\nb"),
+        ("![a]<b><i></i></b>(x.png)", "![a]\\(x.png)", "![a](x.png)"),
+        ("<pre>a<br>b</pre>", "```\na\nb\n```", "a\nb"),
+        ("<ol><li>a</li><li></li><li>c</li></ol>", "1. a\n2.\n3. c", "1. a\n2. \n3. c"),
+        ('<ul><li>a<ol start="3"><li>b</li></ol>c</li></ul>', "- a\n\n  3. b\n\n  c", "a\n3. b\nc"),
         ("<p>a<br>b</p>", "a  \nb", "a\nb"),
         ("<p><b>Total:</b>5 m<sup>2</sup></p>", "<b>Total:</b>5 m<sup>2</sup>", "Total:5 m2"),
         ("<p>snake_case, R&amp;D, [1], 3 &lt; 4</p>", "snake_case, R&D, [1], 3 < 4", "snake_case, R&D, [1], 3 < 4"),
@@ -67,7 +71,7 @@ def test_sanitising_keeps_the_words_and_nothing_that_runs(written, clean):
 PIECES = [*"\\`*_{}[]()<>#+-.!|~$&=:1aé ", "**", "```", "---", "1. ", "&amp;", "&#35;", "<b>", "](", "]: ", "http://x"]
 words = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join).map(html.escape)
 inline = st.recursive(
-    words | st.just("<br>"),
+    words | st.sampled_from(["<br>", "<b></b>", "<code></code>"]),
     lambda inner: (
         st.lists(inner, min_size=2, max_size=3).map("".join)
         | st.builds("<{0}>{1}</{0}>".format, st.sampled_from(["b", "i", "sup", "code", "del", "span"]), inner)
