@@ -1,5 +1,8 @@
-import threading
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 from cachetools import TTLCache
@@ -15,6 +18,8 @@ from deployments.rasterizer.sizing import Sizing
 from deployments.results import Page
 from deployments.settings import Settings
 from deployments.watchdog import native_work
+
+T = TypeVar("T")
 
 _LONGEST_DRAWING_S = 120
 
@@ -40,12 +45,13 @@ class Rasterizer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._seconds = min(settings.page_timeout_s, _LONGEST_DRAWING_S)
-        self._lock = threading.Lock()
+        # One thread keeps its buffers warm, and a page that is cancelled in its queue is never drawn.
+        self._thread = ThreadPoolExecutor(1)
         # Opening takes time in proportion to a file's length, so it must not be done for every page.
         self._files: TTLCache[Ticket, File] = TTLCache(maxsize=64, ttl=30, getsizeof=_weight)
 
-    def open(self, ticket: Ticket, data: NDArray[np.uint8]) -> Contents | Refusal:
-        with self._lock, native_work(self._seconds):
+    async def open(self, ticket: Ticket, data: NDArray[np.uint8]) -> Contents | Refusal:
+        def check() -> Contents | Refusal:
             try:
                 file = self._open(ticket, data)
                 file.check()
@@ -53,11 +59,16 @@ class Rasterizer:
             except Refusal as refusal:
                 return refusal  # Raised, Serve would log a sender's mistake as our crash.
 
-    def render(self, ticket: Ticket, data: NDArray[np.uint8], number: int, sizing: Sizing, text: bool) -> Raster:
-        with self._lock, native_work(self._seconds), metrics().timed("rasterize"):
-            raster = self._open(ticket, data).render(number, sizing, text)
-            _ = raster.marks  # Found here, where CPUs are plenty, and sent along.
-            return raster
+        return await self._in_turn(check)
+
+    async def render(self, ticket: Ticket, data: NDArray[np.uint8], number: int, sizing: Sizing, text: bool) -> Raster:
+        def draw() -> Raster:
+            with metrics().timed("rasterize"):
+                raster = self._open(ticket, data).render(number, sizing, text)
+                _ = raster.marks  # Found here, where CPUs are plenty, and sent along.
+                return raster
+
+        return await self._in_turn(draw)
 
     def illustrate(self, raster: Raster, page: Page) -> Page:
         return pictures.illustrated(page, raster)
@@ -67,9 +78,10 @@ class Rasterizer:
 
     def check_health(self) -> None:
         """Serve calls this on a timer, which lets an idle replica release the files that it holds."""
-        if self._lock.acquire(blocking=False):
-            self._files.expire()
-            self._lock.release()
+        self._thread.submit(self._files.expire)
+
+    async def _in_turn(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._thread.submit(native_work(self._seconds)(work)))
 
     def _open(self, ticket: Ticket, data: NDArray[np.uint8]) -> File:
         file = self._files.get(ticket) or reopen_file(data.data, ticket.password, self._settings.max_image_pixels)
