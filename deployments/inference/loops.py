@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 
-from deployments.boxes import Box, coincide, place
+from deployments.boxes import Box, Size, coincide, place
 from deployments.inference.models.model import Model
 
 _PROBE = 400
@@ -21,12 +22,17 @@ def repeats_blocks(text: str, model: Model, frame: Box, has_ink: Callable[[Box],
     earlier: dict[str, list[Box]] = defaultdict(list)
     baseless = 0
     for opening, following in pairwise(model.opening.finditer(text)):
-        box = place([int(number) for number in opening.groups()[-4:]], model.units, frame)
+        box = _place(opening.groups()[-4:], model.units, frame)
         copies = earlier[text[opening.end() : following.start()]]
         if copies and (not has_ink(box) or any(coincide(box, copy) for copy in copies[-_LINES_ON_A_PAGE:])):
             baseless += 1
         copies.append(box)
     return baseless >= 3
+
+
+@lru_cache(4096)  # A growing answer is looked at again and again.
+def _place(numbers: tuple[str, ...], units: Size, frame: Box) -> Box:
+    return place([int(number) for number in numbers], units, frame)
 
 
 def repeats_text(text: str, cut_off: bool = False) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 from collections import defaultdict
+from functools import cache
 
 from deployments.boxes import Box, coincide
 from deployments.inference.engines import Answer, Prompt
@@ -61,7 +62,7 @@ def _drop_inventions(reading: Reading, raster: Raster) -> None:
 async def _read_whole(model: Model, raster: Raster, ask: Ask, draft: str) -> Reading:
     answer, warnings = await _ask_past_loops(model, raster, model.page_prompt, ask, draft)
     if not answer.looped:
-        reading = await asyncio.to_thread(model.parse_page, answer, raster.frame)
+        reading = model.parse_page(answer, raster.frame)
     elif model.read_regions:
         reading, warnings = await model.read_regions(raster, True, ask), [IN_BLOCKS]
     else:
@@ -76,8 +77,10 @@ async def _read_whole(model: Model, raster: Raster, ask: Ask, draft: str) -> Rea
 async def _ask_past_loops(
     model: Model, raster: Raster, text: str, ask: Ask, draft: str = ""
 ) -> tuple[Answer, list[str]]:
+    has_ink = cache(raster.has_ink)
+
     def is_looping(written: str) -> bool:
-        return repeats_text(written) or repeats_blocks(written, model, raster.frame, raster.has_ink)
+        return repeats_text(written) or repeats_blocks(written, model, raster.frame, has_ink)
 
     warmer = [model.page_sampling.model_copy(update={"temperature": t, "top_p": 0.95}) for t in _TEMPERATURES]
     for sampling in (model.page_sampling, *warmer):
