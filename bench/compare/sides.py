@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import time
@@ -13,6 +14,8 @@ import httpx
 
 from bench.servers import Config, Server
 from serve_app.placement import HEAP_ENVIRONMENT
+
+_HTTP = httpx.Client(timeout=1800, trust_env=False, headers={"Connection": "close"})
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,8 @@ def config(import_path: str, **args: Any) -> Config:
 
 
 def read(server: Server, pdf: bytes, **query: Any) -> list[dict[str, Any]]:
-    response = httpx.post(f"{server.url}/v1/read", content=pdf, params=query, timeout=1800, trust_env=False)
+    # Given bytes, httpx would copy all that is left of them after each write to the socket.
+    response = _HTTP.post(f"{server.url}/v1/read", content=io.BytesIO(pdf), params=query)
     pages = json.loads(response.raise_for_status().content)["pages"]
     if unread := [page for page in pages if page["error"] or page["source"] == "blank"]:
         raise RuntimeError(f"Page {unread[0]['number']} was not read: {unread[0]['error']}")
