@@ -3,6 +3,7 @@
 The model decides where a line belongs, but text never passes through it, so it cannot lose or garble any.
 """
 
+import io
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,7 +59,9 @@ def _typeset(document: pymupdf.Document, sheet: Sheet) -> pymupdf.Page:
     """The sheet's image, with invisible text of the same shape as each line's over it."""
     width, height = (side / UNITS_PER_POINT for side in sheet.size)
     page = document.new_page(width=width, height=height)
-    page.insert_image(page.rect, pixmap=pymupdf.Pixmap(pymupdf.csGRAY, *sheet.image.size, sheet.image.tobytes(), 0))
+    # The model lists the page's images, and MuPDF would first make a PNG of any that is not a JPEG.
+    sheet.image.save(jpeg := io.BytesIO(), "JPEG", quality=100)
+    page.insert_image(page.rect, stream=jpeg, keep_proportion=False)
     shape = page.new_shape()
     for span in sheet.spans:
         box = pymupdf.Rect(span.box) / UNITS_PER_POINT
