@@ -60,7 +60,8 @@ class Placement:
             # Half its share of the CPUs, which leaves room for the rest however small the machine.
             share = self.cpus // self._replicas if isinstance(self._replicas, int) else self.threads
             actor = self._on_cpus(max(1, min(share, self.threads)) / 2)
-            return self._options("Inference", self._replicas, 1, actor, target=2)
+            # It reads one page at a time. The next waits inside it, or it would idle until Serve polled it again.
+            return self._options("Inference", self._replicas, self._pages_a_replica, actor, target=2)
         actor = {"num_cpus": 1, "num_gpus": self.settings.gpus, "accelerator_type": self.settings.accelerator_type}
         pages = self._pages_a_replica
         options = self._options("Inference", self._replicas, pages, actor, target=0.8 * pages)
