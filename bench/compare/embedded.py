@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
@@ -13,7 +13,8 @@ from typing import Any
 from PIL import Image
 
 from bench import documents, servers
-from bench.compare.sides import Comparison, config, processes, race, read
+from bench.compare.race import Side, race
+from bench.compare.sides import Comparison, Peer, config, read
 
 _PAGES, _DPI = 6, 150
 _CORES = len(os.sched_getaffinity(0))
@@ -64,11 +65,14 @@ def _phrases_found(truth: list[str], pages: list[str]) -> int:
 def compare(rounds: int) -> Iterator[Comparison]:
     digital = documents.born_digital(_PAGES)
     truth = documents.texts(digital)
-    with servers.sunray(config("serve_app:build", engine="embedded")) as server, processes(1) as process:
-        readers = {
+    with servers.sunray(config("serve_app:build", engine="embedded")) as server, Peer() as rapid, Peer() as tesseract:
+        readers: dict[str, Callable[[bytes], list[str]]] = {
             "sunray": lambda pdf: [" ".join(block["text"] for block in page["blocks"]) for page in read(server, pdf)],
-            "rapidocr": lambda pdf: process.apply(_rapidocr, [pdf]),
-        } | ({"tesseract": _tesseract} if shutil.which("tesseract") else {})
+            "rapidocr": partial(rapid.run, _rapidocr),
+        }
+        if shutil.which("tesseract"):
+            readers["tesseract"] = partial(tesseract.run, _tesseract)
+        processes = {"sunray": server.process, "rapidocr": rapid.process, "tesseract": tesseract.process}
         found: dict[str, int] = {}
 
         def run(name: str, pdf: bytes) -> None:
@@ -77,7 +81,7 @@ def compare(rounds: int) -> Iterator[Comparison]:
         for reader in readers.values():
             reader(documents.scanned(documents.born_digital(1, seed=1)))
         for kind, pdf, target in (("scans", documents.scanned(digital), 1), ("digital", digital, 5)):
-            speeds = race({name: partial(run, name, pdf) for name in readers}, _PAGES, rounds)
+            speeds = race({name: Side(partial(run, name, pdf), _PAGES, [processes[name]]) for name in readers}, rounds)
             for peer in list(readers)[1:]:
                 note = f"{found['sunray']} and {found[peer]} of {_phrases_found(truth, truth)} phrases"
                 aim, worse = target if peer == "rapidocr" else None, found["sunray"] < found[peer]

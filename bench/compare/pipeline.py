@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from statistics import harmonic_mean
 
@@ -12,7 +12,8 @@ import psutil
 import pymupdf
 
 from bench import documents, servers
-from bench.compare.sides import Comparison, config, processes, race, read
+from bench.compare.race import Side, race
+from bench.compare.sides import Comparison, Peer, config, read
 from deployments.inference.models.surya import SURYA
 
 _CORES = len(os.sched_getaffinity(0))
@@ -30,15 +31,20 @@ def front_end(rounds: int) -> Iterator[Comparison]:
     kinds = {"digital": digital, "scans": documents.scanned(digital)}
     shares = [range(80 * core // _CORES, 80 * (core + 1) // _CORES) for core in range(_CORES)]
     speeds = {}
-    with servers.sunray(_INSTANT) as server, processes(_CORES) as pool:
+    with servers.sunray(_INSTANT) as server, ExitStack() as stack:
+        peers = [stack.enter_context(Peer()) for _ in shares]
 
         def bare(pdf: bytes) -> None:
-            pool.starmap(_render, [(pdf, share) for share in shares])
+            for drawing in [peer.start(_render, pdf, share) for peer, share in zip(peers, shares, strict=True)]:
+                drawing.result()
 
         for kind, pdf in kinds.items():
-            sides: dict[str, Callable[[], object]] = {"sunray": partial(read, server, pdf), "bare": partial(bare, pdf)}
-            race(sides, 80, 1)  # Warms both up.
-            speeds[kind] = race(sides, 80, rounds)
+            sides = {
+                "sunray": Side(partial(read, server, pdf), 80, [server.process]),
+                "bare": Side(partial(bare, pdf), 80, [peer.process for peer in peers]),
+            }
+            race(sides, 1)  # Warms both up.
+            speeds[kind] = race(sides, 3 * rounds)  # A round takes only seconds.
     ours, theirs = (
         [harmonic_mean(pair) for pair in zip(*(s[side] for s in speeds.values()), strict=True)] for side in sides
     )
@@ -57,9 +63,12 @@ def scaling(rounds: int) -> Iterator[Comparison]:
     with servers.sunray(replicas(1)) as one, servers.sunray(replicas(4), logical_cpus=6) as four:
         short, long = (documents.lengthened(digital, count * 4 * seconds) for count in (1, 4))
         # Each side gets the same pages for each of its replicas.
-        speeds = race(
-            {"four": lambda: read(four, long), "one": lambda: read(one, short)}, 4 * seconds, rounds, four=16 * seconds
-        )
+        # Neither is paused, since a simulated GPU would go on working.
+        sides = {
+            "four": Side(partial(read, four, long), 16 * seconds),
+            "one": Side(partial(read, one, short), 4 * seconds),
+        }
+        speeds = race(sides, rounds)
     yield Comparison("scaling_4", speeds["four"], speeds["one"], "pages/s", 3.6, "simulated GPUs")
 
 

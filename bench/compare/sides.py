@@ -1,19 +1,22 @@
 import io
 import json
 import os
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import get_context
-from multiprocessing.pool import Pool
 from statistics import median
-from typing import Any
+from typing import Any, Self, TypeVar
 from unittest.mock import patch
 
 import httpx
+import psutil
 
 from bench.servers import Config, Server
 from serve_app.placement import HEAP_ENVIRONMENT
+
+T = TypeVar("T")
 
 _HTTP = httpx.Client(timeout=1800, trust_env=False, headers={"Connection": "close"})
 
@@ -50,28 +53,28 @@ class Comparison:
         }
 
 
-def race(
-    sides: Mapping[str, Callable[[], object]], pages: int, rounds: int, **other_pages: int
-) -> dict[str, list[float]]:
-    """Each side's pages a second in each round. A different side starts each round.
+class Peer:
+    """A process for a peer to run in, with the heap that Sunray gives its own."""
 
-    `other_pages` names the sides that read more or fewer than `pages`.
-    """
-    speeds: dict[str, list[float]] = {name: [] for name in sides}
-    names = list(sides)
-    for turn in range(rounds):
-        for name in names[turn % len(names) :] + names[: turn % len(names)]:
-            started = time.perf_counter()
-            sides[name]()
-            speeds[name].append(other_pages.get(name, pages) / (time.perf_counter() - started))
-            print(f"round {turn + 1}: {name} {speeds[name][-1]:.3g} pages/s", flush=True)
-    return speeds
+    def __init__(self) -> None:
+        with patch.dict(os.environ, HEAP_ENVIRONMENT):
+            self._pool = ProcessPoolExecutor(1, get_context("spawn"))
+            self.process = psutil.Process(self.run(os.getpid))
 
+    def start(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._pool.submit(function, *arguments)
 
-def processes(count: int) -> Pool:
-    """For a peer, with the heap that Sunray gives its own."""
-    with patch.dict(os.environ, HEAP_ENVIRONMENT):
-        return get_context("spawn").Pool(count)
+    def run(self, function: Callable[..., T], *arguments: Any) -> T:
+        return self.start(function, *arguments).result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in (*self.process.children(recursive=True), self.process):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self._pool.shutdown()
 
 
 def config(import_path: str, **args: Any) -> Config:
