@@ -88,7 +88,8 @@ def _front(placement: Placement, reader: Reader, inference: Any, embedded: Any) 
 
 def _placement(settings: Settings, engine: str) -> Placement:
     cpus, gpus = (int(ray.cluster_resources().get(kind, 0)) for kind in ("CPU", "GPU"))
-    return Placement(settings.model_copy(update={"engine": engine}), cpus, gpus)
+    runtime_env = dict(ray.get_runtime_context().runtime_env)
+    return Placement(settings.model_copy(update={"engine": engine}), cpus, gpus, runtime_env)
 
 
 def _deploy(cls: type, options: dict[str, Any], *arguments: Any) -> Any:

@@ -21,6 +21,7 @@ class Placement:
     settings: Settings
     cpus: int
     gpus: int
+    runtime_env: Options  # The application's. Serve withholds it from a deployment that has one of its own.
 
     @property
     def _prompted(self) -> bool:
@@ -93,10 +94,11 @@ class Placement:
 
     def _on_cpus(self, cpus: float) -> Options:
         resource = self.settings.cpu_node_resource
-        resources = {resource: 1} if resource else {}
-        return {"num_cpus": cpus, "resources": resources, "runtime_env": {"env_vars": dict(HEAP_ENVIRONMENT)}}
+        return {"num_cpus": cpus, "resources": {resource: 1} if resource else {}}
 
     def _options(self, name: str, replicas: int | Autoscaling, at_once: int, actor: Options, target: float) -> Options:
+        variables = HEAP_ENVIRONMENT | self.runtime_env.get("env_vars", {})
+        actor = actor | {"runtime_env": self.runtime_env | {"env_vars": variables}}
         options = {
             "name": name,
             "max_ongoing_requests": at_once,
