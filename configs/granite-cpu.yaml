@@ -12,6 +12,8 @@ applications:
         VLLM_CPU_KVCACHE_SPACE: "2"  # GiB
         VLLM_CPU_OMP_THREADS_BIND: nobind  # Ray's own processes share the cores.
         OMP_NUM_THREADS: "2"  # Raise this to the cores that you can spare.
+        GOMP_SPINCOUNT: "3000"  # A waiting thread soon gives up its core.
+        VLLM_ENABLE_V1_MULTIPROCESSING: "0"  # Or the scheduler spins in a process of its own. Only with `nobind`.
     args:
       engine: vllm
       model: ibm-granite/granite-docling-258M
