@@ -12,12 +12,12 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-cluster test-vllm test-gpu bench bench-drafts lint constraints
 
-# Without that empty file, Ray asks the clouds' metadata servers where it is, even with its usage reports off.
-# Unless told otherwise, Ray runs its workers, and so vLLM, at a lower priority than everything else.
+# docs/settings.md gives the reasons for that empty file and for these variables.
 run: $(VENV)/installed
 	$(if $(filter-out 0,$(GPUS)),$(INSTALL) --python $(VENV) --editable '.[vllm]')
 	@test -e ~/ray_bootstrap_config.yaml || touch ~/ray_bootstrap_config.yaml
-	@PATH="$(abspath $(VENV))/bin:$$PATH" RAY_USAGE_STATS_ENABLED=0 RAY_worker_niceness=0 serve run $(CONFIG)
+	@PATH="$(abspath $(VENV))/bin:$$PATH" RAY_USAGE_STATS_ENABLED=0 RAY_worker_niceness=0 \
+		RAY_SERVE_CONTROL_LOOP_INTERVAL_S=0.5 RAY_SERVE_METRICS_EXPORT_INTERVAL_MS=2000 serve run $(CONFIG)
 
 test: .venv/installed
 	.venv/bin/pytest --ignore tests/real_vllm --ignore tests/reference --ignore tests/cluster $(ARGS)

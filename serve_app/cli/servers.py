@@ -23,8 +23,14 @@ import yaml
 Config = dict[str, Any]
 
 DEFAULT_CONFIG: Config = {"applications": [{"name": "ocr", "import_path": "serve_app:build"}]}
-# Unless told otherwise, Ray reports its usage, and runs its workers at a lower priority than everything else.
-RAY_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+# docs/settings.md gives the reasons.
+RAY_ENVIRONMENT = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_worker_niceness": "0",
+    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.5",
+    "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "2000",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
 # In a home without this file, Ray asks the clouds' metadata servers where it is.
 CLUSTER_FILE = "ray_bootstrap_config.yaml"
 
