@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import dataclasses
 import io
 import json
 import os
@@ -142,8 +143,15 @@ def compare(rounds: int) -> Iterator[Comparison]:
         engine = Side(partial(bare.run, _engine, flags), _PAGES, [bare.process])
         vllm_serve = Side(partial(served, pdf), _PAGES, [theirs.process, client.process])
         sequential = Side(partial(bare.run, _sequential, flags, few), len(_SIZES), [bare.process])
-        # The first three differ by little, hence more rounds. The last shares an engine with one of them.
-        close = race({"sunray": sunray, "engine": engine, "vllm_serve": vllm_serve}, rounds + 2)
-        far = race({"sunray": sunray, "sequential": sequential}, rounds)
-    for peer, speeds, target in (("engine", close, 0.9), ("sequential", far, 1.8), ("vllm_serve", close, 1.0)):
+        close = race({"sunray": sunray, "engine": engine, "vllm_serve": vllm_serve}, rounds)
+        far = race({"sunray": sunray, "sequential": sequential}, rounds)  # It shares its engine with a side above.
+        with servers.sunray(config("bench.engines:instant", gpus_per_replica=0)) as idle:
+            burdened = dataclasses.replace(engine, processes=[bare.process, idle.process])
+            even = race({"sunray": sunray, "engine_beside_ray": burdened}, rounds)
+    for peer, speeds, target in (
+        ("engine", close, 0.9),
+        ("engine_beside_ray", even, None),
+        ("sequential", far, 1.8),
+        ("vllm_serve", close, 1.0),
+    ):
         yield Comparison(f"vs_{peer}", speeds["sunray"], speeds[peer], "pages/s", target, "the twin")
