@@ -33,7 +33,7 @@ class Pixels:
     @cached_property
     def _hash(self) -> int:
         """Of a few rows. Hashing them all takes as long as drawing the page."""
-        return zlib.crc32(np.ascontiguousarray(self.array[::61]))
+        return zlib.crc32(self.array[::61].copy().data)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pixels) and (self is other or np.array_equal(self.array, other.array))
