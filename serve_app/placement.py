@@ -90,6 +90,7 @@ class Placement:
         )
         # Its limit leaves room to refuse, and to answer /health.
         options = self._options("Ingress", replicas, 2 * requests + 100, actor, target=requests / 4)
+        del options["ray_actor_options"]["runtime_env"]  # It draws nothing, and that heap would hold on to uploads.
         return options | {"graceful_shutdown_timeout_s": _LONGEST_REQUEST_S}
 
     def _on_cpus(self, cpus: float) -> Options:
