@@ -60,12 +60,12 @@ class Placement:
         if not self._prompted:
             # Half its share of the CPUs, which leaves room for the rest however small the machine.
             share = self.cpus // self._replicas if isinstance(self._replicas, int) else self.threads
-            actor = self._on_cpus(max(1, min(share, self.threads)) / 2)
+            actor = self._on_cpus(max(1, min(share, self.threads)) / 2) | self._heap
             # It reads one page at a time. The next waits inside it, or it would idle until Serve polled it again.
             return self._options("Inference", self._replicas, self._pages_a_replica, actor, target=2)
         actor = {"num_cpus": 1, "num_gpus": self.settings.gpus, "accelerator_type": self.settings.accelerator_type}
         pages = self._pages_a_replica
-        options = self._options("Inference", self._replicas, pages, actor, target=0.8 * pages)
+        options = self._options("Inference", self._replicas, pages, actor | self._heap, target=0.8 * pages)
         return options | {"user_config": self.settings.model_dump(include={"max_batch_size", "batch_wait_timeout_s"})}
 
     def embedded(self) -> Options:
@@ -73,14 +73,15 @@ class Placement:
         drafting = self.settings.drafts != "off"  # Then every page passes through one.
         most = _most(self._replicas) * (_DRAFTERS_PER_GPU if drafting and self.settings.gpus else 1)
         replicas = self.settings.embedded_replicas or Autoscaling(min_replicas=int(drafting), max_replicas=most)
-        return self._options("Embedded", replicas, 1, self._on_cpus(0.5), target=2)
+        return self._options("Embedded", replicas, 1, self._on_cpus(0.5) | self._heap, target=2)
 
     def rasterizer(self) -> Options:
         most = _most(self._replicas)
         most = math.ceil(most / 8) if not self._prompted else 2 * most if self.settings.gpus else most
         follows = Autoscaling(max_replicas=most) if isinstance(self._replicas, Autoscaling) else most
         # It draws one page at a time, but Serve polls replicas that are full, which costs more than drawing.
-        return self._options("Rasterizer", self.settings.rasterizers or follows, 32, self._on_cpus(0.25), target=2)
+        actor = self._on_cpus(0.25) | self._heap
+        return self._options("Rasterizer", self.settings.rasterizers or follows, 32, actor, target=2)
 
     def ingress(self) -> Options:
         replicas, requests = self.settings.ingresses, self.settings.max_requests
@@ -90,16 +91,19 @@ class Placement:
         )
         # Its limit leaves room to refuse, and to answer /health.
         options = self._options("Ingress", replicas, 2 * requests + 100, actor, target=requests / 4)
-        del options["ray_actor_options"]["runtime_env"]  # It draws nothing, and that heap would hold on to uploads.
         return options | {"graceful_shutdown_timeout_s": _LONGEST_REQUEST_S}
 
     def _on_cpus(self, cpus: float) -> Options:
         resource = self.settings.cpu_node_resource
         return {"num_cpus": cpus, "resources": {resource: 1} if resource else {}}
 
-    def _options(self, name: str, replicas: int | Autoscaling, at_once: int, actor: Options, target: float) -> Options:
+    @property
+    def _heap(self) -> Options:
+        """For replicas that handle pixels. In the ingress it would hold on to uploads."""
         variables = HEAP_ENVIRONMENT | self.runtime_env.get("env_vars", {})
-        actor = actor | {"runtime_env": self.runtime_env | {"env_vars": variables}}
+        return {"runtime_env": self.runtime_env | {"env_vars": variables}}
+
+    def _options(self, name: str, replicas: int | Autoscaling, at_once: int, actor: Options, target: float) -> Options:
         options = {
             "name": name,
             "max_ongoing_requests": at_once,
