@@ -14,14 +14,14 @@ Mask = NDArray[np.bool_]
 
 cv2.setNumThreads(1)  # Replicas are how this scales.
 
-_CELL = 4
 _MARK = 8  # The inked pixels in two cells by two that make a mark. A page number has some 20, a speck 4.
 
 
 def ink(array: NDArray[np.uint8]) -> Mask:
     """The pixels of an image that differ from the paper around them, at 70 to 140 dpi for a whole page."""
     small = _reduce(array, max(1, round(math.sqrt(math.prod(array.shape[:2]) / 900_000))))
-    grey = reduce(cv2.min, cv2.split(small))  # Yellow is as dark as black in one of the channels.
+    # Yellow is as dark as black in one of the channels.
+    grey = small if small.ndim == 2 else reduce(cv2.min, cv2.split(small))
     paper = cv2.resize(cv2.medianBlur(np.ascontiguousarray(grey[::7, ::7]), 5), grey.shape[::-1])
     contrast = cv2.absdiff(grey, paper)
     grain = float(np.median(contrast[::9, ::9]))
@@ -30,7 +30,8 @@ def ink(array: NDArray[np.uint8]) -> Mask:
 
 def marks(inked: Mask) -> Mask:
     """A coarse grid over the page, true where there is enough ink for a letter."""
-    cells = _reduce(inked.view(np.uint8) * np.uint8(_CELL**2), _CELL)
+    # The inked pixels in each cell of four by four. OpenCV is far quicker at halving than at quartering.
+    cells = _reduce(_reduce(inked.view(np.uint8) * np.uint8(16), 2), 2)
     around = np.pad(cells, 1)
     across = around[:, 1:-1] + np.maximum(around[:, :-2], around[:, 2:])
     return (cells > 0) & (across[1:-1] + np.maximum(across[:-2], across[2:]) >= _MARK)

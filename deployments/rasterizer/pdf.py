@@ -87,7 +87,8 @@ def _draw(page: pymupdf.Page, matrix: pymupdf.Matrix) -> NDArray[np.uint8]:
     drawing, space = page.get_displaylist(), pymupdf.csRGB
     if not page.get_images():  # Those would be decoded twice.
         thumbnail = np.asarray(_Samples(drawing.get_pixmap(matrix * pymupdf.Matrix(0.125, 0.125), space, alpha=False)))
-        space = space if (thumbnail[:, :, 1:] != thumbnail[:, :, :1]).any() else pymupdf.csGRAY
+        red, green, blue = np.moveaxis(thumbnail, 2, 0)
+        space = pymupdf.csGRAY if np.array_equal(red, green) and np.array_equal(red, blue) else space
     return np.asarray(_Samples(drawing.get_pixmap(matrix, space, alpha=False)))
 
 
