@@ -7,10 +7,10 @@ the scheduler, which has the requests.
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from vllm.v1.core.sched.scheduler import Scheduler
 from vllm.v1.outputs import DraftTokenIds
 
 from deployments.inference.drafts.follower import Follower
+from deployments.inference.engines.scheduler import QuietScheduler
 
 KEY = "sunray_draft"  # In a request's `extra_args`: the draft's token ids.
 
@@ -45,7 +45,7 @@ class SilentProposer:
         return [[] for _ in sampled_token_ids]
 
 
-class DraftingScheduler(Scheduler):
+class DraftingScheduler(QuietScheduler):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self._followers: WeakKeyDictionary[Any, Follower] = WeakKeyDictionary()  # Freed with their requests.

@@ -1,0 +1,128 @@
+"""The scheduler that reports seldom, on a twin that writes at random, with Surya's multi-token prediction."""
+
+import asyncio
+from contextlib import aclosing
+from types import SimpleNamespace
+
+import pytest
+from vllm.v1.core.sched.async_scheduler import AsyncScheduler
+from vllm.v1.core.sched.scheduler import Scheduler
+from vllm.v1.metrics.loggers import StatLoggerBase
+
+from bench.twin import twin_config
+from deployments.inference.engines import Message, Piece, Prompt, Sampling, vllm
+from deployments.inference.engines.scheduler import quiet_scheduler
+from deployments.settings import Settings
+
+REPORTS = []
+
+
+class Recorder(StatLoggerBase):
+    def __init__(self, vllm_config, engine_index=0):
+        pass
+
+    def record(self, scheduler_stats, iteration_stats, **_):
+        drafts = scheduler_stats.spec_decoding_stats
+        REPORTS.append(
+            SimpleNamespace(
+                running=scheduler_stats.num_running_reqs,
+                tokens=iteration_stats.num_generation_tokens if iteration_stats else 0,
+                drafted=drafts.num_draft_tokens if drafts else 0,
+            )
+        )
+
+    def log_engine_initialized(self):
+        pass
+
+
+@pytest.fixture(scope="module")
+def runner():
+    with asyncio.Runner() as runner:
+        yield runner
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory, runner):
+    [twin] = twin_config(tmp_path_factory.mktemp("twin"))["applications"]
+    del twin["args"]["vllm"]["speculative_config"]
+
+    async def start():
+        return vllm.VllmEngine(Settings(**twin["args"]))
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in (twin["runtime_env"]["env_vars"] | {"VLLM_WORKER_MULTIPROC_METHOD": "spawn"}).items():
+            patch.setenv(name, value)
+        patch.setattr(vllm, "RayPrometheusStatLogger", Recorder)
+        engine = runner.run(start())
+        yield engine
+        engine.shutdown()
+
+
+def prompt(tokens=150, stop=None, **options):
+    sampling = Sampling(max_tokens=tokens, stop=stop, ignore_eos=True, skip_special_tokens=False)
+    return Prompt(None, (Message("user", ("Read this page",)),), sampling, **options)
+
+
+async def until_idle():
+    async with asyncio.timeout(30):
+        while REPORTS[-1].running:
+            await asyncio.sleep(0.01)
+
+
+@pytest.fixture
+def ask(engine, runner):
+    """The answers to prompts that are asked together, and then the engine's reports of their tokens."""
+
+    async def answer(prompt):
+        return Piece.joined([piece async for piece in engine.generate(prompt, *await engine.prepare([prompt]))])
+
+    async def together(*prompts):
+        REPORTS.clear()
+        answers = await asyncio.gather(*map(answer, prompts))
+        await until_idle()
+        return *answers, [report for report in REPORTS if report.tokens]
+
+    return lambda *prompts: runner.run(together(*prompts))
+
+
+def test_holding_back_changes_no_token_no_probability_and_no_count(ask):
+    (held, few), (live, many) = ask(prompt()), ask(prompt(live=True))
+
+    assert held == live
+    assert len(few) <= 7 < 50 <= len(many)
+    assert few[0].tokens == 1  # Or the time to the first token would be overstated.
+    assert sum(report.tokens for report in few) == len(held.tokens) == 150
+    assert sum(report.drafted for report in few) == sum(report.drafted for report in many) > 0
+
+
+def test_an_answer_is_whole_beside_one_that_wants_alternatives_and_ends_sooner(ask):
+    long, short, _ = ask(prompt(), prompt(20, alternatives=3))
+    assert [len(token.alternatives) for token in (*long.tokens, *short.tokens)] == [0] * 150 + [3] * 20
+    assert "".join(token.text for token in long.tokens) == long.text
+
+
+def test_a_stop_string_is_not_held_back(ask):
+    whole, _ = ask(prompt())
+    stop = "".join(token.text for token in whole.tokens[3:8])
+    stopped, reports = ask(prompt(stop=stop))
+    assert (stopped.text, stopped.finish) == (whole.text.partition(stop)[0], "stop")
+    assert max(report.tokens for report in reports) <= 3
+
+
+def test_an_engine_whose_caller_hung_up_reports_that_it_is_idle(engine, runner):
+    async def hang_up(prompt):
+        async with aclosing(engine.generate(prompt, *await engine.prepare([prompt]))) as pieces:
+            await anext(pieces)
+            await anext(pieces)
+        assert REPORTS[-1].running == 1
+        await until_idle()
+
+    runner.run(hang_up(prompt(10_000)))
+
+
+@pytest.mark.parametrize("ahead", [False, True])
+def test_it_schedules_ahead_where_vllm_would(monkeypatch, ahead):
+    for cls in (Scheduler, AsyncScheduler):
+        monkeypatch.setattr(cls, "__init__", lambda self, vllm_config: None)
+    config = SimpleNamespace(scheduler_config=SimpleNamespace(async_scheduling=ahead))
+    assert isinstance(quiet_scheduler(vllm_config=config), AsyncScheduler) == ahead
