@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import dataclasses
 import io
 import json
 import os
@@ -27,6 +26,7 @@ from deployments.inference.models.surya import PAGE, SURYA
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT
 
+_TARGETS = {"engine": 0.9, "vllm_serve": 1.0}
 _PAGES, _AT_ONCE, _DPI = 18, 12, 96
 # At 96 dpi these are multiples of 28 pixels, so every side shows the model the same images.
 _SIZES = [(609, height) for height in range(714, 820, 21)]
@@ -143,15 +143,24 @@ def compare(rounds: int) -> Iterator[Comparison]:
         engine = Side(partial(bare.run, _engine, flags), _PAGES, [bare.process])
         vllm_serve = Side(partial(served, pdf), _PAGES, [theirs.process, client.process])
         sequential = Side(partial(bare.run, _sequential, flags, few), len(_SIZES), [bare.process])
-        close = race({"sunray": sunray, "engine": engine, "vllm_serve": vllm_serve}, rounds)
-        far = race({"sunray": sunray, "sequential": sequential}, rounds)  # It shares its engine with a side above.
-        with servers.sunray(config("bench.engines:instant", gpus_per_replica=0)) as idle:
-            burdened = dataclasses.replace(engine, processes=[bare.process, idle.process])
-            even = race({"sunray": sunray, "engine_beside_ray": burdened}, rounds)
-    for peer, speeds, target in (
-        ("engine", close, 0.9),
-        ("engine_beside_ray", even, None),
-        ("sequential", far, 1.8),
-        ("vllm_serve", close, 1.0),
-    ):
-        yield Comparison(f"vs_{peer}", speeds["sunray"], speeds[peer], "pages/s", target, "the twin")
+        # In pairs: with a third side to wait for, Ray's timers would fall due half as often again.
+        for name, peer in (("engine", engine), ("vllm_serve", vllm_serve)):
+            yield from _close_race(name, sunray, peer, 2 * rounds - 1)
+        speeds = race({"sunray": sunray, "sequential": sequential}, rounds)
+        yield Comparison("vs_sequential", speeds["sunray"], speeds["sequential"], "pages/s", 1.8, "the twin")
+
+
+def _close_race(name: str, ours: Side, theirs: Side, rounds: int) -> Iterator[Comparison]:
+    before = [_seconds_around_engine(side) for side in (ours, theirs)]
+    speeds = race({"sunray": ours, name: theirs}, rounds)
+    yield Comparison(f"vs_{name}", speeds["sunray"], speeds[name], "pages/s", _TARGETS[name], "the twin")
+    our_cpu, their_cpu = (
+        [1000 * (_seconds_around_engine(side) - start) / (rounds * side.pages)]
+        for side, start in zip((ours, theirs), before, strict=True)
+    )
+    yield Comparison(f"cpu_vs_{name}", our_cpu, their_cpu, "ms/page", None, "all processes but vLLM's core")
+
+
+def _seconds_around_engine(side: Side) -> float:
+    processes = (process for root in side.processes for process in (root, *root.children(recursive=True)))
+    return sum(sum(process.cpu_times()[:2]) for process in processes if "EngineCor" not in process.name())
