@@ -1,6 +1,7 @@
 """One try at one page: Rasterizer, then Inference. The pixels pass between them by reference, never through here."""
 
 import dataclasses
+import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -66,17 +67,17 @@ class Stages:
             return await _result(self.rasterizer.photograph.remote(raster))
 
     async def _recognize(self, upload: Upload, raster: Any, drafts: Drafts) -> Page:
-        options = upload.options
+        options, since = upload.options, time.time_ns()
         if not (self.embedded and isinstance(self.reader, Model)):
             return await _result(self.inference.read.remote(raster, options))
         survey, tables = Survey(), options.table_geometry and not self.reader.find_table_geometry
         if tables or options.wants_lines or options.auto_rotate or options.text_layer == "auto" or drafts != "off":
             survey = await _result(self.embedded.survey.remote(raster, options, tables, drafts))
         if upload.prompt is not None:
-            return await _result(self.inference.reply.remote(raster, upload.prompt, survey.turns))
+            return await _result(self.inference.reply.remote(raster, upload.prompt, since, survey.turns))
         if survey.final and survey.page:
             return survey.page
-        page = await _result(self.inference.read.remote(raster, options, survey.turns, survey.guess))
+        page = await _result(self.inference.read.remote(raster, options, since, survey.turns, survey.guess))
         return survey.complete(page, tables)
 
     async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Piece]:

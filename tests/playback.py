@@ -136,6 +136,7 @@ class Playback:
     async def generate(self, prompt, asked):
         """A token is a character, of probability 0.9 unless an `Answer` says otherwise."""
         self._script.record.remote("pids", os.getpid())
+        self._script.record.remote("since", (prompt.since, asked.grey))
         try:
             answer = await self._script.answer.remote(asked)
             if isinstance(answer, Exception):

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 from typing import Any
 
 from PIL import Image
@@ -44,23 +45,24 @@ class Inference:
         self._batch.set_max_batch_size(batching.max_batch_size)  # type: ignore[attr-defined]
         self._batch.set_batch_wait_timeout_s(batching.batch_wait_timeout_s)  # type: ignore[attr-defined]
 
-    async def read(self, raster: Raster, options: Options, turns: int = 0, guess: Page | None = None) -> Page:
-        """`turns` is how many quarters clockwise the page lies from upright. `guess` is drafted from."""
+    async def read(self, raster: Raster, options: Options, since: int, turns: int, guess: Page | None) -> Page:
+        """`since` is as in `Prompt`. The page lies `turns` quarters clockwise from upright. `guess` is drafted from."""
         try:
             async with self._deadline():
                 upright = await _upright(raster, turns)
                 write = self._model.write_draft
                 draft = await asyncio.to_thread(write, guess) if guess and guess.blocks and write else ""
-                reading = await prompting.read(self._model, upright, options, self._ask, draft)
+                reading = await prompting.read(self._model, upright, options, partial(self._ask, since), draft)
             return turned_back(reading, upright.size, turns).page(raster, self._settings.served_name)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
 
-    async def reply(self, raster: Raster, prompt: str, turns: int = 0) -> Page:
+    async def reply(self, raster: Raster, prompt: str, since: int, turns: int) -> Page:
         """A page with no blocks, whose `markdown` is whatever the model wrote."""
         try:
             async with self._deadline():
-                text, warnings = await prompting.reply(self._model, await _upright(raster, turns), prompt, self._ask)
+                upright = await _upright(raster, turns)
+                text, warnings = await prompting.reply(self._model, upright, prompt, partial(self._ask, since))
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
         page = Reading(warnings=warnings).page(raster, self._settings.served_name)
@@ -88,9 +90,9 @@ class Inference:
             await self.check_health()
             yield Refusal("engine_failed", str(error) or type(error).__name__)
 
-    async def _ask(self, prompt: Prompt) -> Answer:
+    async def _ask(self, since: int, prompt: Prompt) -> Answer:
         try:
-            return await (await self._prepare(prompt)).answer()
+            return await (await self._prepare(dataclasses.replace(prompt, since=since))).answer()
         except Exception:
             await self.check_health()
             raise

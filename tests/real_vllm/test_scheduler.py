@@ -1,4 +1,4 @@
-"""The scheduler that reports seldom, on a twin that writes at random, with Surya's multi-token prediction."""
+"""How vLLM is made to schedule and report, on a twin that writes at random, with Surya's multi-token prediction."""
 
 import asyncio
 from contextlib import aclosing
@@ -15,6 +15,7 @@ from deployments.inference.engines.scheduler import quiet_scheduler
 from deployments.settings import Settings
 
 REPORTS = []
+IDLE = asyncio.Event()
 
 
 class Recorder(StatLoggerBase):
@@ -22,10 +23,10 @@ class Recorder(StatLoggerBase):
         pass
 
     def record(self, scheduler_stats, iteration_stats, **_):
+        (IDLE.clear if scheduler_stats.num_running_reqs else IDLE.set)()
         drafts = scheduler_stats.spec_decoding_stats
         REPORTS.append(
             SimpleNamespace(
-                running=scheduler_stats.num_running_reqs,
                 tokens=iteration_stats.num_generation_tokens if iteration_stats else 0,
                 drafted=drafts.num_draft_tokens if drafts else 0,
             )
@@ -45,6 +46,7 @@ def runner():
 def engine(tmp_path_factory, runner):
     [twin] = twin_config(tmp_path_factory.mktemp("twin"))["applications"]
     del twin["args"]["vllm"]["speculative_config"]
+    twin["args"]["vllm"]["max_num_seqs"] = 2
 
     async def start():
         return vllm.VllmEngine(Settings(**twin["args"]))
@@ -63,12 +65,6 @@ def prompt(tokens=150, stop=None, **options):
     return Prompt(None, (Message("user", ("Read this page",)),), sampling, **options)
 
 
-async def until_idle():
-    async with asyncio.timeout(30):
-        while REPORTS[-1].running:
-            await asyncio.sleep(0.01)
-
-
 @pytest.fixture
 def ask(engine, runner):
     """The answers to prompts that are asked together, and then the engine's reports of their tokens."""
@@ -79,7 +75,7 @@ def ask(engine, runner):
     async def together(*prompts):
         REPORTS.clear()
         answers = await asyncio.gather(*map(answer, prompts))
-        await until_idle()
+        await asyncio.wait_for(IDLE.wait(), 30)
         return *answers, [report for report in REPORTS if report.tokens]
 
     return lambda *prompts: runner.run(together(*prompts))
@@ -109,13 +105,29 @@ def test_a_stop_string_is_not_held_back(ask):
     assert max(report.tokens for report in reports) <= 3
 
 
+def test_the_oldest_page_that_waits_goes_first(engine, runner):
+    finished = []
+
+    async def answer(prompt):
+        async for _ in engine.generate(prompt, *await engine.prepare([prompt])):
+            pass
+        finished.append(prompt.since)
+
+    async def crowd():  # The first keeps one of the two places throughout.
+        await asyncio.gather(*map(answer, [prompt(400, since=1), prompt(100, since=2), *late]))
+
+    late = [prompt(4, since=since) for since in (5, 3, 6, 4)]
+    runner.run(crowd())
+    assert finished == [2, 3, 4, 5, 6, 1]
+
+
 def test_an_engine_whose_caller_hung_up_reports_that_it_is_idle(engine, runner):
     async def hang_up(prompt):
         async with aclosing(engine.generate(prompt, *await engine.prepare([prompt]))) as pieces:
             await anext(pieces)
             await anext(pieces)
-        assert REPORTS[-1].running == 1
-        await until_idle()
+            assert not IDLE.is_set()
+        await asyncio.wait_for(IDLE.wait(), 30)
 
     runner.run(hang_up(prompt(10_000)))
 

@@ -6,7 +6,7 @@ import pytest
 
 from deployments.inference.engines import Answer
 from deployments.inference.models.surya import BLOCK, LAYOUT, PAGE, TABLE
-from tests.playback import Asked, div, grey_pdf
+from tests.playback import Asked, Endless, div, grey_pdf
 
 pytestmark = pytest.mark.usefixtures("surya")
 
@@ -71,6 +71,15 @@ def test_a_cut_off_answer_keeps_its_finished_blocks_and_warns(surya, script):
     [page] = surya.pages(grey_pdf(200))
     assert page["markdown"] == "Whole"
     assert "cut off" in page["warnings"][0]
+
+
+def test_a_page_s_later_prompts_keep_its_place_in_the_engine_s_queue(surya, script):
+    script.reset({grey: [Endless("and on "), div("<p>Read</p>")] for grey in (10, 20, 30)})
+    surya.pages(grey_pdf(10, 20, 30))
+
+    queue = sorted(script.seen("since"))
+    assert [grey for _, grey in queue] == [10, 10, 20, 20, 30, 30]
+    assert len(set(queue)) == 3
 
 
 def test_block_mode_reads_each_region_but_pictures(surya, script):

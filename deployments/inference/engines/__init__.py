@@ -1,5 +1,6 @@
 """The boundary between a model's prompts and whatever runs them."""
 
+import time
 from bisect import bisect_left, bisect_right
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass, field
@@ -47,6 +48,7 @@ class Prompt:
     live: bool = False  # Someone is watching, so each token is wanted at once.
     draft: str = ""  # A guess at the answer. It can only make the engine quicker or slower.
     is_looping: Callable[[str], bool] | None = field(default=None, compare=False)
+    since: int = field(default_factory=time.time_ns, compare=False)  # When its page was begun. The oldest goes first.
 
     @classmethod
     def about(cls, pixels: Pixels, text: str, sampling: Sampling, **others: Any) -> Self:

@@ -23,7 +23,9 @@ class QuietScheduler(Scheduler):
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self._hold_nothing()
+        self._held: dict[str, list[EngineCoreOutput]] = defaultdict(list)
+        self._held_steps = 0
+        self._held_drafts: Any = None
 
     def update_from_output(self, *arguments: Any) -> dict[int, EngineCoreOutputs]:
         report = super().update_from_output(*arguments).get(_REPLICA) or EngineCoreOutputs()
@@ -35,18 +37,13 @@ class QuietScheduler(Scheduler):
         report.outputs = [*map(_joined, self._held.values())]
         if report.scheduler_stats:
             report.scheduler_stats.spec_decoding_stats = self._held_drafts
-        self._hold_nothing()
+        self._held, self._held_steps, self._held_drafts = defaultdict(list), 0, None
         return {_REPLICA: report}
 
     def make_spec_decoding_stats(self, _: Any, *arguments: Any, **keywords: Any) -> None:
         """Adds to one count for all the steps of a report."""
         counted = super().make_spec_decoding_stats(self._held_drafts, *arguments, **keywords)
         self._held_drafts = counted or self._held_drafts
-
-    def _hold_nothing(self) -> None:
-        self._held: dict[str, list[EngineCoreOutput]] = defaultdict(list)
-        self._held_steps = 0
-        self._held_drafts: Any = None
 
     def _can_wait(self, report: EngineCoreOutputs) -> bool:
         if not self.running or report.finished_requests or _has_counts(report.scheduler_stats):

@@ -24,7 +24,7 @@ from deployments.inference.engines import Piece, Prompt, Token
 from deployments.inference.models import MODELS
 from deployments.settings import Settings
 
-_SCHEDULER = "deployments.inference.engines.scheduler.quiet_scheduler"
+_SCHEDULING = {"scheduler_cls": f"{__package__}.scheduler.quiet_scheduler", "scheduling_policy": "priority"}
 _TOKENS_A_PIECE = 64  # Each piece costs the replica's one event loop some time.
 
 
@@ -38,7 +38,7 @@ def check_arguments(arguments: dict[str, Any]) -> None:
 
 class VllmEngine:
     def __init__(self, settings: Settings) -> None:
-        arguments, model = {"scheduler_cls": _SCHEDULER} | settings.vllm_arguments, MODELS[settings.model]
+        arguments, model = _SCHEDULING | settings.vllm_arguments, MODELS[settings.model]
         if settings.drafts != "off":
             arguments |= hooks.engine_arguments(settings.max_draft_tokens or model.longest_draft)
         self._extra_sampling = model.extra_sampling
@@ -67,7 +67,8 @@ class VllmEngine:
 
     async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
         try:
-            async with aclosing(self._llm.generate(prepared, self._sampling(prompt), uuid.uuid4().hex)) as results:
+            results = self._llm.generate(prepared, self._sampling(prompt), uuid.uuid4().hex, priority=prompt.since)
+            async with aclosing(results):
                 async for result in results:
                     [output] = result.outputs
                     if output.finish_reason not in (None, "stop", "length"):
