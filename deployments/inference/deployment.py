@@ -126,7 +126,7 @@ class Inference:
 
     async def _try_engine(self) -> None:
         strip = Pixels.of(Image.new("RGB", self._model.sizing.fit((512, 128)), "white"))
-        prompt = Prompt.about(strip, self._model.page_prompt, Sampling(max_tokens=4))
+        prompt = Prompt.about(strip, self._model.page_prompt, Sampling(max_tokens=4), since=0)  # Ahead of any queue.
         [prepared] = await self._engine.prepare([prompt])
         await Generation(self._engine, prompt, prepared).answer()
 

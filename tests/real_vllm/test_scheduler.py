@@ -121,6 +121,10 @@ def test_the_oldest_page_that_waits_goes_first(engine, runner):
     assert finished == [2, 3, 4, 5, 6, 1]
 
 
+def test_preemption_does_not_go_by_priority(engine):
+    assert engine._llm.vllm_config.scheduler_config.policy == "fcfs"
+
+
 def test_an_engine_whose_caller_hung_up_reports_that_it_is_idle(engine, runner):
     async def hang_up(prompt):
         async with aclosing(engine.generate(prompt, *await engine.prepare([prompt]))) as pieces:

@@ -78,6 +78,7 @@ def test_a_page_past_its_deadline_is_aborted_and_fails_alone(fragile, script):
     script.reset(held=[20])
     assert_page_2_fails_alone(fragile.pages(grey_pdf(10, 20, 30, 40, 50)), "did not finish within 3 s")
     assert script.seen("aborted") == [20]
+    assert min(script.seen("since")) == (0, 255)  # The probe of the engine, which no page may overtake.
 
 
 def test_an_engine_that_hangs_is_replaced_and_loses_no_page(fragile, script):

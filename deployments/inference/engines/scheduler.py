@@ -1,4 +1,4 @@
-"""vLLM's scheduler, made to report seldom.
+"""vLLM's scheduler, made to take the oldest page first, and to report seldom.
 
 Left to itself, the engine reports after every step. Each report wakes the replica's one event loop, which has images to
 prepare and answers to parse, and adds a sample for every token to a histogram that Ray's agent replays in Python.
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from vllm.v1.core.sched.async_scheduler import AsyncScheduler
+from vllm.v1.core.sched.request_queue import PriorityRequestQueue
 from vllm.v1.core.sched.scheduler import Scheduler
 from vllm.v1.engine import EngineCoreOutput, EngineCoreOutputs
 from vllm.v1.metrics.stats import PrefixCacheStats, SchedulerStats
@@ -19,10 +20,13 @@ _REPLICA = 0  # The engine's only client.
 
 
 class QuietScheduler(Scheduler):
-    """Holds back the tokens in the middle of answers. It changes nothing about what is scheduled or written."""
+    """Holds back the tokens in the middle of answers."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
+        # Not by `scheduling_policy`, which also preempts by priority. That can take a request out of the step that is
+        # being planned, and leave the prefix and encoder caches naming work that was never done.
+        self.waiting = PriorityRequestQueue()
         self._held: dict[str, list[EngineCoreOutput]] = defaultdict(list)
         self._held_steps = 0
         self._held_drafts: Any = None

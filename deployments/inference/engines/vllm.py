@@ -24,7 +24,7 @@ from deployments.inference.engines import Piece, Prompt, Token
 from deployments.inference.models import MODELS
 from deployments.settings import Settings
 
-_SCHEDULING = {"scheduler_cls": f"{__package__}.scheduler.quiet_scheduler", "scheduling_policy": "priority"}
+_SCHEDULER = f"{__package__}.scheduler.quiet_scheduler"
 _TOKENS_A_PIECE = 64  # Each piece costs the replica's one event loop some time.
 
 
@@ -38,7 +38,7 @@ def check_arguments(arguments: dict[str, Any]) -> None:
 
 class VllmEngine:
     def __init__(self, settings: Settings) -> None:
-        arguments, model = _SCHEDULING | settings.vllm_arguments, MODELS[settings.model]
+        arguments, model = {"scheduler_cls": _SCHEDULER} | settings.vllm_arguments, MODELS[settings.model]
         if settings.drafts != "off":
             arguments |= hooks.engine_arguments(settings.max_draft_tokens or model.longest_draft)
         self._extra_sampling = model.extra_sampling
