@@ -28,6 +28,7 @@ class Recorder(StatLoggerBase):
         REPORTS.append(
             SimpleNamespace(
                 tokens=iteration_stats.num_generation_tokens if iteration_stats else 0,
+                preempted=iteration_stats.num_preempted_reqs if iteration_stats else 0,
                 drafted=drafts.num_draft_tokens if drafts else 0,
             )
         )
@@ -46,7 +47,7 @@ def runner():
 def engine(tmp_path_factory, runner):
     [twin] = twin_config(tmp_path_factory.mktemp("twin"))["applications"]
     del twin["args"]["vllm"]["speculative_config"]
-    twin["args"]["vllm"]["max_num_seqs"] = 2
+    twin["args"]["vllm"] |= {"max_num_seqs": 2, "max_model_len": 2048, "num_gpu_blocks_override": 24}
 
     async def start():
         return vllm.VllmEngine(Settings(**twin["args"]))
@@ -60,9 +61,9 @@ def engine(tmp_path_factory, runner):
         engine.shutdown()
 
 
-def prompt(tokens=150, stop=None, **options):
+def prompt(tokens=150, stop=None, text="Read this page", **options):
     sampling = Sampling(max_tokens=tokens, stop=stop, ignore_eos=True, skip_special_tokens=False)
-    return Prompt(None, (Message("user", ("Read this page",)),), sampling, **options)
+    return Prompt(None, (Message("user", (text,)),), sampling, **options)
 
 
 @pytest.fixture
@@ -121,6 +122,13 @@ def test_the_oldest_page_that_waits_goes_first(engine, runner):
     assert finished == [2, 3, 4, 5, 6, 1]
 
 
+def test_an_answer_that_is_preempted_for_room_loses_no_token(ask):
+    *answers, reports = ask(*(prompt(600, text=letter * 500) for letter in "ab"))
+    assert sum(report.preempted for report in reports) >= 1
+    assert [(len(answer.tokens), answer.finish) for answer in answers] == [(600, "length")] * 2
+    assert ["".join(token.text for token in answer.tokens) for answer in answers] == [a.text for a in answers]
+
+
 def test_preemption_does_not_go_by_priority(engine):
     assert engine._llm.vllm_config.scheduler_config.policy == "fcfs"
 
@@ -133,7 +141,7 @@ def test_an_engine_whose_caller_hung_up_reports_that_it_is_idle(engine, runner):
             assert not IDLE.is_set()
         await asyncio.wait_for(IDLE.wait(), 30)
 
-    runner.run(hang_up(prompt(10_000)))
+    runner.run(hang_up(prompt(2000)))
 
 
 @pytest.mark.parametrize("ahead", [False, True])
