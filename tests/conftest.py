@@ -6,6 +6,7 @@ from pathlib import Path
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
+os.environ["RAY_SERVE_METRICS_EXPORT_INTERVAL_MS"] = "2000"
 os.environ["VLLM_HOST_IP"] = "127.0.0.1"
 
 import hypothesis

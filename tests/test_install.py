@@ -1,6 +1,7 @@
 """The service as someone without the checkout runs it."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 import yaml
 
 from bench.servers import free_port
+from serve_app.cli.servers import RAY_ENVIRONMENT
 from tests import samples
 from tests.conftest import ROOT
 from tests.service import Service, wait_until
@@ -32,13 +34,25 @@ def git_url(_folder):
     return f"sunray-ocr @ git+{ROOT.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def shared_environment(tmp_path_factory):
+    """Compiling the dependencies is the slow part, so that is done once."""
+    uv("venv", "--python", sys.executable, folder := tmp_path_factory.mktemp("environment"))
+    return folder
+
+
+@pytest.fixture
+def environment(shared_environment):
+    yield shared_environment
+    uv("pip", "uninstall", "--python", shared_environment, "sunray-ocr")
+
+
 @pytest.mark.parametrize(
     ("source", "command"), [(wheel, "sunray serve --port {port}"), (git_url, "serve run --address local config.yaml")]
 )
-def test_an_installed_copy_serves_the_default_config(source, command, tmp_path, private_home):
-    environment = tmp_path / "environment"
-    uv("venv", "--python", sys.executable, environment)
-    uv("pip", "install", "--python", environment, "--constraint", ROOT / "constraints.txt", source(tmp_path))
+def test_an_installed_copy_serves_the_default_config(source, command, environment, tmp_path, private_home):
+    # `--exact` removes whatever this source does not ask for.
+    uv("pip", "install", "--exact", "--python", environment, "--constraint", ROOT / "constraints.txt", source(tmp_path))
 
     config = yaml.safe_load((ROOT / "serve_config.yaml").read_text())
     config["http_options"]["port"] = port = free_port()
@@ -56,3 +70,9 @@ def test_an_installed_copy_serves_the_default_config(source, command, tmp_path, 
     finally:
         server.send_signal(signal.SIGTERM)
         server.wait()
+
+
+@pytest.mark.parametrize("file", ["Makefile", "docs/settings.md"])
+def test_every_way_of_starting_gives_ray_the_settings_that_are_benchmarked(file):
+    stated = dict(re.findall(r"(RAY_\w+)=(\S+)", (ROOT / file).read_text()))
+    assert stated | {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"} == RAY_ENVIRONMENT  # That one is for `uv run sunray`.
