@@ -39,6 +39,8 @@ def test_every_suggestion_is_a_valid_config_that_fits_the_gpus(gpus):
     tried = [Settings(**suggest(study.ask(), BASE, gpus)["applications"][0]["args"]) for _ in range(60)]
     assert max(settings.gpus for settings in tried) == max(gpus, 1)
     assert any(settings.gpus < 1 for settings in tried) == bool(gpus)
+    unchunked = [settings.vllm_arguments for settings in tried if not settings.vllm["enable_chunked_prefill"]]
+    assert {arguments["max_num_batched_tokens"] for arguments in unchunked} == {None}
 
 
 def test_tuning_goes_on_past_a_failed_start_and_resumes(starts, script, tmp_path):
