@@ -110,9 +110,11 @@ def running(
         try:
             deadline = time.monotonic() + _START_S
             while not _is_healthy(server.url):
+                ended = process.poll() is not None
                 said = Path(log.name).read_text(errors="replace")
-                if process.poll() is not None or _FAILED.search(said) or time.monotonic() > deadline:
-                    raise FailedStart(f"{name} did not start. Its log ends:\n{said[-4000:]}")
+                if ended or _FAILED.search(said) or time.monotonic() > deadline:
+                    # All of it, since an engine's own error comes long before the end.
+                    raise FailedStart(f"{said}\n{name} did not start. Its log is above.")
                 time.sleep(0.5)
             yield server
         finally:
