@@ -122,8 +122,10 @@ def test_the_oldest_page_that_waits_goes_first(engine, runner):
     assert finished == [2, 3, 4, 5, 6, 1]
 
 
-def test_an_answer_that_is_preempted_for_room_loses_no_token(ask):
-    *answers, reports = ask(*(prompt(600, text=letter * 500) for letter in "ab"))
+def test_an_answer_that_is_preempted_for_room_loses_no_token(ask, engine):
+    # Of the 23 usable blocks, each takes six for its recurrent state and five for its prompt, then wants another.
+    length = 5 * engine._llm.vllm_config.cache_config.block_size - 50  # A block's size depends on the CPU.
+    *answers, reports = ask(*(prompt(600, text=letter * length) for letter in "ab"))
     assert sum(report.preempted for report in reports) >= 1
     assert [(len(answer.tokens), answer.finish) for answer in answers] == [(600, "length")] * 2
     assert ["".join(token.text for token in answer.tokens) for answer in answers] == [a.text for a in answers]
