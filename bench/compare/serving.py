@@ -145,7 +145,7 @@ def compare(rounds: int) -> Iterator[Comparison]:
         sequential = Side(partial(bare.run, _sequential, flags, few), len(_SIZES), [bare.process])
         # In pairs: with a third side to wait for, Ray's timers would fall due half as often again.
         for name, peer in (("engine", engine), ("vllm_serve", vllm_serve)):
-            yield from _close_race(name, sunray, peer, 2 * rounds - 1)
+            yield from _close_race(name, sunray, peer, rounds)
         speeds = race({"sunray": sunray, "sequential": sequential}, rounds)
         yield Comparison("vs_sequential", speeds["sunray"], speeds["sequential"], "pages/s", 1.8, "the twin")
 
