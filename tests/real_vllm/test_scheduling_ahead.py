@@ -66,7 +66,7 @@ def serve(scheduler, requests, dice):
         if planned := scheduler.has_requests():
             plan = scheduler.schedule()
             flying.append((plan, run_model(scheduler, plan, dice)))
-        if len(flying) > planned:
+        if len(flying) == 2 or (flying and not planned):
             reports += scheduler.update_from_output(*flying.popleft()).values()
     pytest.fail("The scheduler never came to rest.")
 
