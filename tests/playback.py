@@ -6,6 +6,7 @@ import itertools
 import math
 import os
 from collections import defaultdict
+from contextvars import Context
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -124,21 +125,25 @@ class Script:
 class Playback:
     def __init__(self, script, settings):
         self._script = script
-        script.record.remote("gpus", os.environ.get("CUDA_VISIBLE_DEVICES"))
-        script.record.remote("vllm", settings.vllm_arguments)
+        self._call("record", "gpus", os.environ.get("CUDA_VISIBLE_DEVICES"))
+        self._call("record", "vllm", settings.vllm_arguments)
+
+    def _call(self, method, *args):
+        """In a context of its own, or Ray would cancel it with the request, and an abort could go unrecorded."""
+        return Context().run(getattr(self._script, method).remote, *args)
 
     async def prepare(self, prompts):
         batch = [Asked.of(prompt) for prompt in prompts]
-        if not await self._script.prepare.remote(batch):
+        if not await self._call("prepare", batch):
             raise Refusal("invalid_request", "the processor refused an image")
         return batch
 
     async def generate(self, prompt, asked):
         """A token is a character, of probability 0.9 unless an `Answer` says otherwise."""
-        self._script.record.remote("pids", os.getpid())
-        self._script.record.remote("since", (prompt.since, asked.grey))
+        self._call("record", "pids", os.getpid())
+        self._call("record", "since", (prompt.since, asked.grey))
         try:
-            answer = await self._script.answer.remote(asked)
+            answer = await self._call("answer", asked)
             if isinstance(answer, Exception):
                 raise answer
             if isinstance(answer, Crash):
@@ -151,15 +156,15 @@ class Playback:
             probabilities = itertools.chain(answer.token_probabilities, itertools.repeat(0.9))
             yield _piece(first, probabilities, prompt.alternatives)
             for text in paused:
-                await self._script.pause.remote()
+                await self._call("pause")
                 yield _piece(text, probabilities, prompt.alternatives)
         except (asyncio.CancelledError, GeneratorExit):
-            self._script.record.remote("aborted", asked.grey)
+            self._call("record", "aborted", asked.grey)
             raise
         yield Piece("", finish="length" if answer.cut_off else "stop", prompt_tokens=7)
 
     async def check_health(self):
-        if await self._script.is_dead.remote():
+        if await self._call("is_dead"):
             raise RuntimeError("the engine has died")
 
     def shutdown(self):
