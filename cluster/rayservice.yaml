@@ -1,5 +1,6 @@
 # Surya OCR 2 on Kubernetes, from no GPU pod to eight. docs/operations.md has the steps.
 # Every pod has the GPU image, because the head checks the config against vLLM.
+# It needs KubeRay 1.5.1 or later, and two volumes that user 10001 can write to.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
@@ -9,11 +10,21 @@ spec:
   resources:
     requests: {storage: 20Gi}
 ---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: sunray-store
+spec:
+  accessModes: [ReadWriteMany]  # During an upgrade, the old cluster and the new one both read jobs from it.
+  resources:
+    requests: {storage: 100Gi}
+---
 apiVersion: ray.io/v1
 kind: RayService
 metadata:
   name: sunray
 spec:
+  rayClusterDeletionDelaySeconds: 3600  # After an upgrade, the time that open requests have to finish.
   serveConfigV2: |
     http_options: {host: 0.0.0.0, port: 8000}
     applications:
@@ -22,7 +33,9 @@ spec:
         args:
           engine: vllm
           replicas: {min_replicas: 0, initial_replicas: 1, max_replicas: 8}
+          accelerator_type: L4  # Your card, here and in the gpu group.
           cpu_node_resource: sunray_cpu
+          store: /home/sunray/store
   rayClusterConfig:
     rayVersion: 2.61.0
     authOptions: {mode: token}
@@ -30,6 +43,7 @@ spec:
     autoscalerOptions: {idleTimeoutSeconds: 120}
     headGroupSpec:
       rayStartParams:
+        num-gpus: "0"
         resources: '"{\"sunray_cpu\": 2}"'  # Each rasterizer or embedded reader takes one.
       template:
         spec:
@@ -37,10 +51,13 @@ spec:
           containers:
             - name: ray-head
               image: &image sunray:gpu  # Replace with the name that you pushed.
-              env: &env
-                - name: SUNRAY_API_KEY
+              env: &without-cards
+                - &key
+                  name: SUNRAY_API_KEY
                   valueFrom:
                     secretKeyRef: {name: sunray, key: api-key}
+                # Or on a GPU node, the CUDA image would be given the cards of other pods.
+                - {name: NVIDIA_VISIBLE_DEVICES, value: void}
               ports:
                 - {name: gcs-server, containerPort: 6379}
                 - {name: dashboard, containerPort: 8265}
@@ -48,7 +65,9 @@ spec:
                 - {name: metrics, containerPort: 8080}
               resources:
                 limits: {cpu: "6", memory: 24Gi}
-              volumeMounts: [&shm-mount {name: shm, mountPath: /dev/shm}]
+              volumeMounts:
+                - &shm-mount {name: shm, mountPath: /dev/shm}
+                - &store-mount {name: store, mountPath: /home/sunray/store}
               # Probes ask Ray, not /health: Serve mends a dead engine, and a new pod would not.
               readinessProbe: &gcs
                 httpGet: {path: /api/gcs_healthz, port: 8265}
@@ -58,12 +77,14 @@ spec:
               livenessProbe: *gcs
           volumes:
             - &shm {name: shm, emptyDir: {medium: Memory, sizeLimit: 8Gi}}  # Ray's object store.
+            - &store {name: store, persistentVolumeClaim: {claimName: sunray-store}}
     workerGroupSpecs:
       - groupName: gpu
         replicas: 0
         minReplicas: 0
         maxReplicas: 8
-        rayStartParams: {}
+        rayStartParams:
+          resources: '"{\"accelerator_type:L4\": 1}"'  # The autoscaler cannot tell a pod's card before it runs.
         template:
           spec:
             securityContext: *user
@@ -72,7 +93,7 @@ spec:
             containers:
               - name: ray-worker
                 image: *image
-                env: *env
+                env: [*key]
                 resources:
                   limits: {cpu: "4", memory: 24Gi, nvidia.com/gpu: "1"}
                 volumeMounts:
@@ -95,6 +116,7 @@ spec:
         minReplicas: 0
         maxReplicas: 6
         rayStartParams:
+          num-gpus: "0"
           resources: '"{\"sunray_cpu\": 4}"'
         template:
           spec:
@@ -102,10 +124,10 @@ spec:
             containers:
               - name: ray-worker
                 image: *image
-                env: *env
+                env: *without-cards
                 resources:
                   limits: {cpu: "4", memory: 16Gi}
-                volumeMounts: [*shm-mount]
+                volumeMounts: [*shm-mount, *store-mount]
                 readinessProbe: *proxy
                 livenessProbe: *raylet
-            volumes: [*shm]
+            volumes: [*shm, *store]

@@ -22,6 +22,11 @@ available_node_types:
     resources: {sunray_cpu: 14}  # Each rasterizer or embedded reader takes one.
     node_config:
       InstanceType: m6i.4xlarge
+      # Replace with your region's id of AWS's Deep Learning Base AMI, which has Docker and a driver for CUDA 13:
+      #   aws ssm get-parameter --region us-west-2 --query Parameter.Value --output text \
+      #     --name /aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
+      # Given none, Ray would take an Ubuntu 18.04 whose driver is too old for vLLM.
+      ImageId: &ami ami-REPLACE-ME
       BlockDeviceMappings: &disk
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 200}}
   gpu:
@@ -30,6 +35,7 @@ available_node_types:
     resources: {}
     node_config:
       InstanceType: g6.2xlarge
+      ImageId: *ami
       BlockDeviceMappings: *disk
 
 # The image has Ray and Sunray. Left out, these would install the latest Ray.
