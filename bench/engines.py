@@ -2,8 +2,11 @@
 
 import asyncio
 import dataclasses
+import os
+import threading
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from pathlib import Path
 from typing import Any
 
 from ray import serve
@@ -74,6 +77,22 @@ def _set_lengths(settings: Settings) -> Any:
                     yield dataclasses.replace(piece, finish="stop") if piece.finish else piece
 
     return SetLengths(settings)
+
+
+def loop_file(settings: Settings) -> Path:
+    """Holds the ids of the replica's process and of its event loop's thread."""
+    return Path(settings.vllm["model"], "loop.txt")
+
+
+def _naming_its_loop(settings: Settings) -> Any:
+    from deployments.inference.engines.vllm import VllmEngine
+
+    loop_file(settings).write_text(f"{os.getpid()} {threading.get_native_id()}")
+    return VllmEngine(settings)
+
+
+def naming_its_loop(settings: Settings) -> serve.Application:
+    return with_engine(settings, _naming_its_loop)
 
 
 def instant(settings: Settings) -> serve.Application:

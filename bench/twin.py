@@ -31,26 +31,30 @@ TEMPLATE = (
     "{% endfor %}<|im_end|>{% endfor %}{% if add_generation_prompt %}<|im_start|>{% endif %}"
 )
 HIDDEN = 128
+_COPY = "§"  # In a token, it follows the character and leads a number. Decoding drops both.
 
 
 def twin_config(folder: Path, recites: str = "") -> Config:
     """Builds the twin, and returns a config that serves it on a CPU, with no caches and no drafts."""
     granite = read_config(Path(__file__).parents[1] / "configs/granite-cpu.yaml")
-    granite["applications"][0]["args"] = {"engine": "vllm", "gpus_per_replica": 0}
+    granite["applications"][0]["args"] = {"engine": "vllm", "gpus_per_replica": 0, "self_test": "off"}
     vllm = {"enforce_eager": True, "enable_prefix_caching": False, "speculative_config": None}
     return with_args(granite, vllm | {"model": str(build_twin(folder / "weights", recites))})
 
 
 def build_twin(folder: Path, recites: str = "") -> Path:
-    """If it `recites` some distinct characters, those are its every answer."""
-    vocabulary = {token: index for index, token in enumerate([*SPECIAL, *string.printable[:95], "\n"])}
+    """If it `recites` an ASCII text, that is its every answer, at a token a character."""
+    # Each token has one successor, so a character that comes again needs a token of its own.
+    recital = [c if recites.index(c) == place else f"{c}{_COPY}{place}" for place, c in enumerate(recites)]
+    tokens = dict.fromkeys([*SPECIAL, *string.printable[:95], "\n", *recital])
+    vocabulary = {token: index for index, token in enumerate(tokens)}
     _processor(vocabulary).save_pretrained(folder)
     torch.manual_seed(0)
     model = Qwen3_5ForConditionalGeneration(_config(vocabulary)).requires_grad_(False)
     if recites:
         # Embeddings so large that the layers hardly change them, and a head that maps each to the next token.
         embeddings = model.get_input_embeddings().weight.normal_()
-        chain = [vocabulary[token] for token in ("<|im_start|>", *recites, "<|im_end|>")]
+        chain = [vocabulary[token] for token in ("<|im_start|>", *recital, "<|im_end|>")]
         model.lm_head.weight[chain[1:]] = embeddings[chain[:-1]] / 16
     model.to(torch.bfloat16).save_pretrained(folder)
     _add_prediction_layer(folder / "model.safetensors")
@@ -60,7 +64,7 @@ def build_twin(folder: Path, recites: str = "") -> Path:
 def _processor(vocabulary: dict[str, int]) -> Qwen3VLProcessor:
     characters = Tokenizer(models.WordLevel(vocabulary, unk_token="<|unk|>"))
     characters.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
-    characters.decoder = decoders.Fuse()
+    characters.decoder = decoders.Sequence([decoders.Replace(Regex(f"{_COPY}[0-9]+"), ""), decoders.Fuse()])
     tokenizer = PreTrainedTokenizerFast(
         tokenizer_object=characters,
         unk_token="<|unk|>",

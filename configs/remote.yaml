@@ -1,4 +1,5 @@
-# In front of a server that is already running, such as: vllm serve datalab-to/surya-ocr-2 --port 8001
+# In front of a server that is already running, such as:
+#   VLLM_USE_FLASHINFER_SAMPLER=0 vllm serve datalab-to/surya-ocr-2 --port 8001
 http_options:
   host: 127.0.0.1
   port: 8000

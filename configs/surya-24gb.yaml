@@ -1,5 +1,5 @@
 # Surya OCR 2 on 24 GB cards (L4, A10, RTX 4090), a replica for each card.
-# These are the figures that surya-ocr 0.22.1 uses; Sunray has not yet been run on a GPU.
+# These are the defaults for such a card, written out as a start for tuning. Sunray has not yet been run on a GPU.
 http_options:
   host: 127.0.0.1
   port: 8000

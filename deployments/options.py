@@ -70,6 +70,10 @@ class Options(BaseModel):
     def wants_lines(self) -> bool:
         return self.lines or self.mode == "lines"
 
+    @property
+    def wants_blocks_read(self) -> bool:
+        return self.mode in ("page", "block")
+
     def page_numbers(self, page_count: int, most: int = 10_000) -> list[int]:
         """The chosen pages, once each and in the file's order. A range may end past the last page."""
         numbers: list[int] = []

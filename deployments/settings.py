@@ -6,16 +6,18 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, field_validator, model_validator
 
+from deployments.inference.cards import Card
 from deployments.inference.models import MODELS
 from deployments.inference.models.surya import SURYA
 from deployments.options import Drafts, Options, TextLayer
 from deployments.rasterizer.images import MAX_PIXELS
 
+_MEMORY_SHARE = 0.85  # Of a card that a replica has to itself, as in surya-ocr.
 _VLLM_DEFAULTS: dict[str, Any] = {
     "limit_mm_per_prompt": {"image": 1, "video": 0},
     # Pages seldom come twice, and this cache takes gigabytes in each of a replica's processes.
     "mm_processor_cache_gb": 0,
-    "gpu_memory_utilization": 0.85,
+    "max_num_seqs": 32,  # Where no card is known.
 }
 _TAKEN_BY_DRAFTS = ("speculative_config", "scheduler_cls", "async_scheduling")
 
@@ -78,6 +80,9 @@ class Settings(Batching):
     auto_rotate: bool = False
     drafts: Drafts = "off"
     max_draft_tokens: int | None = Field(default=None, ge=1, le=128)
+    scheduler: Literal["vllm", "sunray"] = "vllm"
+    self_test: Literal["warn", "fail", "off"] = "warn"
+    cross_check: bool = True
 
     gpus_per_replica: float | None = Field(default=None, ge=0)
     accelerator_type: str | None = None
@@ -109,6 +114,8 @@ class Settings(Batching):
             raise ValueError("`engine: remote` and `remote: {url: ...}` go together")
         if self.remote and self.vllm:
             raise ValueError("`vllm` has no effect on a remote server")
+        if self.scheduler == "sunray" and (self.engine in ("remote", "embedded") or "scheduler_cls" in self.vllm):
+            raise ValueError("`scheduler: sunray` needs `engine: vllm`, and takes the place of `scheduler_cls`")
         return self
 
     @model_validator(mode="after")
@@ -131,10 +138,10 @@ class Settings(Batching):
             raise ValueError(f"`drafts` takes the place of `vllm: {{{taken[0]}: ...}}`")
         return self
 
-    @field_validator("drafts", mode="before")
+    @field_validator("drafts", "self_test", mode="before")
     @classmethod
-    def _bare_off(cls, drafts: Any) -> Any:
-        return "off" if drafts is False else drafts  # YAML's reading of `off` without quotes.
+    def _bare_off(cls, choice: Any) -> Any:
+        return "off" if choice is False else choice  # YAML's reading of `off` without quotes.
 
     @field_validator("allowed_hosts")
     @classmethod
@@ -189,11 +196,38 @@ class Settings(Batching):
 
     @property
     def vllm_arguments(self) -> dict[str, Any]:
+        """Where no card is known."""
         defaults: dict[str, Any] = {"model": self.model} | _VLLM_DEFAULTS | MODELS[self.model].vllm_arguments
-        defaults["gpu_memory_utilization"] *= min(self.gpus, 1) or 1
+        defaults["gpu_memory_utilization"] = _MEMORY_SHARE * (min(self.gpus, 1) or 1)
         if self._parallel > 1:  # Left to itself under Ray, vLLM would reserve GPUs again, beside the replica's.
             defaults["distributed_executor_backend"] = "mp"
+        if self.speculates:  # Together, the two are reported to corrupt Surya's linear-attention layers.
+            defaults["enable_prefix_caching"] = False
         return defaults | self.vllm
+
+    def vllm_arguments_on(self, card: Card | None) -> dict[str, Any]:
+        arguments = self.vllm_arguments
+        if not card:
+            return arguments
+        sized: dict[str, Any] = card.batch_limits(arguments["gpu_memory_utilization"] / _MEMORY_SHARE)
+        if arguments.get("enable_chunked_prefill") is False:  # Then a step must hold the longest prompt.
+            sized["max_num_batched_tokens"] = None
+        if not card.has_bfloat16:
+            sized["dtype"] = MODELS[self.model].dtype_without_bfloat16
+        elif "model" not in self.vllm:  # Other weights, such as quantized ones, keep the type that they state.
+            sized["dtype"] = "bfloat16"
+        return arguments | sized | self.vllm
+
+    @property
+    def speculates(self) -> bool:
+        """By drafts, or by multi-token prediction."""
+        return self.drafts != "off" or bool((MODELS[self.model].vllm_arguments | self.vllm).get("speculative_config"))
+
+    @property
+    def vllm_environment(self) -> dict[str, str]:
+        """For the variables that the user has not set."""
+        # FlashInfer's sampler is built at the start, which fails without nvcc. Pages are read greedily anyway.
+        return {"VLLM_USE_FLASHINFER_SAMPLER": "0"} | MODELS[self.model].vllm_environment
 
     @property
     def served_name(self) -> str:

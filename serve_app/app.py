@@ -16,6 +16,7 @@ from deployments.inference.models import MODELS
 from deployments.inference.reader import Reader
 from deployments.rasterizer.deployment import Rasterizer
 from deployments.settings import Settings
+from serve_app.cluster_cards import smallest_card
 from serve_app.ingress import Ingress
 from serve_app.placement import Placement
 from serve_app.stages import Stages
@@ -27,7 +28,9 @@ def build(settings: Settings) -> serve.Application:
     if not ray.is_initialized():
         ray.init()  # Given an import path, `serve run` builds the application before it connects.
     gpus = int(ray.cluster_resources().get("GPU", 0))
-    engine = _choose_engine(settings, gpus)
+    engine = choose_engine(settings, gpus)
+    model = PP_OCR.id if engine == "embedded" else settings.served_name
+    logger.info("Sunray reads with %s on the %s engine, because %s.", model, engine, _reason(settings, gpus))
     if engine == "embedded":
         return _with_embedded(settings)
     if engine == "remote":
@@ -35,24 +38,25 @@ def build(settings: Settings) -> serve.Application:
     if not importlib.util.find_spec("vllm"):
         raise RuntimeError(
             'vLLM is not installed. Install it with `pip install ".[vllm]"` in a clone of Sunray, '
-            "or set `engine: embedded` to read with PP-OCR on the CPU."
+            "or set `engine: embedded` to read with PP-OCR on the CPU. `sunray doctor CONFIG` checks the rest."
         )
     from deployments.inference.engines.vllm import VllmEngine, check_arguments
 
     check_arguments(settings.vllm)
     if settings.gpus > gpus:
         logger.warning(
-            "A replica needs %g GPU(s) and the cluster has %d, so it waits until more join.",
+            "A replica needs %g GPU(s) and the cluster has %d, so it waits until more join. "
+            "If this machine has them, `sunray doctor CONFIG` says why they are not seen.",
             settings.gpus,
             gpus,
         )
     return with_engine(settings, VllmEngine)
 
 
-def _choose_engine(settings: Settings, gpus: int) -> str:
-    engine, reason = settings.engine, "the config says so"
+def choose_engine(settings: Settings, gpus: int) -> str:
+    engine, reason = settings.engine, _reason(settings, gpus)
     if engine == "auto":
-        engine, reason = "vllm" if gpus else "embedded", f"the cluster has {gpus or 'no'} GPU(s)"
+        engine = "vllm" if gpus else "embedded"
     if engine == "embedded" and settings.names_a_model:
         raise RuntimeError(
             f"The config names {settings.served_name}, but the engine would be `embedded` because {reason}, "
@@ -60,9 +64,11 @@ def _choose_engine(settings: Settings, gpus: int) -> str:
         )
     if engine == "embedded" and settings.drafts != "off":
         raise RuntimeError(f"`drafts` needs `engine: vllm`, but the engine would be `embedded` because {reason}.")
-    model = PP_OCR.id if engine == "embedded" else settings.served_name
-    logger.info("Sunray reads with %s on the %s engine, because %s.", model, engine, reason)
     return engine
+
+
+def _reason(settings: Settings, gpus: int) -> str:
+    return f"the cluster has {gpus or 'no'} GPU(s)" if settings.engine == "auto" else "the config says so"
 
 
 def with_engine(settings: Settings, make_engine: EngineFactory) -> serve.Application:
@@ -82,14 +88,18 @@ def _with_embedded(settings: Settings) -> serve.Application:
 def _front(placement: Placement, reader: Reader, inference: Any, embedded: Any) -> serve.Application:
     settings = placement.settings
     rasterizer = _deploy(Rasterizer, placement.rasterizer(), settings)
-    stages = Stages(reader, rasterizer, inference, embedded, settings.drafts)
+    cross_check = settings.cross_check and settings.engine != "embedded"
+    stages = Stages(reader, rasterizer, inference, embedded, settings.drafts, cross_check)
     return _deploy(serve.ingress()(Ingress), placement.ingress(), settings, stages, placement.pages_in_flight)
 
 
 def _placement(settings: Settings, engine: str) -> Placement:
     cpus, gpus = (int(ray.cluster_resources().get(kind, 0)) for kind in ("CPU", "GPU"))
     runtime_env = dict(ray.get_runtime_context().runtime_env)
-    return Placement(settings.model_copy(update={"engine": engine}), cpus, gpus, runtime_env)
+    settings = settings.model_copy(update={"engine": engine})
+    needs_card = settings.gpus and "max_num_seqs" not in settings.vllm
+    card = smallest_card(settings.accelerator_type) if needs_card else None
+    return Placement(settings, cpus, gpus, runtime_env, card)
 
 
 def _deploy(cls: type, options: dict[str, Any], *arguments: Any) -> Any:

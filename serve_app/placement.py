@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from deployments.inference.cards import Card
 from deployments.settings import Autoscaling, Settings
 
 Options = dict[str, Any]
@@ -22,6 +23,7 @@ class Placement:
     cpus: int
     gpus: int
     runtime_env: Options  # The application's. Serve withholds it from a deployment that has one of its own.
+    card: Card | None = None
 
     @property
     def _prompted(self) -> bool:
@@ -41,8 +43,10 @@ class Placement:
     def _pages_a_replica(self) -> int:
         if self.settings.remote:
             return self.settings.remote.concurrency
+        if not self._prompted:
+            return 2
         # One batch more than the engine runs at once, so that it never waits for a page to be prepared.
-        return self.settings.vllm_arguments["max_num_seqs"] + self.settings.max_batch_size if self._prompted else 2
+        return self.settings.vllm_arguments_on(self.card)["max_num_seqs"] + self.settings.max_batch_size
 
     @property
     def pages_in_flight(self) -> int:

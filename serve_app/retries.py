@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 _WAIT_FOR_A_REPLICA_S = 1200  # Time for a machine to boot and load the weights.
 _LONGEST_PAUSE_S = 300  # Work whose last try took longer than this is not worth holding up all others for.
+_FAILED_START = "The service failed to start. Its log says why, and `sunray doctor` checks its machine."
 
 
 class Fatal(Exception):
@@ -48,7 +49,7 @@ class Retries:
                 raise Refusal("unavailable", f"No replica answered within {self._seconds:g} s.") from None
             except (RayError, RayServeException) as error:
                 if isinstance(cause := _root(error), DeploymentUnavailableError):
-                    raise Refusal("unavailable", "The service failed to start. Its log says why.") from None
+                    raise Refusal("unavailable", _FAILED_START) from None
                 if not isinstance(cause, RayError):
                     raise cause from None
                 metrics().retries.inc()

@@ -46,6 +46,7 @@ class Stages:
     inference: DeploymentHandle[Any]
     embedded: DeploymentHandle[Any] | None = None  # Beside a prompted model.
     drafts: Drafts = "off"
+    cross_check: bool = False
 
     async def open(self, ticket: Ticket, data: "ray.ObjectRef[Any]") -> Contents:
         contents = await _result(self.rasterizer.open.remote(ticket, data))
@@ -56,7 +57,8 @@ class Stages:
     async def read(self, upload: Upload, number: int) -> Page:
         drafts = self.drafts if upload.options.mode == "page" and upload.prompt is None else "off"
         text = upload.options.text_layer == "auto" or drafts != "off"
-        with self._raster(upload, number, self.reader.sizing, text) as raster:
+        evidence = self.cross_check and upload.options.wants_blocks_read and upload.prompt is None
+        with self._raster(upload, number, self.reader.sizing, text, evidence) as raster:
             page = await self._recognize(upload, raster, drafts)
             if upload.options.pictures and any(block.label in FIGURES for block in page.blocks):
                 return await _result(self.rasterizer.illustrate.remote(raster, page))
@@ -92,12 +94,15 @@ class Stages:
                 yield piece
 
     @contextmanager
-    def _raster(self, upload: Upload | None, number: int, sizing: Sizing, text: bool = False) -> Iterator[Any]:
+    def _raster(
+        self, upload: Upload | None, number: int, sizing: Sizing, text: bool = False, evidence: bool = False
+    ) -> Iterator[Any]:
         if not upload:
             yield None
             return
         sizing = dataclasses.replace(sizing, dpi=upload.options.dpi or sizing.dpi)
-        with _cancelling(self.rasterizer.render.remote(upload.ticket, upload.data, number, sizing, text)) as raster:
+        drawing = self.rasterizer.render.remote(upload.ticket, upload.data, number, sizing, text, evidence)
+        with _cancelling(drawing) as raster:
             yield raster
 
 

@@ -1,6 +1,8 @@
 """One block of text as each model writes it, from a box in thousandths."""
 
-from tests.playback import div
+
+def div(html, label="Text", bbox="100 100 900 200"):
+    return f'<div data-bbox="{bbox}" data-label="{label}">{html}</div>'
 
 
 def surya(text, box):

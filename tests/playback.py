@@ -15,9 +15,13 @@ import pymupdf
 import ray
 
 from deployments.errors import Refusal
+from deployments.inference import self_test
 from deployments.inference.engines import Answer, Piece, Token
 from deployments.settings import Settings
 from serve_app.app import with_engine
+from tests.answers import WRITERS, div
+
+SELF_TEST = "self-test"  # In place of a grey, for the answer to that page. It is white, and is held as 255.
 
 
 def grey_pdf(*greys, size=(144, 144), patches=(), inked=(0, 0, 1000, 1000)):
@@ -35,10 +39,6 @@ def grey_pdf(*greys, size=(144, 144), patches=(), inked=(0, 0, 1000, 1000)):
             rules.finish(color=[grey < 128] * 3, closePath=False)
             rules.commit()
         return document.tobytes()
-
-
-def div(html, label="Text", bbox="100 100 900 200"):
-    return f'<div data-bbox="{bbox}" data-label="{label}">{html}</div>'
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,8 @@ class Script:
         await asyncio.sleep(self.seconds)
         if asked.grey in self.gates:
             await self.gates[asked.grey].wait()
+        if asked.prompt.since == 0:
+            return answers.get(SELF_TEST)
         answer = answers.get((asked.grey, asked.text), answers.get(asked.grey, div(f"<p>grey {asked.grey}</p>")))
         return (answer.pop(0) if len(answer) > 1 else answer[0]) if isinstance(answer, list) else answer
 
@@ -125,6 +127,7 @@ class Script:
 class Playback:
     def __init__(self, script, settings):
         self._script = script
+        self._self_test = WRITERS[settings.model](" ".join(self_test.LINES), (70, 270, 930, 680))
         self._call("record", "gpus", os.environ.get("CUDA_VISIBLE_DEVICES"))
         self._call("record", "vllm", settings.vllm_arguments)
 
@@ -144,6 +147,7 @@ class Playback:
         self._call("record", "since", (prompt.since, asked.grey))
         try:
             answer = await self._call("answer", asked)
+            answer = self._self_test if answer is None else answer
             if isinstance(answer, Exception):
                 raise answer
             if isinstance(answer, Crash):

@@ -17,7 +17,7 @@ from bench.compare.sides import Comparison, Peer, config, read
 from deployments.inference.models.surya import SURYA
 
 _CORES = len(os.sched_getaffinity(0))
-_INSTANT = config("bench.engines:instant", gpus_per_replica=0, rasterizers=_CORES)
+_INSTANT = config("bench.engines:instant", gpus_per_replica=0, rasterizers=_CORES, self_test="off")
 
 
 def _render(pdf: bytes, numbers: range) -> None:
@@ -55,9 +55,8 @@ def front_end(rounds: int) -> Iterator[Comparison]:
 
 def scaling(rounds: int) -> Iterator[Comparison]:
     def replicas(count: int) -> servers.Config:
-        return config(
-            "bench.engines:timed", gpus_per_replica=0, replicas=count, rasterizers=1, vllm={"max_num_seqs": 4}, dpi=96
-        )
+        fixed = {"gpus_per_replica": 0, "rasterizers": 1, "vllm": {"max_num_seqs": 4}, "dpi": 96, "self_test": "off"}
+        return config("bench.engines:timed", replicas=count, **fixed)
 
     seconds, digital = 15, documents.born_digital(6)
     with servers.sunray(replicas(1)) as one, servers.sunray(replicas(4), logical_cpus=6) as four:

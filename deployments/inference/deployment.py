@@ -7,19 +7,20 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import Any
 
-from PIL import Image
 from ray import serve
 
 from deployments.errors import Refusal
-from deployments.inference import prompting
+from deployments.inference import prompting, self_test
 from deployments.inference.batch import Generation, prepare_batch
-from deployments.inference.engines import Answer, Engine, Piece, Prompt, Sampling
+from deployments.inference.checks import cross_check
+from deployments.inference.engines import Answer, Engine, Piece, Prompt
 from deployments.inference.engines.remote import server_problem
+from deployments.inference.flags import flag_failed_self_test
 from deployments.inference.models import MODELS
 from deployments.inference.reading import Reading, failed_page, turned_back
 from deployments.metrics import metrics
 from deployments.options import Options
-from deployments.rasterizer.raster import Pixels, Raster
+from deployments.rasterizer.raster import Raster
 from deployments.results import Page
 from deployments.settings import Batching, Settings
 
@@ -29,7 +30,7 @@ EngineFactory = Callable[[Settings], Engine]
 
 
 class Inference:
-    """Reads pages with a vision-language model. Serve sends it none until the constructor's warm-up is over."""
+    """Reads pages with a vision-language model. Serve sends it none until the constructor's self-test is over."""
 
     async def __init__(self, settings: Settings, make_engine: EngineFactory) -> None:  # type: ignore[misc]
         self._settings = settings
@@ -37,7 +38,8 @@ class Inference:
         if settings.remote and (problem := await server_problem(settings, 10)):
             raise RuntimeError(problem)
         self._engine = make_engine(settings)
-        await self._try_engine()
+        self._failed_self_test: object = None
+        await (self._try_engine() if settings.self_test == "off" else self._self_test())
 
     async def reconfigure(self, user_config: dict[str, Any]) -> None:
         """Serve calls this after the constructor, and again whenever the config's `user_config` changes."""
@@ -53,7 +55,9 @@ class Inference:
                 write = self._model.write_draft
                 draft = await asyncio.to_thread(write, guess) if guess and guess.blocks and write else ""
                 reading = await prompting.read(self._model, upright, options, partial(self._ask, since), draft)
-            return turned_back(reading, upright.size, turns).page(raster, self._settings.served_name)
+            if self._settings.cross_check and options.wants_blocks_read:
+                reading.warnings += await asyncio.to_thread(cross_check, reading.blocks, upright, turns)
+            return self._page(turned_back(reading, upright.size, turns), raster)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
 
@@ -65,8 +69,7 @@ class Inference:
                 text, warnings = await prompting.reply(self._model, upright, prompt, partial(self._ask, since))
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
-        page = Reading(warnings=warnings).page(raster, self._settings.served_name)
-        return page.model_copy(update={"markdown": text})
+        return self._page(Reading(warnings=warnings), raster).model_copy(update={"markdown": text})
 
     async def chat(self, raster: Raster | None, prompt: Prompt) -> AsyncIterator[Piece | Refusal]:
         """The model as it is, with no watch kept over it. The last thing sent may be why it failed."""
@@ -89,6 +92,11 @@ class Inference:
         except Exception as error:
             await self.check_health()
             yield Refusal("engine_failed", str(error) or type(error).__name__)
+
+    def _page(self, reading: Reading, raster: Raster) -> Page:
+        if self._failed_self_test and not raster.blank:
+            reading.warnings.insert(0, self_test.FAILED)
+        return reading.page(raster, self._settings.served_name)
 
     async def _ask(self, since: int, prompt: Prompt) -> Answer:
         try:
@@ -124,11 +132,22 @@ class Inference:
                     _end_replica("The engine has stopped answering.")
             raise TimeoutError(f"The model did not finish within {seconds:g} s (`page_timeout_s`).") from None
 
+    async def _self_test(self) -> None:
+        answer = await self._ask_unbatched(self_test.prompt(self._model))
+        if not (failure := self_test.failure(self._model, answer)):
+            logger.info("The model passed its self-test.")
+        elif self._settings.self_test == "fail":
+            raise RuntimeError(f"{failure} With `self_test: warn`, the service would start.")
+        else:
+            logger.error("%s Every page will carry a warning.", failure)
+            self._failed_self_test = flag_failed_self_test()
+
     async def _try_engine(self) -> None:
-        strip = Pixels.of(Image.new("RGB", self._model.sizing.fit((512, 128)), "white"))
-        prompt = Prompt.about(strip, self._model.page_prompt, Sampling(max_tokens=4), since=0)  # Ahead of any queue.
+        await self._ask_unbatched(self_test.prompt(self._model, max_tokens=4))
+
+    async def _ask_unbatched(self, prompt: Prompt) -> Answer:
         [prepared] = await self._engine.prepare([prompt])
-        await Generation(self._engine, prompt, prepared).answer()
+        return await Generation(self._engine, prompt, prepared).answer()
 
     async def check_health(self) -> None:
         try:

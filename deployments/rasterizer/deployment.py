@@ -61,11 +61,15 @@ class Rasterizer:
 
         return await self._in_turn(check)
 
-    async def render(self, ticket: Ticket, data: NDArray[np.uint8], number: int, sizing: Sizing, text: bool) -> Raster:
+    async def render(
+        self, ticket: Ticket, data: NDArray[np.uint8], number: int, sizing: Sizing, text: bool, evidence: bool
+    ) -> Raster:
+        """With `evidence`, the page comes with what a model's reading is checked against."""
+
         def draw() -> Raster:
             with metrics().timed("rasterize"):
-                raster = self._open(ticket, data).render(number, sizing, text)
-                _ = raster.marks  # Found here, where CPUs are plenty, and sent along.
+                raster = self._open(ticket, data).render(number, sizing, text, words=evidence)
+                _ = raster.marks, evidence and raster.strips  # Found here, where CPUs are plenty, and sent along.
                 return raster
 
         return await self._in_turn(draw)

@@ -30,7 +30,7 @@ class ImageFile:
         with self._decoding():
             self._load(1)
 
-    def render(self, number: int, sizing: Sizing, text: bool = False) -> Raster:
+    def render(self, number: int, sizing: Sizing, text: bool = False, words: bool = False) -> Raster:
         image, zoom = self.upright(number)
         size = sizing.fit((round(image.width * zoom[0]), round(image.height * zoom[1])))
         pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS))

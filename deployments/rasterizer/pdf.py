@@ -11,6 +11,7 @@ from deployments.rasterizer.raster import Pixels, Raster
 from deployments.rasterizer.scans import draw_scan
 from deployments.rasterizer.sizing import Sizing
 from deployments.rasterizer.text_layer import visible_lines
+from deployments.rasterizer.words import painted_words
 
 # MuPDF prints what it cannot parse, and that may quote the document.
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -61,7 +62,7 @@ class Pdf:
         if not self.document.authenticate(password.encode(errors="replace").decode()):
             raise Refusal("wrong_password", "The password does not open this PDF.")
 
-    def render(self, number: int, sizing: Sizing, text: bool = False) -> Raster:
+    def render(self, number: int, sizing: Sizing, text: bool = False, words: bool = False) -> Raster:
         pymupdf.TOOLS.reset_mupdf_warnings()
         try:
             page = self.document[number - 1]
@@ -74,12 +75,13 @@ class Pdf:
                 array = _draw(page, matrix)[:down, :across]
             damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
             lines = visible_lines(page, matrix, array) if text else []
+            own_words = painted_words(page, matrix, array.shape) if words else None
         except MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
         if damaged:
             pymupdf.TOOLS.store_shrink(100)  # From its cache, MuPDF would draw the same again without a word.
         warnings = ("This page of the PDF is damaged, and parts of it may be missing.",) if damaged else ()
-        return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines)
+        return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines, own_words)
 
 
 def _draw(page: pymupdf.Page, matrix: pymupdf.Matrix) -> NDArray[np.uint8]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from deployments.boxes import Box, Size, intersection, place, widen
+from deployments.boxes import Box, Size, intersection, place, turn, widen
 from deployments.rasterizer import ink
 from deployments.rasterizer.sizing import Sizing
 
@@ -62,6 +62,20 @@ class Line:
     font: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Words:
+    """A PDF's own words, in the file's order."""
+
+    texts: list[str]
+    boxes: ink.Boxes  # In the page's `pixels`.
+    lines: list[int]  # For each word, the number of its line.
+
+    def turned(self, size: Size, turns: int) -> "Words":
+        """Clockwise, with their page of `size`."""
+        boxes = [turn(box, size, turns) for box in self.boxes.tolist()]
+        return Words(self.texts, np.array(boxes, np.float32), self.lines)
+
+
 @dataclass(frozen=True)
 class Raster:
     """One page. Results are measured in its `size`, while `pixels` has the size that the model wants."""
@@ -72,14 +86,28 @@ class Raster:
     warnings: tuple[str, ...] = ()
     zoom: tuple[float, float] = (1, 1)  # By how much `size` understates the page: a tiny one, or a fax's height.
     text: list[Line] = field(default_factory=list)  # A PDF's own, if that was asked for.
+    words: Words | None = None  # The same in less detail, and far quicker to get.
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What was found in the ink is sent along, and the ink itself is not."""
+        return {name: value for name, value in vars(self).items() if name != "_ink"}
 
     @property
     def frame(self) -> Box:
         return 0, 0, *self.size
 
     @cached_property
+    def _ink(self) -> ink.Mask:
+        return ink.ink(self.pixels.array)
+
+    @cached_property
     def marks(self) -> ink.Mask:
-        return ink.marks(ink.ink(self.pixels.array))
+        return ink.marks(self._ink)
+
+    @cached_property
+    def strips(self) -> ink.Boxes:
+        """In `pixels`."""
+        return ink.strips(self._ink) * np.float32(self.pixels.size[1] / self._ink.shape[0])
 
     @property
     def blank(self) -> bool:
@@ -102,7 +130,8 @@ class Raster:
     def upright(self, turns: int) -> "Raster":
         """The page turned anticlockwise by so many quarters."""
         size, zoom = (self.size[::-1], self.zoom[::-1]) if turns % 2 else (self.size, self.zoom)
-        return Raster(self.number, size, Pixels.of(np.rot90(self.pixels.array, turns)), zoom=zoom)
+        words = self.words and self.words.turned(self.pixels.size, -turns % 4)
+        return Raster(self.number, size, Pixels.of(np.rot90(self.pixels.array, turns)), zoom=zoom, words=words)
 
     def crop(self, box: Box, sizing: Sizing) -> Pixels:
         """The part of the page in `box`, at the size that the model wants."""

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from deployments.rasterizer.raster import Line
 
 _PAINTED = 16 | 32  # MuPDF's flags for filled and stroked text. A scanner's hidden layer is neither.
-_COARSE = 4
+COARSE = 4
 _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
 )
@@ -42,14 +42,14 @@ def visible_lines(page: pymupdf.Page, matrix: pymupdf.Matrix, array: NDArray[np.
     level_lines = [line for block in blocks for line in block["lines"] if not line["wmode"]]
     if not level_lines:
         return []
-    covered = _under_images(page, to_pixels, array.shape)
+    covered = under_images(page.get_bboxlog(), to_pixels, array.shape)
     lines = []
     for line in level_lines:
         cos, sin = line["dir"]
         placing = np.reshape(pymupdf.Matrix(cos, sin, -sin, cos, 0, 0) * to_pixels, (3, 2))
         words = [word for word in _words(line) if _shows(_corners(word, placing, -0.08, 0.7, 0.2), array, covered)]
         lines += [_line(run, placing) for run in _runs(words)]
-    return _once([line for line in lines if not any(map(_is_unmapped, line.text))])
+    return _once([line for line in lines if not any(map(is_unmapped, line.text))])
 
 
 def _words(line: dict[str, Any]) -> list[list[_Letter]]:
@@ -103,15 +103,17 @@ def _shows(corners: NDArray[Any], array: NDArray[np.uint8], covered: NDArray[np.
     """False for white on white, for a blacked-out word, and for text under a scan."""
     (x0, y0), (x1, y1) = corners.min(axis=0).clip(0).astype(int), corners.max(axis=0).clip(0).astype(int) + 1
     patch = array[y0:y1, x0:x1]
-    return bool(patch.size and (patch != patch[0, 0]).any() and not covered[y0 // _COARSE, x0 // _COARSE])
+    return bool(patch.size and (patch != patch[0, 0]).any() and not covered[y0 // COARSE, x0 // COARSE])
 
 
-def _under_images(page: pymupdf.Page, to_pixels: pymupdf.Matrix, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    """Where an image was painted after the last text."""
-    covered = np.zeros((shape[0] // _COARSE + 1, shape[1] // _COARSE + 1), bool)
-    for kind, box in page.get_bboxlog():
+def under_images(
+    painted: list[tuple[str, Any]], to_pixels: pymupdf.Matrix, shape: tuple[int, ...], elsewhere: bool = False
+) -> NDArray[np.bool_]:
+    """Where an image was painted after the last text, in cells of `COARSE` pixels. `elsewhere` is for neither."""
+    covered = np.full((shape[0] // COARSE + 1, shape[1] // COARSE + 1), elsewhere)
+    for kind, box in painted:
         if kind in ("fill-image", "fill-text", "stroke-text"):
-            x0, y0, x1, y1 = (max(0, int(edge / _COARSE)) for edge in pymupdf.Rect(box) * to_pixels)
+            x0, y0, x1, y1 = (max(0, int(edge / COARSE)) for edge in pymupdf.Rect(box) * to_pixels)
             margin = 0 if kind == "fill-image" else 2
             covered[max(y0 - margin, 0) : y1 + margin, max(x0 - margin, 0) : x1 + margin] = kind == "fill-image"
     return covered
@@ -148,7 +150,7 @@ def _plain(character: str) -> str:
     return "-" if character == "\xad" else character
 
 
-def _is_unmapped(character: str) -> bool:
+def is_unmapped(character: str) -> bool:
     return character == "\ufffd" or unicodedata.category(character) in ("Cc", "Co", "Cs")
 
 

@@ -8,12 +8,16 @@ from ray import serve
 from ray.serve.schema import DeploymentStatusOverview
 
 from deployments.errors import Refusal
+from deployments.inference import self_test
 from deployments.inference.engines.remote import server_problem
-from deployments.settings import Autoscaling, Replicas
+from deployments.inference.flags import any_failed_self_test
+from deployments.settings import Autoscaling, Replicas, Settings
 from serve_app.pipeline import Pipeline
 
 # Remembered, because Serve lists none while it builds a new config, though their replicas go on working.
 _deployments: dict[str, DeploymentStatusOverview] = {}
+
+SelfTest = Literal["passed", "failed", "off"]
 
 
 class Health(BaseModel):
@@ -24,6 +28,8 @@ class Health(BaseModel):
     model_path: str = Field(description="`model`, as the DeepSeek-OCR server calls it.")
     cuda_available: bool
     cuda_device_count: int = Field(description="The GPUs that running replicas hold.")
+    self_test: SelfTest | None = Field(description="`failed` if any replica's has. Null while no model is running.")
+    warnings: list[str]
 
 
 async def check(pipeline: Pipeline, response: Response) -> Health:
@@ -39,6 +45,7 @@ async def check(pipeline: Pipeline, response: Response) -> Health:
     # surya-ocr gives this route one second.
     ready = able and not (settings.remote and await server_problem(settings, 0.8))
     gpus = math.ceil(_running(inference) * settings.gpus)
+    tested = await _self_test(settings) if _running(inference) else None
     response.status_code = 200 if ready else 503
     return Health(
         status="healthy" if ready else "unavailable",
@@ -48,7 +55,15 @@ async def check(pipeline: Pipeline, response: Response) -> Health:
         model_path=pipeline.reader.id,
         cuda_available=gpus > 0,
         cuda_device_count=gpus,
+        self_test=tested,
+        warnings=[self_test.FAILED] if tested == "failed" else [],
     )
+
+
+async def _self_test(settings: Settings) -> SelfTest:
+    if settings.self_test == "off" or settings.engine == "embedded":
+        return "off"
+    return "failed" if await asyncio.to_thread(any_failed_self_test) else "passed"
 
 
 def _running(deployment: DeploymentStatusOverview) -> int:

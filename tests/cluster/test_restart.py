@@ -55,7 +55,7 @@ def test_a_job_is_finished_after_kill_9_without_reading_its_finished_pages_again
 def test_reading_one_file_starts_a_service_prints_only_the_text_and_leaves_no_process(private_home, tmp_path):
     (tmp_path / "numpy.py").write_text("raise SystemExit('A folder of documents was run.')")
     mark = {"SUNRAY_TEST": str(tmp_path), "CUDA_VISIBLE_DEVICES": ""}
-    run = sunray("read", samples.INVOICE, cwd=tmp_path, env=os.environ | mark)
+    run = sunray("read", samples.INVOICE, cwd=tmp_path, env=os.environ | mark | {"CUDA_VISIBLE_DEVICES": ""})
     assert (run.returncode, run.stderr) == (0, "")
     assert run.stdout.startswith("# Invoice 2041\n") and run.stdout.endswith("| Mounting rail | 8 | 126.40 |\n")
     wait_until(

@@ -17,6 +17,10 @@ def granite(cluster, shipped):
         yield service
 
 
+def test_real_weights_pass_the_self_test(granite):
+    assert granite.http.get("/health").json()["self_test"] == "passed"
+
+
 def test_a_pdf_is_read_over_http(granite):
     document = granite.post(samples.INVOICE.read_bytes()).json()
     [page] = document["pages"]

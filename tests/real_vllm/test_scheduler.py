@@ -50,12 +50,12 @@ def engine(tmp_path_factory, runner):
     twin["args"]["vllm"] |= {"max_num_seqs": 2, "max_model_len": 2048, "num_gpu_blocks_override": 24}
 
     async def start():
-        return vllm.VllmEngine(Settings(**twin["args"]))
+        return vllm.VllmEngine(Settings(**twin["args"], scheduler="sunray"))
 
     with pytest.MonkeyPatch.context() as patch:
         for name, value in (twin["runtime_env"]["env_vars"] | {"VLLM_WORKER_MULTIPROC_METHOD": "spawn"}).items():
             patch.setenv(name, value)
-        patch.setattr(vllm, "RayPrometheusStatLogger", Recorder)
+        patch.setattr(vllm, "StatLogger", Recorder)
         engine = runner.run(start())
         yield engine
         engine.shutdown()

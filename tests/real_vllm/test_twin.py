@@ -9,14 +9,11 @@ import pytest
 from PIL import Image
 
 from bench.twin import RECITAL, build_twin
+from deployments.inference import self_test
 from tests import samples
 from tests.service import chat, dashboard_metrics, image, outcome, wait_until
 
 PNG = samples.saved(samples.scan(samples.pdf("A page")))
-ON_A_CPU = {
-    "enforce_eager": True,  # There are no CUDA graphs.
-    "enable_prefix_caching": False,  # Together with multi-token prediction, it calls a Triton kernel.
-}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +26,7 @@ def twin(cluster, shipped, weights):
     config, application = shipped("surya-24gb.yaml")
     application["runtime_env"] = shipped("granite-cpu.yaml")[1]["runtime_env"]
     application["args"]["gpus_per_replica"] = 0
-    application["args"]["vllm"] |= ON_A_CPU | {"model": weights}
+    application["args"]["vllm"] |= {"model": weights, "enforce_eager": True}  # A CPU has no CUDA graphs.
     application["args"] |= {"page_timeout_s": 30, "pages_in_flight": 8}
     with cluster.deploying(config) as service:
         application = outcome()
@@ -60,6 +57,11 @@ def test_concurrent_requests_share_batches(cluster, twin, weights):
     )
     print(f"16 requests went in {count:.0f} batches")
     assert count < 16
+
+
+def test_weights_that_cannot_read_fail_the_self_test(twin):
+    assert twin.http.get("/health").json()["self_test"] == "failed"
+    assert self_test.FAILED in twin.pages(samples.pdf("A page"))[0]["warnings"]
 
 
 def test_the_dashboard_s_vllm_metrics_are_exported(cluster, twin):

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 import ray
 import yaml
@@ -23,7 +25,6 @@ def test_every_config_serves_ocr_on_this_machine_only(path):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        ({"engine": "auto"}, "vLLM is not installed"),  # The cluster has a GPU.
         ({"engine": "embedded", "replica": 2}, "replica\n  Extra inputs are not permitted"),
         ({"model": "surya"}, "must be one of datalab-to/surya-ocr-2"),
     ],
@@ -33,6 +34,12 @@ def test_a_config_that_cannot_be_served_stops_the_start_and_says_why(cluster, ar
         application = outcome()
         assert application.status == "DEPLOY_FAILED"
         assert message in application.message
+
+
+def test_a_cluster_with_a_gpu_needs_vllm(cluster, monkeypatch):
+    monkeypatch.setitem(sys.modules, "vllm", None)  # `make run` may have installed it.
+    with pytest.raises(RuntimeError, match=r"vLLM is not installed.*sunray doctor"):
+        build(Settings(engine="auto"))
 
 
 @pytest.mark.parametrize("engine", ["auto", "embedded"])

@@ -32,6 +32,8 @@ def test_a_replica_has_its_gpu_and_is_healthy_only_while_its_engine_is_warm_and_
         "model_path": "datalab-to/surya-ocr-2",
         "cuda_available": True,
         "cuda_device_count": 1,
+        "self_test": "passed",
+        "warnings": [],
     }
     assert script.seen("gpus") == ["0"]
 

@@ -1,7 +1,9 @@
 """vLLM's `AsyncLLM`, in the replica's process."""
 
+import asyncio
 import dataclasses
 import difflib
+import logging
 import os
 import tempfile
 import uuid
@@ -13,19 +15,26 @@ from typing import Any
 from filelock import FileLock
 from vllm import AsyncEngineArgs, SamplingParams
 from vllm.exceptions import VLLMClientError
+from vllm.platforms import current_platform
 from vllm.renderers import ChatParams
 from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams
+from vllm.third_party.pynvml import NVMLError
 from vllm.v1.engine.async_llm import AsyncLLM
 from vllm.v1.metrics.ray_wrappers import RayPrometheusStatLogger
 
 from deployments.errors import Refusal
+from deployments.inference.cards import Card
 from deployments.inference.drafts import hooks
 from deployments.inference.engines import Piece, Prompt, Token
+from deployments.inference.engines.detokenizer import Detokenizer, Vocabulary
 from deployments.inference.models import MODELS
 from deployments.settings import Settings
 
+logger = logging.getLogger("ray.serve")
+
 _SCHEDULER = f"{__package__}.scheduler.quiet_scheduler"
 _TOKENS_A_PIECE = 64  # Each piece costs the replica's one event loop some time.
+_SIZED_TO_THE_CARD = ("dtype", "max_num_seqs", "max_num_batched_tokens")
 
 
 def check_arguments(arguments: dict[str, Any]) -> None:
@@ -36,47 +45,84 @@ def check_arguments(arguments: dict[str, Any]) -> None:
             raise ValueError(f"vllm: {name!r} is not one of vLLM's engine arguments.{hint}")
 
 
+def engine_arguments(settings: Settings) -> dict[str, Any]:
+    """For the card that this process sees."""
+    arguments = settings.vllm_arguments_on(_own_card())
+    if settings.scheduler == "sunray":
+        arguments["scheduler_cls"] = _SCHEDULER
+    if settings.drafts != "off":
+        arguments |= hooks.engine_arguments(settings.max_draft_tokens or MODELS[settings.model].longest_draft)
+    return arguments
+
+
+def _own_card() -> Card | None:
+    if not current_platform.is_cuda():
+        return None
+    major, minor = current_platform.get_device_capability()
+    try:
+        memory_gib = current_platform.get_device_total_memory() / 2**30
+    except NVMLError:  # A card that shares the machine's memory reports none.
+        return None
+    return Card(current_platform.get_device_name(), memory_gib, major + minor / 10)
+
+
+class StatLogger(RayPrometheusStatLogger):
+    def record(self, scheduler_stats: Any, iteration_stats: Any, *arguments: Any, **keywords: Any) -> None:
+        if iteration_stats:
+            # The answers in one step have all waited as long, and Ray's histograms are slow to take a sample.
+            del iteration_stats.inter_token_latencies_iter[1:]
+        super().record(scheduler_stats, iteration_stats, *arguments, **keywords)
+
+
 class VllmEngine:
     def __init__(self, settings: Settings) -> None:
-        arguments, model = {"scheduler_cls": _SCHEDULER} | settings.vllm_arguments, MODELS[settings.model]
-        if settings.drafts != "off":
-            arguments |= hooks.engine_arguments(settings.max_draft_tokens or model.longest_draft)
+        os.environ.update(settings.vllm_environment | os.environ)
+        model = MODELS[settings.model]
         self._extra_sampling = model.extra_sampling
         self._chat = ChatParams(
             chat_template_content_format=model.content_format,
             chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
         )
         try:
+            arguments = engine_arguments(settings)
+            logger.info("vLLM starts with %s.", {name: arguments.get(name) for name in _SIZED_TO_THE_CARD})
             with _card_to_itself(settings):
-                engine_arguments = AsyncEngineArgs(**arguments)
-                self._llm = AsyncLLM.from_engine_args(engine_arguments, stat_loggers=[RayPrometheusStatLogger])
+                self._llm = AsyncLLM.from_engine_args(AsyncEngineArgs(**arguments), stat_loggers=[StatLogger])
         except Exception as error:
             raise RuntimeError(
-                f"vLLM could not start {arguments['model']}: {error}\n"
+                f"vLLM could not start {settings.vllm_arguments['model']}: {error}\n"
+                "Run `sunray doctor CONFIG` on this machine: it checks the driver, the cards, the compiler and more. "
                 "If the weights did not load, check that this machine reaches the model hub (and HF_TOKEN, "
                 "for a gated model), or download them and set `vllm: {model: FOLDER}`. "
                 "Otherwise check the `vllm` settings against the card; vLLM's own log is above."
             ) from error
+        self._vocabulary = Vocabulary(self._llm.renderer.get_tokenizer())
 
     async def prepare(self, prompts: list[Prompt]) -> Sequence[Any]:
+        conversations = await asyncio.to_thread(lambda: [_conversation(prompt) for prompt in prompts])
         try:
-            _, inputs = await self._llm.renderer.render_chat_async([_conversation(p) for p in prompts], self._chat)
+            _, inputs = await self._llm.renderer.render_chat_async(conversations, self._chat)
         except (VLLMClientError, ValueError) as error:
             raise Refusal("invalid_request", f"The model cannot take this input: {error}") from error
         return inputs
 
     async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
+        detokenizer = Detokenizer(self._vocabulary, prompt.sampling.skip_special_tokens)
         try:
-            results = self._llm.generate(prepared, self._sampling(prompt), uuid.uuid4().hex, priority=prompt.since)
+            sampling = self._sampling(prompt)
+            results = self._llm.generate(prepared, sampling, uuid.uuid4().hex, priority=prompt.since)
             async with aclosing(results):
                 async for result in results:
                     [output] = result.outputs
                     if output.finish_reason not in (None, "stop", "length"):
                         raise RuntimeError(f"vLLM ended the answer early ({output.finish_reason}).")
-                    places = zip(output.token_ids, output.logprobs or (), strict=False)
-                    tokens = [_token(chosen, place, prompt.alternatives) for chosen, place in places]
+                    if sampling.detokenize:
+                        text, tokens = output.text, _tokens(output, prompt.alternatives)
+                    else:
+                        drop_last = output.finish_reason == "stop" and not sampling.include_stop_str_in_output
+                        text, tokens = detokenizer.add(output.token_ids, _chosen_logprobs(output), drop_last)
                     counts = len(result.prompt_token_ids), *hooks.drafted_and_accepted(output)
-                    yield Piece(output.text, tokens, output.finish_reason, *counts)
+                    yield Piece(text, tokens, output.finish_reason, *counts)
         except (VLLMClientError, ValueError) as error:
             raise Refusal("invalid_request", str(error)) from error
 
@@ -88,6 +134,7 @@ class VllmEngine:
             extra_args=self._extra_sampling | self._draft(prompt.draft) or None,
             logprobs=prompt.alternatives,
             flat_logprobs=True,
+            detokenize=bool(prompt.sampling.stop or prompt.alternatives),  # Only these need vLLM's own, slower way.
             output_kind=RequestOutputKind.DELTA,
             stream_interval=1 if prompt.live else _TOKENS_A_PIECE,
         )
@@ -116,6 +163,17 @@ def _card_to_itself(settings: Settings) -> AbstractContextManager[Any]:
 def _conversation(prompt: Prompt) -> list[Any]:
     pixels = prompt.pixels
     return prompt.conversation(pixels and {"type": "image_pil", "image_pil": pixels.image(), "uuid": pixels.name})
+
+
+def _chosen_logprobs(output: Any) -> list[float]:
+    """Straight from the flat lists, in which each place begins with the token that was chosen."""
+    flat = output.logprobs
+    return [flat.logprobs[start] for start in flat.start_indices]
+
+
+def _tokens(output: Any, alternatives: int) -> list[Token]:
+    places = zip(output.token_ids, output.logprobs or (), strict=False)
+    return [_token(chosen, place, alternatives) for chosen, place in places]
 
 
 def _token(chosen: int, place: dict[int, Any], alternatives: int) -> Token:

@@ -97,10 +97,10 @@ DEEPSEEK_OCR = Model(
     units=_UNITS,
     vllm_arguments={
         "max_model_len": 8192,
-        "max_num_seqs": 32,
         "enable_prefix_caching": False,
         "logits_processors": ["vllm.model_executor.models.deepseek_ocr:NGramPerReqLogitsProcessor"],
     },
+    vllm_environment={"VLLM_USE_V2_MODEL_RUNNER": "0"},  # The runner that CUDA would take refuses that processor.
     content_format="string",
     # No 30 tokens twice within 90, except `<td>` and `</td>`.
     extra_sampling={"ngram_size": 30, "window_size": 90, "whitelist_token_ids": [128821, 128822]},

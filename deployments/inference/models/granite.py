@@ -148,5 +148,6 @@ GRANITE_DOCLING = Model(
     opening=_OPENING,
     units=_UNITS,
     write_draft=write_draft,
-    vllm_arguments={"max_model_len": 8192, "max_num_seqs": 32},
+    vllm_arguments={"max_model_len": 8192},
+    dtype_without_bfloat16="float32",
 )

@@ -26,6 +26,8 @@ class Model(Reader):
     opening: re.Pattern[str]  # What opens a block in an answer. Its last four groups are the block's box.
     units: Size  # What those boxes call the whole image's width and height.
     vllm_arguments: dict[str, Any]
+    vllm_environment: dict[str, str] = field(default_factory=dict)
+    dtype_without_bfloat16: str = "float16"  # On a card such as the T4.
     content_format: str = "openai"  # Whether the chat template takes a message's parts, or one "string".
     extra_sampling: dict[str, Any] = field(default_factory=dict)  # For a logits processor.
     write_draft: Callable[[Page], str] | None = None  # A page from the embedded reader, as the model would write it.

@@ -119,7 +119,6 @@ SURYA = Model(
     units=UNITS,
     vllm_arguments={
         "max_model_len": 18000,
-        "max_num_seqs": 32,
         "max_num_batched_tokens": 8192,
         "enable_prefix_caching": True,
         "mm_processor_kwargs": {"min_pixels": 3136, "max_pixels": _SIZING.max_pixels},

@@ -1,0 +1,126 @@
+"""What two texts have in common, in whatever order they give it and wherever they put their spaces."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Runs of at least so many characters are matched, the long ones first, so that a stock phrase finds its own place.
+_RUN_LENGTHS = (32, 8)
+_MOST_CANDIDATES = 8  # Places that are tried for one run. A page may say the same thing a thousand times.
+_STRIDE = 1024  # Characters that are compared at once.
+
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
+# LaTeX commands, accents, and all punctuation but what belongs to a number.
+_IGNORED = re.compile(r"\\[a-z]+|_|[^\w\n.,-]|(?<!\d)[.,]|[.,](?!\d)|-(?!\n?\d)")
+_NUMBER = re.compile(r"(?:^-)?\d+(?:[.,]\d+)*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Number:
+    value: str
+    word: int
+    start: int  # In its text's `flat`.
+
+
+class Text:
+    """Words, and the same as one string of only their letters and numbers."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.words = words
+        folded = unicodedata.normalize("NFKD", "\n".join(words)).casefold()
+        self._lines = _IGNORED.sub("", _DASHES.sub("-", folded))
+        self.keys = self._lines.split("\n") if words else []
+        self.flat = "".join(self.keys)
+        self.codes = np.frombuffer(self.flat.encode("utf-32-le"), np.uint32)
+        self.starts = [0, *accumulate(map(len, self.keys))]
+        self.partners = np.full(len(self.flat), -1)  # For each character, where the other text has it.
+
+    def numbers(self) -> Iterator[Number]:
+        line_starts = [start + word for word, start in enumerate(self.starts)]
+        for found in _NUMBER.finditer(self._lines):
+            word = bisect_right(line_starts, found.start()) - 1
+            yield Number(found[0], word, found.start() - word)
+
+    def unmatched(self) -> NDArray[np.intp]:
+        """For each word, how many of its characters the other text lacks."""
+        return np.diff(np.concatenate([[0], np.cumsum(self.partners < 0)])[self.starts])
+
+    def is_matched(self, number: Number) -> bool:
+        return bool((self.partners[number.start : number.start + len(number.value)] >= 0).all())
+
+
+def align(ours: Text, theirs: Text) -> None:
+    """Fills in the `partners` of both. Each character is matched at most once."""
+    for length in _RUN_LENGTHS:
+        _match_runs(ours, theirs, length)
+    _match_words(ours, theirs)
+
+
+def _match_runs(ours: Text, theirs: Text, length: int) -> None:
+    places = defaultdict(list)
+    for start, end in _gaps(theirs):
+        for place in range(start, end - length + 1):
+            places[theirs.flat[place : place + length]].append(place)
+    for start, end in _gaps(ours):
+        while start <= end - length:
+            free = places.get(ours.flat[start : start + length], [])
+            runs = [(_run_length(ours, start, end, theirs, place), -place) for place in free[:_MOST_CANDIDATES]]
+            if not runs:
+                start += 1
+                continue
+            longest, place = max(runs)
+            if longest < length:  # These places have been taken since.
+                del free[:_MOST_CANDIDATES]
+                continue
+            _pair(ours, start, theirs, -place, longest)
+            start += longest
+
+
+def _run_length(ours: Text, start: int, end: int, theirs: Text, place: int) -> int:
+    length = 0
+    while True:
+        a, b = start + length, place + length
+        span = min(_STRIDE, end - a, len(theirs.flat) - b)
+        fits = (ours.codes[a : a + span] == theirs.codes[b : b + span]) & (theirs.partners[b : b + span] < 0)
+        if not fits.all():
+            return length + int(fits.argmin())
+        length += span
+        if span < _STRIDE:
+            return length
+
+
+def _match_words(ours: Text, theirs: Text) -> None:
+    """Short words that stand alone, such as the cells of a table that the two give in different orders."""
+    spare = defaultdict(list)
+    for word in _spare_words(theirs)[::-1]:
+        spare[theirs.keys[word]].append(word)
+    for word in _spare_words(ours):
+        if same := spare[key := ours.keys[word]]:
+            _pair(ours, ours.starts[word], theirs, theirs.starts[same.pop()], len(key))
+
+
+def _spare_words(text: Text) -> list[int]:
+    return np.flatnonzero(text.unmatched()).tolist()
+
+
+def _pair(ours: Text, start: int, theirs: Text, place: int, length: int) -> None:
+    ours.partners[start : start + length] = np.arange(place, place + length)
+    theirs.partners[place : place + length] = np.arange(start, start + length)
+
+
+def _gaps(text: Text) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(text.partners < 0, prepend=False, append=False))
+    return [(start, end) for start, end in edges.reshape(-1, 2).tolist()]
+
+
+def surplus(numbers: list[Number], others: list[Number]) -> list[Number]:
+    """Those whose value comes more often among `numbers` than among `others`."""
+    more = Counter(number.value for number in numbers) - Counter(number.value for number in others)
+    return [number for number in numbers if number.value in more]

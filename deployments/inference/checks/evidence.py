@@ -1,0 +1,114 @@
+"""A page's words and print, beside the blocks that a model read on it. Boxes here are in the page's `pixels`."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from deployments.boxes import Box, place
+from deployments.rasterizer.ink import Boxes, Mask
+from deployments.rasterizer.raster import Raster, Words
+from deployments.rasterizer.text_layer import COARSE, is_unmapped
+from deployments.results import FIGURES, Block
+
+# A PDF keeps these scripts' letters in the order of their glyphs, not of their reading: Hebrew to Tibetan, Burmese,
+# Khmer, and the presentation forms of Hebrew and Arabic.
+_REORDERED = re.compile("[\u0590-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufefc]")
+# What a font with a wrong encoding gives: signs or a change of case inside a word, or nothing but accented letters.
+_GIBBERISH = re.compile(
+    r"[a-z][A-Z][a-z]*[A-Z]|[A-Za-z][\[\]^_`\\][A-Za-z]|[À-ÿ]{4}|\b[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz]{6}"
+)
+_MOST_UNSOUND = 0.5  # With more of its words in such lines, the rest of a page's text is not trusted either.
+_LEAST_CONTRAST = 48  # Between a letter and its paper.
+
+
+class Mismatch(NamedTuple):
+    kind: str
+    box: Box  # In the page's `size`.
+    what: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    raster: Raster
+    blocks: list[Block]
+    boxes: Boxes  # The blocks'.
+    words: Words  # The PDF's own, where they are sound.
+    strips: Boxes  # The print that those words do not account for.
+
+    @classmethod
+    def of(cls, raster: Raster, blocks: list[Block]) -> Self:
+        boxes = np.array([place(b.bbox, raster.size, (0, 0, *raster.pixels.size)) for b in blocks], np.float32)
+        words = sound_words(raster.words)
+        return cls(raster, blocks, boxes, words, raster.strips[~lie_in(raster.strips, words.boxes, raster)])
+
+    def in_figures(self, boxes: Boxes) -> Mask:
+        """Or in equations. Nobody expects their text to be copied."""
+        return lie_in(boxes, self.boxes[[not is_copied(block) for block in self.blocks]], self.raster)
+
+    def on_page(self, boxes: Boxes) -> Box:
+        """The box around them all, as results give it."""
+        around = [*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)]
+        return place(around, self.raster.pixels.size, self.raster.frame)
+
+    def shows(self, word: int) -> bool:
+        """False if any of it is blacked out, whited out or printed over. Such a word must never be quoted."""
+        x0, y0, x1, y1 = box = self.words.boxes[word]
+        patch = self.raster.pixels.array[round(y0) : round(y1), round(x0) : round(x1)]
+        if len(self.words.texts[word]) > 3 and y1 - y0 > x1 - x0:
+            patch = patch.swapaxes(0, 1)
+        height = len(patch)
+        middle = patch[height // 4 : height - height // 4]  # Clear of the lines above and below.
+        if not middle.size:
+            return False
+        lettered = np.flatnonzero(np.ptp(middle, axis=0).max(axis=1) >= _LEAST_CONTRAST)
+        widest_gap = np.diff(lettered, prepend=-1, append=patch.shape[1]).max()
+        return bool(len(lettered) and widest_gap <= height and _overlapping(self.words.boxes, box) == 1)
+
+
+def is_copied(block: Block) -> bool:
+    return block.label not in FIGURES and block.label != "Equation"
+
+
+def lie_in(small: Boxes, large: Boxes, raster: Raster) -> Mask:
+    """Whether most of each of `small` lies in any of `large`."""
+    width, height = (side // COARSE + 2 for side in raster.pixels.size)
+    inside = np.zeros((height, width), np.uint8)
+    for x0, y0, x1, y1 in _cells(large, width, height).tolist():
+        inside[y0:y1, x0:x1] = 1
+    sums = cv2.integral(inside)
+    x0, y0, x1, y1 = _cells(small, width, height).T
+    return 2 * (sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0]) > (x1 - x0) * (y1 - y0)
+
+
+def _cells(boxes: Boxes, width: int, height: int) -> NDArray[np.intp]:
+    return (boxes // COARSE + (0, 0, 1, 1)).clip(0, (width, height, width, height)).astype(np.intp)
+
+
+def _overlapping(boxes: Boxes, box: Boxes) -> int:
+    """How many of the boxes cover a third of this one."""
+    sides = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0)
+    return int((3 * sides.prod(axis=1) >= (box[2:] - box[:2]).prod()).sum())
+
+
+def sound_words(words: Words | None) -> Words:
+    words = words or Words([], np.zeros((0, 4), np.float32), [])
+    kept = []
+    for _, run in groupby(range(len(words.texts)), words.lines.__getitem__):
+        line = list(run)
+        if _is_sound([words.texts[word] for word in line]):
+            kept += line
+    if len(kept) < (1 - _MOST_UNSOUND) * len(words.texts):
+        kept = []
+    return Words([words.texts[word] for word in kept], words.boxes[kept], [words.lines[word] for word in kept])
+
+
+def _is_sound(line: list[str]) -> bool:
+    text = " ".join(line)
+    if _REORDERED.search(text) or (not text.isprintable() and any(map(is_unmapped, text))) or "\ufffd" in text:
+        return False
+    return 2 * len(_GIBBERISH.findall(text)) < len(line)

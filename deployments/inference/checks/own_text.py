@@ -1,0 +1,115 @@
+"""A reading against the PDF's own text."""
+
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+
+from deployments.inference.checks.alignment import Number, Text, align, surplus
+from deployments.inference.checks.evidence import Evidence, Mismatch, is_copied, lie_in
+from deployments.rasterizer.ink import Mask
+
+_SHORTEST_PASSAGE = 12  # Letters that the other text lacks. Fewer are a misspelling, a symbol or a page number.
+_LONGEST_PAUSE = 2  # Words within a passage that found a match by chance.
+_NEAR = 16  # Characters between where a number should be and where the model wrote another.
+_QUOTED = 60  # Characters.
+
+
+def mismatches(evidence: Evidence) -> Iterator[Mismatch]:
+    if evidence.words.texts:
+        yield from _Comparison(evidence).mismatches()
+
+
+class _Comparison:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        words = [block.text.split() for block in evidence.blocks]
+        self.block_of = np.repeat(np.arange(len(words)), [len(block) for block in words])
+        self.written = Text([word for block in words for word in block])
+        self.printed = Text(evidence.words.texts)
+        align(self.written, self.printed)
+        self.checked_written = np.array([is_copied(block) for block in evidence.blocks])[self.block_of]
+        self.checked_printed = ~evidence.in_figures(evidence.words.boxes)
+
+    def mismatches(self) -> Iterator[Mismatch]:
+        yield from self._skipped()
+        yield from self._invented()
+        yield from self._numbers()
+
+    def _skipped(self) -> Iterator[Mismatch]:
+        for passage in _passages(self.printed, self.checked_printed):
+            self.checked_printed[passage] = False
+            shown = [word for word in passage if self.evidence.shows(word)]
+            if _letters(self.printed, shown) >= _SHORTEST_PASSAGE:
+                what = f"the model left out text that the PDF has: {_quote(self.printed, shown)}"
+                yield Mismatch("skipped", self.evidence.on_page(self.evidence.words.boxes[shown]), what)
+
+    def _invented(self) -> Iterator[Mismatch]:
+        for passage in _passages(self.written, self.checked_written):
+            self.checked_written[passage] = False
+            if not self._may_be_drawn(passage):
+                what = f"the model wrote text that the PDF does not have: {_quote(self.written, passage)}"
+                yield Mismatch("invented", self.evidence.blocks[self.block_of[passage[0]]].bbox, what)
+
+    def _numbers(self) -> Iterator[Mismatch]:
+        written, printed = list(self.written.numbers()), list(self.printed.numbers())
+        extra = [number for number in surplus(written, printed) if self.checked_written[number.word]]
+        missing = [number for number in surplus(printed, written) if self.checked_printed[number.word]]
+        in_blocks = lie_in(
+            self.evidence.words.boxes[[n.word for n in missing]], self.evidence.boxes, self.evidence.raster
+        )
+        for number, in_block in zip(missing, in_blocks, strict=True):
+            other = self._written_for(number, extra)
+            if self.printed.is_matched(number) and (not other or self.written.is_matched(other)):
+                continue
+            if other:
+                extra.remove(other)
+            if (other or in_block) and self.evidence.shows(number.word):
+                ours, theirs = other and _quote(self.written, [other.word]), _quote(self.printed, [number.word])
+                what = (
+                    f"the model wrote {ours} where the PDF has {theirs}."
+                    if other
+                    else f"the model left out the PDF's number {theirs}."
+                )
+                yield Mismatch("number", self.evidence.on_page(self.evidence.words.boxes[[number.word]]), what)
+        for number in extra:
+            if not self.written.is_matched(number) and not self._may_be_drawn([number.word]):
+                what = f"the model wrote the number {_quote(self.written, [number.word])}, which the PDF does not have."
+                yield Mismatch("number", self.evidence.blocks[self.block_of[number.word]].bbox, what)
+
+    def _written_for(self, printed: Number, candidates: list[Number]) -> Number | None:
+        """The one that stands in its place, going by the matched text on either side."""
+        start = max(printed.start - _NEAR, 0)
+        partners = self.printed.partners[start : printed.start + len(printed.value) + _NEAR]
+        matched = np.flatnonzero(partners >= 0)
+        places = set((partners[matched] + printed.start - start - matched).tolist())
+        distances = {number: min(abs(number.start - place) for place in places) for number in candidates if places}
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        return nearest if nearest and distances[nearest] <= _NEAR // 2 else None
+
+    def _may_be_drawn(self, words: list[int]) -> bool:
+        """Whether their blocks hold enough print that is not the PDF's text, such as a logo or a pasted scan."""
+        evidence = self.evidence
+        strips = evidence.strips[
+            lie_in(evidence.strips, evidence.boxes[np.unique(self.block_of[words])], evidence.raster)
+        ]
+        room = ((strips[:, 2] - strips[:, 0]) / (strips[:, 3] - strips[:, 1])).sum()
+        return bool(2 * room >= _letters(self.written, words))
+
+
+def _passages(text: Text, checked: Mask) -> Iterator[list[int]]:
+    """Runs of words that the other text lacks."""
+    lacking = np.flatnonzero((2 * text.unmatched() > np.diff(text.starts)) & checked)
+    for run in np.split(lacking, np.flatnonzero(np.diff(lacking) > _LONGEST_PAUSE + 1) + 1):
+        if _letters(text, run.tolist()) >= _SHORTEST_PASSAGE:
+            yield [word for word in range(run[0], run[-1] + 1) if checked[word]]
+
+
+def _letters(text: Text, words: list[int]) -> int:
+    """A Chinese, Japanese or Korean character says as much as two letters."""
+    return sum(1 + (unicodedata.east_asian_width(letter) == "W") for word in words for letter in text.keys[word])
+
+
+def _quote(text: Text, words: list[int]) -> str:
+    whole = " ".join(text.words[word] for word in words)
+    return f"“{whole}”" if len(whole) <= _QUOTED else f"“{whole[:_QUOTED]}…”"

@@ -1,0 +1,58 @@
+"""A small page with known words, which each replica reads before it takes any other."""
+
+import re
+from functools import cache
+
+from PIL import Image, ImageDraw
+
+from deployments.boxes import Size
+from deployments.inference.engines import Answer, Prompt
+from deployments.inference.models.model import Model
+from deployments.rasterizer.raster import Pixels
+
+LINES = (
+    "The ferry leaves the north quay at nine, and reaches the island before noon.",
+    "Tickets are sold on board. Children under twelve travel free with a parent.",
+    "During storms the harbour closes, and every booking moves to Thursday.",
+)
+FAILED = "The model failed its self-test at the start, so whatever it reads may be wrong. The service's log says more."
+
+_SIZE = (1280, 320)  # About 11 pt type at 192 dpi. A model that cuts images into tiles needs only one row of them.
+_MAX_TOKENS = 512  # Twice what Surya needs, at a token a character.
+_LIKELY_CAUSES = (
+    "`model` does not name the family of these weights; "
+    "the weights are damaged, or quantized too far; "
+    "`dtype` is float16 and the model overflows it; "
+    "multi-token prediction or prefix caching goes wrong on this card "
+    "(try `vllm: {speculative_config: null, enable_prefix_caching: false}`); "
+    "a remote server drops special tokens, or has another chat template"
+)
+
+
+@cache
+def page(model_size: Size) -> Pixels:
+    image = Image.new("L", _SIZE, "white")
+    ImageDraw.Draw(image).multiline_text((100, 90), "\n".join(LINES), "black", font_size=30, spacing=14)
+    return Pixels.of(image.resize(model_size, Image.Resampling.LANCZOS))
+
+
+def prompt(model: Model, max_tokens: int = _MAX_TOKENS) -> Prompt:
+    sampling = model.page_sampling.model_copy(update={"max_tokens": max_tokens})
+    return Prompt.about(page(model.sizing.fit(_SIZE)), model.page_prompt, sampling, since=0)
+
+
+def failure(model: Model, answer: Answer) -> str | None:
+    """What to tell the operator, if most of the page's words are not in the answer."""
+    blocks = model.parse_page(answer, (0, 0, *_SIZE)).blocks
+    expected = _words(" ".join(LINES))
+    found = expected & _words(" ".join(block.text for block in blocks))
+    if 2 * len(found) >= len(expected):
+        return None
+    return (
+        f"The model failed its self-test: it read {len(found)} of the {len(expected)} words of a plain page. "
+        f"It answered {answer.text!r}. Likely causes: {_LIKELY_CAUSES}. `sunray doctor CONFIG` checks the machine."
+    )
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
