@@ -92,6 +92,20 @@ def serve(
         run.main([file.name])
 
 
+@app.command()
+def doctor(
+    config: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="A Serve config.")] = None,
+) -> None:
+    """Check that this machine can serve the config. Exits with 1 if it cannot, and says what to do."""
+    from serve_app.doctor import examine
+
+    failed = False
+    for finding in examine(servers.read_config(config) if config else servers.DEFAULT_CONFIG):
+        print(finding, flush=True)
+        failed |= finding.status == "FAIL"
+    raise typer.Exit(failed)
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a service that we started is ended too.
     try:

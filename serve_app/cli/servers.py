@@ -34,8 +34,11 @@ RAY_ENVIRONMENT = {
 # In a home without this file, Ray asks the clouds' metadata servers where it is.
 CLUSTER_FILE = "ray_bootstrap_config.yaml"
 
+# These stay in the user's own home, or each start would download the weights and compile the kernels again.
+_CACHES = {"XDG_CACHE_HOME": ".cache", "TRITON_HOME": "", "FLASHINFER_WORKSPACE_BASE": ""}
 _ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "VLLM_HOST_IP": "127.0.0.1"}
 _START_S = 1800
+_SEE_DOCTOR = "`sunray doctor [CONFIG]` checks this machine."
 # `serve run` logs these, and then goes on running with no application.
 _FAILED = re.compile(
     r"Exception in Replica|Deploying app '\w+' failed|Failed to build app|Deploying application \w+ failed"
@@ -81,7 +84,7 @@ def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[S
             yaml.safe_dump((config or DEFAULT_CONFIG) | {"http_options": {"host": "127.0.0.1", "port": port}})
         )
         environment = RAY_ENVIRONMENT | _ON_LOOPBACK | {"HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
-        environment["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        environment |= {name: os.environ.get(name, str(Path.home() / folder)) for name, folder in _CACHES.items()}
         environment["PYTHONUSERBASE"] = site.getuserbase()
         if logical_cpus:
             environment["RAY_OVERRIDE_RESOURCES"] = f'{{"CPU": {logical_cpus}}}'
@@ -114,7 +117,7 @@ def running(
                 said = Path(log.name).read_text(errors="replace")
                 if ended or _FAILED.search(said) or time.monotonic() > deadline:
                     # All of it, since an engine's own error comes long before the end.
-                    raise FailedStart(f"{said}\n{name} did not start. Its log is above.")
+                    raise FailedStart(f"{said}\n{name} did not start. Its log is above. {_SEE_DOCTOR}")
                 time.sleep(0.5)
             yield server
         finally:
