@@ -13,9 +13,11 @@ import yaml
 from bench import documents, servers
 from bench import score as scoring
 from bench import tune as tuning
-from bench.compare import embedded, pipeline, serving
+from bench.check import measure as measure_check
+from bench.compare import ceiling, embedded, pipeline, serving
+from bench.gpu import measure as measure_card
 from bench.load import Load, Schema
-from bench.report import machine, plot, record_ratios, report
+from bench.report import machine, markdown_table, plot, record_ratios, report
 from deployments.errors import Refusal
 from deployments.inference.models import MODELS
 from deployments.inference.models.surya import SURYA
@@ -25,12 +27,13 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 RESULTS = Path("bench-results")
 GROUPS = {
-    "serving": serving.compare,
+    "ceiling": ceiling.compare,
     "front_end": pipeline.front_end,
     "scaling": pipeline.scaling,
     "memory": pipeline.memory,
     "embedded": embedded.compare,
 }
+ON_REQUEST = {"serving": serving.compare}  # The twin's races are long, and on a CPU they mostly measure Ray's timers.
 
 Files = Annotated[
     list[Path] | None, typer.Option("--file", exists=True, dir_okay=False, help="Repeat it. Made-up pages by default.")
@@ -73,13 +76,14 @@ def load(
 
 @app.command()
 def compare(
-    groups: Annotated[list[str] | None, typer.Argument(help=f"Of {', '.join(GROUPS)}. All by default.")] = None,
+    groups: Annotated[list[str] | None, typer.Argument(help=f"By default {', '.join(GROUPS)}. Or serving.")] = None,
     rounds: Requests = 3,
 ) -> None:
     """Measure Sunray beside its peers, and write the ratios to bench.json."""
-    if unknown := set(groups or []) - set(GROUPS):
+    known = GROUPS | ON_REQUEST
+    if unknown := set(groups or []) - set(known):
         raise typer.BadParameter(f"There is no group {unknown.pop()!r}.")
-    rows = [comparison.row() for name in groups or GROUPS for comparison in GROUPS[name](rounds)]
+    rows = [comparison.row() for name in groups or GROUPS for comparison in known[name](rounds)]
     report(rows, RESULTS / "compare.json")
     record_ratios(rows)
 
@@ -163,6 +167,30 @@ def score(
     rows = scoring.score(configs, files or documents.write_samples(out / "samples"), out)
     report(rows, out / "score.json")
     raise typer.Exit(any(row["errors"] or (max_cer is not None and row["cer"] > max_cer) for row in rows))
+
+
+@app.command()
+def check(
+    files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],
+    readings: Annotated[Path, typer.Option(exists=True, help="The output of `sunray read --format json`.")],
+    password: str | None = None,
+) -> None:
+    """Show what the cross-check says of a model's readings, and how many planted faults it catches."""
+    pages, faults = measure_check(files, readings, password)
+    report(pages, RESULTS / "check-pages.json")
+    report(faults, RESULTS / "check.json")
+
+
+@app.command()
+def gpu(
+    config: ConfigFile = Path("serve_config.yaml"),
+    pages: Annotated[int, typer.Option(min=1, help="Born digital, and as many scanned.")] = 256,
+    out: Path = RESULTS / "gpu.md",
+) -> None:
+    """Try this machine's card, and write one report to attach to a bug."""
+    result = measure_card(config, pages, out)
+    print(markdown_table(result.rows), *result.failures, f"The report is in {out}", sep="\n")
+    raise typer.Exit(not result.passed)
 
 
 @app.command()

@@ -47,6 +47,12 @@ def report(rows: Sequence[Row], path: Path) -> None:
     print(f"Saved in {path}")
 
 
+def markdown_table(rows: Sequence[Row]) -> str:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [columns, ["---"] * len(columns), *([_shown(row.get(name)) for name in columns] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else ""
+
+
 def record_ratios(rows: Sequence[Row], path: Path = Path("bench.json")) -> None:
     """Beside those of other benchmarks."""
     earlier = json.loads(path.read_bytes()) if path.exists() else {}

@@ -1,6 +1,7 @@
 """The servers that are measured."""
 
 import copy
+import json
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,17 @@ from typing import Any
 
 from serve_app.cli.servers import Config, FailedStart, Server, free_port, read_config, running, sunray
 
-__all__ = ["Config", "FailedStart", "Server", "free_port", "read_config", "sunray", "vllm_serve", "with_args"]
+__all__ = [
+    "Config",
+    "FailedStart",
+    "Server",
+    "free_port",
+    "read_config",
+    "sunray",
+    "vllm_flags",
+    "vllm_serve",
+    "with_args",
+]
 
 
 def with_args(config: Config, vllm: Mapping[str, Any] | None = None, **args: Any) -> Config:
@@ -21,6 +32,17 @@ def with_args(config: Config, vllm: Mapping[str, Any] | None = None, **args: Any
     if vllm:
         application["args"]["vllm"] = (application["args"].get("vllm") or {}) | dict(vllm)
     return config
+
+
+def vllm_flags(arguments: Mapping[str, Any]) -> list[str]:
+    """Engine arguments as `vllm serve` takes them."""
+    flags = [arguments["model"]]
+    for name, value in arguments.items():
+        if isinstance(value, bool):
+            flags.append(f"--{'' if value else 'no_'}{name}".replace("_", "-"))
+        elif name != "model" and value is not None:
+            flags += [f"--{name}".replace("_", "-"), json.dumps(value) if isinstance(value, dict) else str(value)]
+    return flags
 
 
 @contextmanager

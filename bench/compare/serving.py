@@ -26,10 +26,22 @@ from deployments.inference.models.surya import PAGE, SURYA
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT
 
-_TARGETS = {"engine": 0.9, "vllm_serve": 1.0}
 _PAGES, _AT_ONCE, _DPI = 18, 12, 96
 # At 96 dpi these are multiples of 28 pixels, so every side shows the model the same images.
 _SIZES = [(609, height) for height in range(714, 820, 21)]
+
+
+async def render(llm: Any, image: Image.Image) -> Any:
+    """Surya's page prompt, as an input to `AsyncLLM`."""
+    from vllm.renderers import ChatParams
+
+    part = {"type": "image_pil", "image_pil": image, "uuid": uuid.uuid4().hex}
+    chat = ChatParams(
+        chat_template_content_format="openai",
+        chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
+    )
+    _, [prompt] = await llm.renderer.render_chat_async([_messages(part)], chat)
+    return prompt
 
 
 class Bare:
@@ -49,17 +61,10 @@ class Bare:
 
     async def _generate(self, image: Image.Image) -> None:
         from vllm import SamplingParams
-        from vllm.renderers import ChatParams
         from vllm.sampling_params import RequestOutputKind
 
-        part = {"type": "image_pil", "image_pil": image, "uuid": uuid.uuid4().hex}
-        chat = ChatParams(
-            chat_template_content_format="openai",
-            chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
-        )
-        _, [prompt] = await self._llm.renderer.render_chat_async([_messages(part)], chat)
         sampling = SamplingParams(**_sampling(image), output_kind=RequestOutputKind.FINAL_ONLY)
-        async for result in self._llm.generate(prompt, sampling, uuid.uuid4().hex):
+        async for result in self._llm.generate(await render(self._llm, image), sampling, uuid.uuid4().hex):
             assert len(result.outputs[0].token_ids) == sampling.max_tokens
 
     def together(self, images: list[Image.Image]) -> None:
@@ -128,7 +133,7 @@ def compare(rounds: int) -> Iterator[Comparison]:
         (flags := folder / "serve.yaml").write_text(json.dumps({k: v for k, v in arguments.items() if v is not None}))
 
         ours = stack.enter_context(servers.sunray(config("bench.engines:set_lengths", **twin["args"], dpi=_DPI)))
-        command = ["--config", str(flags), "--no-enable-prefix-caching", "--disable-log-stats"]
+        command = [*servers.vllm_flags(arguments), "--disable-log-stats"]
         theirs = stack.enter_context(servers.vllm_serve(command, HEAP_ENVIRONMENT))
         bare, client = stack.enter_context(Peer()), stack.enter_context(Peer())
         served = partial(client.run, _client, theirs.url, arguments["model"])
@@ -153,7 +158,7 @@ def compare(rounds: int) -> Iterator[Comparison]:
 def _close_race(name: str, ours: Side, theirs: Side, rounds: int) -> Iterator[Comparison]:
     before = [_seconds_around_engine(side) for side in (ours, theirs)]
     speeds = race({"sunray": ours, name: theirs}, rounds)
-    yield Comparison(f"vs_{name}", speeds["sunray"], speeds[name], "pages/s", _TARGETS[name], "the twin")
+    yield Comparison(f"vs_{name}", speeds["sunray"], speeds[name], "pages/s", None, "the twin")
     our_cpu, their_cpu = (
         [1000 * (_seconds_around_engine(side) - start) / (rounds * side.pages)]
         for side, start in zip((ours, theirs), before, strict=True)

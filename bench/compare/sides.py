@@ -30,11 +30,13 @@ class Comparison:
     target: float | None
     note: str = ""
     at_most: bool = False
+    inverse: bool = False  # The ratio is theirs over ours.
     void: bool = False  # A condition of the comparison was not met.
 
     @property
     def ratios(self) -> list[float]:
-        return [ours / theirs for ours, theirs in zip(self.ours, self.theirs, strict=True)]
+        pairs = zip(self.ours, self.theirs, strict=True)
+        return [theirs / ours if self.inverse else ours / theirs for ours, theirs in pairs]
 
     def row(self) -> dict[str, Any]:
         ratio = median(self.ratios)
