@@ -43,13 +43,15 @@ def start(application):
 
 
 def _choices(config):
-    """Made by the functions that the engine's scheduler and model runner call when they start."""
+    """Made by the functions that the engine's scheduler, worker and model runner call when they start."""
     import torch
     from vllm.config import set_current_vllm_config
+    from vllm.platforms import current_platform
     from vllm.v1.attention.selector import get_attn_backend
     from vllm.v1.sample.ops.topk_topp_sampler import flashinfer_sampler_supported
 
     model, scheduler = config.model_config, config.scheduler_config
+    current_platform.check_if_supports_dtype(model.dtype)
     with set_current_vllm_config(config):
         attention = get_attn_backend(model.get_head_size(), model.dtype, None).get_name()
         processors = _logits_processors(config, torch.device("cpu"))

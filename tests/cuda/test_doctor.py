@@ -44,7 +44,7 @@ def test_a_sound_machine_gets_a_line_for_each_thing_and_no_failure(doctor):
     )
     assert failures(findings.values()) == {}
     assert "CUDA 13" in findings["driver"].text
-    assert "bfloat16, 104 sequences, 16384 tokens" in findings["card 0"].text
+    assert "dtype auto, 104 sequences, 16384 tokens" in findings["card 0"].text
 
 
 @pytest.mark.parametrize(
