@@ -16,9 +16,6 @@ Boxes = NDArray[np.float32]  # A row of x0, y0, x1, y1 for each.
 cv2.setNumThreads(1)  # Replicas are how this scales.
 
 _MARK = 8  # The inked pixels in two cells by two that make a mark. A page number has some 20, a speck 4.
-_STEP, _SMEAR = 4, 5  # Ink is averaged along the page over so many steps of so many pixels, or some three letters.
-_DENSE = 0.3  # That average is above this through the small letters of a line, and below it between lines.
-_THINNEST = 3  # In pixels. Anything thinner is a rule.
 
 
 def ink(array: NDArray[np.uint8]) -> Mask:
@@ -39,20 +36,6 @@ def marks(inked: Mask) -> Mask:
     around = np.pad(cells, 1)
     across = around[:, 1:-1] + np.maximum(around[:, :-2], around[:, 2:])
     return (cells > 0) & (across[1:-1] + np.maximum(across[:-2], across[2:]) >= _MARK)
-
-
-def strips(inked: Mask) -> Boxes:
-    """The ink that lies in level strips, as words and lines do. A strip is about as high as its small letters."""
-    height, width = inked.shape
-    if width < _STEP or height < _THINNEST:
-        return np.zeros((0, 4), np.float32)
-    grey = inked[:, : width - width % _STEP].view(np.uint8) * np.uint8(255)
-    density = cv2.blur(cv2.resize(grey, (width // _STEP, height), interpolation=cv2.INTER_AREA), (_SMEAR, 1))
-    dense = cv2.morphologyEx((density > _DENSE * 255).view(np.uint8), cv2.MORPH_OPEN, np.ones((_THINNEST, 1)))
-    x, y, across, down, area = cv2.connectedComponentsWithStats(dense, connectivity=4)[2][1:].T
-    thickness, middle = area / across, y + down / 2  # The mean, which a slope or a tall letter hardly changes.
-    boxes = np.stack([x * _STEP, middle - thickness / 2, (x + across) * _STEP, middle + thickness / 2], axis=1)
-    return boxes.astype(np.float32)
 
 
 def _reduce(array: NDArray[Any], factor: int) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from PIL import Image
 from deployments.boxes import Box, Size, intersection, place, turn, widen
 from deployments.rasterizer import ink
 from deployments.rasterizer.sizing import Sizing
+from deployments.rasterizer.strokes import Strokes, count_strokes
 
 Corners = NDArray[np.float64]
 
@@ -88,26 +89,18 @@ class Raster:
     text: list[Line] = field(default_factory=list)  # A PDF's own, if that was asked for.
     words: Words | None = None  # The same in less detail, and far quicker to get.
 
-    def __getstate__(self) -> dict[str, Any]:
-        """What was found in the ink is sent along, and the ink itself is not."""
-        return {name: value for name, value in vars(self).items() if name != "_ink"}
-
     @property
     def frame(self) -> Box:
         return 0, 0, *self.size
 
     @cached_property
-    def _ink(self) -> ink.Mask:
-        return ink.ink(self.pixels.array)
-
-    @cached_property
     def marks(self) -> ink.Mask:
-        return ink.marks(self._ink)
+        return ink.marks(ink.ink(self.pixels.array))
 
     @cached_property
-    def strips(self) -> ink.Boxes:
-        """In `pixels`."""
-        return ink.strips(self._ink) * np.float32(self.pixels.size[1] / self._ink.shape[0])
+    def strokes(self) -> Strokes:
+        """Placed in `pixels`."""
+        return count_strokes(self.pixels.array)
 
     @property
     def blank(self) -> bool:

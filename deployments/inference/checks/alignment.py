@@ -17,8 +17,14 @@ _MOST_CANDIDATES = 8  # Places that are tried for one run. A page may say the sa
 _STRIDE = 1024  # Characters that are compared at once.
 
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
-# LaTeX commands, accents, and all punctuation but what belongs to a number.
-_IGNORED = re.compile(r"\\[a-z]+|_|[^\w\n.,-]|(?<!\d)[.,]|[.,](?!\d)|-(?!\n?\d)")
+_IGNORED = re.compile(
+    r"""\\[a-z]+                     # A LaTeX command.
+    | _ | [^\w\n.,-]                 # Accents, and all punctuation but what may belong to a number.
+    | (?<!\d)[.,] | [.,](?!\d)       # A stop or a comma, unless it is between digits.
+    | -(?!\n?\d)                     # A dash that is no minus,
+    | -(?=\n?\d+\n?-(?!\n?\d))       # as around a page number.""",
+    re.VERBOSE,
+)
 _NUMBER = re.compile(r"(?:^-)?\d+(?:[.,]\d+)*", re.MULTILINE)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from deployments.boxes import Box, place
 from deployments.rasterizer.ink import Boxes, Mask
 from deployments.rasterizer.raster import Raster, Words
+from deployments.rasterizer.strokes import PIECE
 from deployments.rasterizer.text_layer import COARSE, is_unmapped
 from deployments.results import FIGURES, Block
 
@@ -23,6 +25,7 @@ _GIBBERISH = re.compile(
     r"[a-z][A-Z][a-z]*[A-Z]|[A-Za-z][\[\]^_`\\][A-Za-z]|[À-ÿ]{4}|\b[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz]{6}"
 )
 _MOST_UNSOUND = 0.5  # With more of its words in such lines, the rest of a page's text is not trusted either.
+_MOST_OVERPRINTED = 0.25  # The share of a word that may lie on another, as an accent or an index does.
 _LEAST_CONTRAST = 48  # Between a letter and its paper.
 
 
@@ -38,13 +41,13 @@ class Evidence:
     blocks: list[Block]
     boxes: Boxes  # The blocks'.
     words: Words  # The PDF's own, where they are sound.
-    strips: Boxes  # The print that those words do not account for.
+    drawn: Mask  # Which pieces of the raster's strokes those words do not account for.
 
     @classmethod
     def of(cls, raster: Raster, blocks: list[Block]) -> Self:
         boxes = np.array([place(b.bbox, raster.size, (0, 0, *raster.pixels.size)) for b in blocks], np.float32)
         words = sound_words(raster.words)
-        return cls(raster, blocks, boxes, words, raster.strips[~lie_in(raster.strips, words.boxes, raster)])
+        return cls(raster, blocks, boxes, words, ~lie_in(raster.strokes.boxes, words.boxes + (-PIECE, 0, PIECE, 0), raster))
 
     def in_figures(self, boxes: Boxes) -> Mask:
         """Or in equations. Nobody expects their text to be copied."""
@@ -57,7 +60,7 @@ class Evidence:
 
     def shows(self, word: int) -> bool:
         """False if any of it is blacked out, whited out or printed over. Such a word must never be quoted."""
-        x0, y0, x1, y1 = box = self.words.boxes[word]
+        x0, y0, x1, y1 = self.words.boxes[word]
         patch = self.raster.pixels.array[round(y0) : round(y1), round(x0) : round(x1)]
         if len(self.words.texts[word]) > 3 and y1 - y0 > x1 - x0:
             patch = patch.swapaxes(0, 1)
@@ -67,7 +70,18 @@ class Evidence:
             return False
         lettered = np.flatnonzero(np.ptp(middle, axis=0).max(axis=1) >= _LEAST_CONTRAST)
         widest_gap = np.diff(lettered, prepend=-1, append=patch.shape[1]).max()
-        return bool(len(lettered) and widest_gap <= height and _overlapping(self.words.boxes, box) == 1)
+        return bool(len(lettered) and widest_gap <= height and not self._overprinted[word])
+
+    @cached_property
+    def _overprinted(self) -> Mask:
+        """For each word, whether much of it lies in the same place as another."""
+        width, height = (side // COARSE + 2 for side in self.raster.pixels.size)
+        rims = (self.words.boxes[:, 2:] - self.words.boxes[:, :2]) / 4  # Those of neighbours may overlap.
+        cells = _cells(self.words.boxes + np.hstack([rims, -rims]), width, height)
+        layers = np.zeros((height, width), np.uint16)
+        for x0, y0, x1, y1 in cells.tolist():
+            layers[y0:y1, x0:x1] += 1
+        return _share_in(cells, layers > 1) > _MOST_OVERPRINTED
 
 
 def is_copied(block: Block) -> bool:
@@ -77,22 +91,21 @@ def is_copied(block: Block) -> bool:
 def lie_in(small: Boxes, large: Boxes, raster: Raster) -> Mask:
     """Whether most of each of `small` lies in any of `large`."""
     width, height = (side // COARSE + 2 for side in raster.pixels.size)
-    inside = np.zeros((height, width), np.uint8)
+    inside = np.zeros((height, width), np.bool_)
     for x0, y0, x1, y1 in _cells(large, width, height).tolist():
-        inside[y0:y1, x0:x1] = 1
-    sums = cv2.integral(inside)
-    x0, y0, x1, y1 = _cells(small, width, height).T
-    return 2 * (sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0]) > (x1 - x0) * (y1 - y0)
+        inside[y0:y1, x0:x1] = True
+    return _share_in(_cells(small, width, height), inside) > 0.5
+
+
+def _share_in(cells: NDArray[np.intp], region: Mask) -> NDArray[np.float64]:
+    sums = cv2.integral(region.view(np.uint8))
+    x0, y0, x1, y1 = cells.T
+    inside: NDArray[np.float64] = sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0]
+    return inside / ((x1 - x0) * (y1 - y0)).clip(1)
 
 
 def _cells(boxes: Boxes, width: int, height: int) -> NDArray[np.intp]:
     return (boxes // COARSE + (0, 0, 1, 1)).clip(0, (width, height, width, height)).astype(np.intp)
-
-
-def _overlapping(boxes: Boxes, box: Boxes) -> int:
-    """How many of the boxes cover a third of this one."""
-    sides = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0)
-    return int((3 * sides.prod(axis=1) >= (box[2:] - box[:2]).prod()).sum())
 
 
 def sound_words(words: Words | None) -> Words:

@@ -11,7 +11,8 @@ from deployments.rasterizer.ink import Mask
 
 _SHORTEST_PASSAGE = 12  # Letters that the other text lacks. Fewer are a misspelling, a symbol or a page number.
 _LONGEST_PAUSE = 2  # Words within a passage that found a match by chance.
-_NEAR = 16  # Characters between where a number should be and where the model wrote another.
+_CONTEXT = 16  # Characters on each side of a number that show where it should be.
+_SHIFTS = sorted(range(-8, 9), key=abs)  # Characters between that place and where the model wrote another.
 _QUOTED = 60  # Characters.
 
 
@@ -53,7 +54,7 @@ class _Comparison:
 
     def _numbers(self) -> Iterator[Mismatch]:
         written, printed = list(self.written.numbers()), list(self.printed.numbers())
-        extra = [number for number in surplus(written, printed) if self.checked_written[number.word]]
+        extra = {number.start: number for number in surplus(written, printed) if self.checked_written[number.word]}
         missing = [number for number in surplus(printed, written) if self.checked_printed[number.word]]
         in_blocks = lie_in(
             self.evidence.words.boxes[[n.word for n in missing]], self.evidence.boxes, self.evidence.raster
@@ -63,7 +64,7 @@ class _Comparison:
             if self.printed.is_matched(number) and (not other or self.written.is_matched(other)):
                 continue
             if other:
-                extra.remove(other)
+                del extra[other.start]
             if (other or in_block) and self.evidence.shows(number.word):
                 ours, theirs = other and _quote(self.written, [other.word]), _quote(self.printed, [number.word])
                 what = (
@@ -72,29 +73,25 @@ class _Comparison:
                     else f"the model left out the PDF's number {theirs}."
                 )
                 yield Mismatch("number", self.evidence.on_page(self.evidence.words.boxes[[number.word]]), what)
-        for number in extra:
+        for number in extra.values():
             if not self.written.is_matched(number) and not self._may_be_drawn([number.word]):
                 what = f"the model wrote the number {_quote(self.written, [number.word])}, which the PDF does not have."
                 yield Mismatch("number", self.evidence.blocks[self.block_of[number.word]].bbox, what)
 
-    def _written_for(self, printed: Number, candidates: list[Number]) -> Number | None:
+    def _written_for(self, printed: Number, candidates: dict[int, Number]) -> Number | None:
         """The one that stands in its place, going by the matched text on either side."""
-        start = max(printed.start - _NEAR, 0)
-        partners = self.printed.partners[start : printed.start + len(printed.value) + _NEAR]
+        start = max(printed.start - _CONTEXT, 0)
+        partners = self.printed.partners[start : printed.start + len(printed.value) + _CONTEXT]
         matched = np.flatnonzero(partners >= 0)
         places = set((partners[matched] + printed.start - start - matched).tolist())
-        distances = {number: min(abs(number.start - place) for place in places) for number in candidates if places}
-        nearest = min(distances, key=distances.__getitem__, default=None)
-        return nearest if nearest and distances[nearest] <= _NEAR // 2 else None
+        nearest_first = (place + shift for shift in _SHIFTS for place in sorted(places))
+        return next((candidates[start] for start in nearest_first if start in candidates), None)
 
     def _may_be_drawn(self, words: list[int]) -> bool:
         """Whether their blocks hold enough print that is not the PDF's text, such as a logo or a pasted scan."""
-        evidence = self.evidence
-        strips = evidence.strips[
-            lie_in(evidence.strips, evidence.boxes[np.unique(self.block_of[words])], evidence.raster)
-        ]
-        room = ((strips[:, 2] - strips[:, 0]) / (strips[:, 3] - strips[:, 1])).sum()
-        return bool(2 * room >= _letters(self.written, words))
+        drawn = self.evidence.raster.strokes[self.evidence.drawn]
+        in_blocks = lie_in(drawn.boxes, self.evidence.boxes[np.unique(self.block_of[words])], self.evidence.raster)
+        return bool(2 * drawn.counts[in_blocks].sum() >= _letters(self.written, words))
 
 
 def _passages(text: Text, checked: Mask) -> Iterator[list[int]]:
