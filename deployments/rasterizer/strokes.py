@@ -14,7 +14,9 @@ PIECE = 32  # Lines are cut into pieces so wide, over which even a skewed one is
 _ROW_STEP = 2  # Every other row says as much as all.
 _SMOOTHING = (5, 3)  # In pieces along a line, and in rows across it.
 _REACH = 11  # In rows: about a line and the gaps beside it.
-_BODY = 0.55  # Rows with this share of the most strokes in reach are in the small letters, and the others between lines.
+_BODY = (
+    0.55  # Rows with this share of the most strokes in reach are in the small letters, and the others between lines.
+)
 _FEWEST_IN_LINE, _FEWEST_IN_PIECE = 0.9, 0.7  # Strokes to a piece. Dust has fewer.
 _THINNEST = 2  # In rows. Anything thinner is a dotted rule.
 _EDGE_SHARE, _FAINTEST_EDGE = 0.25, 12  # An edge is a step of this share of the page's contrast, and above its grain.

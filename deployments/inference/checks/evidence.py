@@ -47,7 +47,8 @@ class Evidence:
     def of(cls, raster: Raster, blocks: list[Block]) -> Self:
         boxes = np.array([place(b.bbox, raster.size, (0, 0, *raster.pixels.size)) for b in blocks], np.float32)
         words = sound_words(raster.words)
-        return cls(raster, blocks, boxes, words, ~lie_in(raster.strokes.boxes, words.boxes + (-PIECE, 0, PIECE, 0), raster))
+        typed = lie_in(raster.strokes.boxes, widened(words.boxes, PIECE, 0), raster)
+        return cls(raster, blocks, boxes, words, ~typed)
 
     def in_figures(self, boxes: Boxes) -> Mask:
         """Or in equations. Nobody expects their text to be copied."""
@@ -86,6 +87,10 @@ class Evidence:
 
 def is_copied(block: Block) -> bool:
     return block.label not in FIGURES and block.label != "Equation"
+
+
+def widened(boxes: Boxes, across: float, down: float) -> Boxes:
+    return boxes + np.array([-across, -down, across, down], np.float32)
 
 
 def lie_in(small: Boxes, large: Boxes, raster: Raster) -> Mask:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from deployments.inference.checks.evidence import Evidence, Mismatch, is_copied
+from deployments.inference.checks.evidence import Evidence, Mismatch, is_copied, widened
 from deployments.rasterizer.ink import Boxes, Mask
 from deployments.rasterizer.strokes import PIECE, Strokes
 from deployments.results import Block
@@ -35,7 +35,7 @@ _LOOSE = 0.5  # and anything at all to within this.
 _SPREADS = 5  # A block may stray so many times as far as its page's typical paragraph does.
 _SLENDEREST = 5  # Times its width that a block of level lines may be high.
 _CELL = 4  # In pixels.
-_SLACK = (-PIECE, -10, PIECE, 10)  # By how far a block's box may miss its print.
+_SLACK = (PIECE, 10)  # Across and down: by how far a block's box may miss its print.
 _THICKEST = 2.5  # Times the page's typical piece. Anything thicker is part of a picture.
 _SHORTEST_RUN = 4  # Pieces side by side that look like words, and not like specks or a page's edge.
 
@@ -52,7 +52,7 @@ def _owners(evidence: Evidence) -> NDArray[np.intp]:
     width, height = evidence.raster.pixels.size
     grid = np.full((height // _CELL + 1, width // _CELL + 1), -1)
     largest_first = np.argsort(-(evidence.boxes[:, 2:] - evidence.boxes[:, :2]).prod(axis=1))
-    for boxes in evidence.boxes + _SLACK, evidence.boxes:
+    for boxes in widened(evidence.boxes, *_SLACK), evidence.boxes:
         cells = (boxes.clip(0) // _CELL).astype(int).tolist()
         for block in largest_first:
             x0, y0, x1, y1 = cells[block]
@@ -81,7 +81,7 @@ def _between_blocks(evidence: Evidence, unread: Strokes) -> Iterator[Mismatch]:
 
 def _groups(boxes: Boxes, across: float, down: float) -> NDArray[np.intp]:
     """A number for each box, which it shares with those that it touches when all are widened by so much."""
-    cells = ((boxes + (-across, -down, across, down)).clip(0) // (PIECE, 2, PIECE, 2)).astype(int)
+    cells = (widened(boxes, across, down).clip(0) // (PIECE, 2, PIECE, 2)).astype(int)
     grid = np.zeros((cells[:, 3].max(initial=0) + 1, cells[:, 2].max(initial=0) + 1), np.uint8)
     for x0, y0, x1, y1 in cells.tolist():
         grid[y0:y1, x0:x1] = 1
@@ -143,6 +143,5 @@ def _is_sideways(block: Block) -> bool:
 
 
 def _touching(boxes: Boxes, index: np.intp) -> Mask:
-    near = boxes[index] + _SLACK
-    touching: Mask = ((boxes[:, :2] < near[2:]) & (boxes[:, 2:] > near[:2])).all(axis=1)
-    return touching
+    near = widened(boxes[index], *_SLACK)
+    return np.asarray(((boxes[:, :2] < near[2:]) & (boxes[:, 2:] > near[:2])).all(axis=1))

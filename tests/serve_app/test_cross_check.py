@@ -1,0 +1,222 @@
+"""A model's reading, played back with one fault or none, against the page that it is of."""
+
+import re
+
+import pymupdf
+import pytest
+
+from bench.documents import scanned
+from tests import answers, samples
+
+SIZE = (500, 500)  # In points, so that a thousandth of the page is half of one.
+PARAGRAPHS = (
+    "The harbour board met on 14 March and agreed to deepen the northern channel, which had silted up over the winter. "
+    "The work will cost 1,250.75 pounds a day, and the dredger is booked until the end of the summer season.",
+    "Merchants who keep goods in the old warehouse must move them before the roof is taken off. The board will lend "
+    "carts to those who ask, but takes no blame for whatever is broken, stolen or soaked along the way.",
+    "Pilots have asked for a second lantern on the outer mole, since the first is hidden by the new crane whenever a "
+    "ship comes in from the west. The engineer will measure the angle and report at the coming meeting.",
+    "The ferry will leave from the timber quay while the steps are being repaired. Tickets are still sold on board, "
+    "children travel free, and bicycles are carried whenever the skipper finds that there is room.",
+    "The treasurer noted that the balance stood at -310 pounds at the close of the quarter, and warned that the dues "
+    "on salt and granite would have to rise unless the autumn brought far more trade than the spring did.",
+)
+LINE = "since the first is hidden by the new crane whenever a ship comes in from the west."
+INVENTION = "The mayor thanked everyone for their patience and closed the sitting early."
+
+
+def box(index):
+    return 40, 40 + 80 * index, 460, 110 + 80 * index
+
+
+def printed(*more):
+    return samples.laid_out(*((box(index), text) for index, text in enumerate(PARAGRAPHS)), *more, size=SIZE)
+
+
+def changed(pdf, change):
+    with pymupdf.open(stream=pdf) as document:
+        change(document[0])
+        return document.tobytes()
+
+
+def reading(old="", new=""):
+    """The paragraphs as Surya would write them. One that is left with no text is left out."""
+    assert old in " ".join(PARAGRAPHS)
+    texts = (text.replace(old, new) for text in PARAGRAPHS)
+    return "".join(answers.surya(text, [2 * edge for edge in box(index)]) for index, text in enumerate(texts) if text)
+
+
+def paragraph_at(warning, page):
+    """The index of the one in whose middle the warning's box lies."""
+    x0, y0, x1, y1 = map(int, re.match(r"At \[(\d+), (\d+), (\d+), (\d+)\], ", warning).groups())
+    middle = pymupdf.Point(x0 + x1, y0 + y1) / 2 * SIZE[0] / page["width"]
+    return next(index for index in range(len(PARAGRAPHS)) if middle in pymupdf.Rect(box(index)))
+
+
+@pytest.fixture
+def read(surya, script):
+    def read(data, answer, **options):
+        script.reset(dict.fromkeys(range(256), answer))
+        [page] = surya.pages(data, **options)
+        assert page["blocks"]
+        return page
+
+    return read
+
+
+@pytest.mark.parametrize("make", [printed, lambda: scanned(printed()), lambda: samples.saved(samples.scan(printed()))])
+def test_a_right_reading_has_no_warning(read, make):
+    assert read(make(), reading())["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "index", "what"),
+    [
+        ("14 March", "11 March", 0, "wrote “11” where the PDF has “14”"),
+        ("1,250.75", "1,250.15", 0, "wrote “1,250.15” where the PDF has “1,250.75”"),
+        ("1,250.75", "12,507.5", 0, "wrote “12,507.5” where the PDF has “1,250.75”"),
+        ("-310", "310", 4, "wrote “310” where the PDF has “-310”"),
+        ("14 March", "March", 0, "left out the PDF's number “14”"),
+        ("lend carts", "lend 25 carts", 1, "wrote the number “25”, which the PDF does not have"),
+        (LINE, "", 2, "left out text that the PDF has: “since the first is hidden"),
+        (PARAGRAPHS[3], "", 3, "ferry will leave from the timber quay"),
+        ("the way.", f"the way. {INVENTION}", 1, "wrote text that the PDF does not have: “The mayor thanked"),
+    ],
+)
+def test_the_pdf_s_own_text_shows_what_is_wrong_and_where(read, old, new, index, what):
+    page = read(printed(), reading(old, new))
+    [warning] = page["warnings"]
+    assert what in warning
+    assert paragraph_at(warning, page) == index
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "index", "what"),
+    [
+        (LINE, "", 2, "wrote less than is printed"),
+        (PARAGRAPHS[3], "", 3, "print that the model did not read"),
+        ("the way.", f"the way. {INVENTION}", 1, "wrote more than is printed"),
+    ],
+)
+def test_a_scan_s_ink_shows_what_is_wrong_and_where(read, old, new, index, what):
+    page = read(scanned(printed()), reading(old, new))
+    [warning] = page["warnings"]
+    assert what in warning
+    assert paragraph_at(warning, page) == index
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("-310", "\N{MINUS SIGN}310"),
+        ("-310", "<math>-310</math>"),
+        ("harbour board", "<b>Harbour</b> <i>Board</i>"),
+        ("warehouse", "ware- house"),
+        ("skipper", "skiper"),
+    ],
+)
+def test_style_and_spelling_are_let_be(read, old, new):
+    assert read(printed(), reading(old, new))["warnings"] == []
+
+
+def test_blocks_may_come_in_any_order(read):
+    assert read(printed(), "".join(reversed(re.findall("<div.*?</div>", reading()))))["warnings"] == []
+
+
+def test_the_dashes_around_a_page_number_are_no_minus(read):
+    pdf = printed(((230, 460, 290, 490), "- 7 -"))
+    assert read(pdf, reading() + answers.surya("7", (460, 920, 580, 980)))["warnings"] == []
+
+
+def test_a_figure_s_labels_need_not_be_copied(read):
+    figure = answers.div("", "Figure", " ".join(str(2 * edge) for edge in box(3)))
+    for pdf in printed(), scanned(printed()):
+        assert read(pdf, reading(PARAGRAPHS[3], "") + figure)["warnings"] == []
+
+
+def test_print_in_a_pasted_image_is_no_invention(read):
+    stamp = samples.saved(samples.scan(samples.laid_out(((0, 0, 440, 30), INVENTION), size=(440, 30)), dpi=300))
+    pdf = changed(printed(), lambda page: page.insert_image((40, 450, 480, 480), stream=stamp))
+    assert read(pdf, reading() + answers.surya(INVENTION, (80, 900, 960, 960)))["warnings"] == []
+
+
+SECRET = "The informant is Agent Nightingale, account 99887766"
+PLACE = (40, 455, 460, 480)
+
+
+@pytest.mark.parametrize(
+    ("written", "cover"),
+    [
+        ({}, lambda page: page.draw_rect(PLACE, fill=0)),
+        ({}, lambda page: page.draw_rect(PLACE, color=1, fill=1)),
+        ({}, lambda page: page.add_rect_annot(PLACE).update(fill_color=(0, 0, 0))),
+        ({}, lambda page: page.insert_image(PLACE, stream=samples.saved(samples.photo()), keep_proportion=False)),
+        ({"color": 1}, lambda _: None),
+        ({"render_mode": 3}, lambda _: None),
+    ],
+    ids=["blacked out", "whited out", "under an annotation", "under a picture", "white", "invisible"],
+)
+def test_text_that_does_not_show_is_never_quoted(read, written, cover):
+    pdf = changed(changed(printed(), lambda page: page.insert_text((50, 472), SECRET, **written)), cover)
+    whole_page = answers.surya(" ".join(PARAGRAPHS), (0, 0, 1000, 1000))
+    assert read(pdf, reading())["warnings"] == read(pdf, whole_page)["warnings"] == []
+
+
+def test_a_scanner_s_wrong_text_is_no_evidence(read):
+    def add_text(page):
+        for index, text in enumerate(PARAGRAPHS):
+            page.insert_textbox(box(index), text.replace("1", "7").replace("e", "c"), render_mode=3)
+
+    assert read(changed(scanned(printed()), add_text), reading())["warnings"] == []
+
+
+def test_text_in_a_wrong_encoding_leaves_the_ink_as_evidence(read):
+    def garble(page):
+        for xref, *_ in page.get_fonts():
+            to_unicode = int(page.parent.xref_get_key(xref, "ToUnicode")[1].split()[0])
+            table = (
+                "1 begincodespacerange <0000> <ffff> endcodespacerange 1 beginbfrange <0000> <00ff> <0000> endbfrange"
+            )
+            page.parent.update_stream(to_unicode, f"begincmap {table} endcmap".encode())
+        assert "harbour" not in page.parent.reload_page(page).get_text()
+
+    pdf = changed(printed(), garble)
+    assert read(pdf, reading())["warnings"] == []
+    [warning] = read(pdf, reading(LINE, ""))["warnings"]
+    assert "wrote less than is printed" in warning
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_turned_page_s_warning_is_placed_on_the_page_as_it_was_sent(read, degrees):
+    pdf = changed(printed(), lambda page: page.set_rotation(degrees))
+    page = read(pdf, reading("-310", "-810"), auto_rotate=True)
+    [warning] = page["warnings"]
+    with pymupdf.open(stream=pdf) as document:
+        [number] = document[0].search_for("-310")
+        expected = number * document[0].rotation_matrix * (page["width"] / SIZE[0])
+    assert [int(edge) for edge in re.findall(r"\d+", warning)[:4]] == pytest.approx(list(expected), abs=6)
+
+
+def test_a_page_with_many_faults_names_a_few(read):
+    pdf = samples.laid_out(
+        ((40, 40, 460, 460), " ".join(f"lot {number} sold" for number in range(100, 140))), size=SIZE
+    )
+    answer = answers.surya(" ".join(f"lot {number} sold" for number in range(500, 540)), (80, 80, 920, 920))
+    *named, last = read(pdf, answer)["warnings"]
+    assert len(named) == 3
+    assert "more places" in last
+
+
+def test_a_document_s_words_stay_text_in_a_warning(surya, script):
+    pdf = printed(((40, 455, 460, 490), "&lt;script&gt;alert(document.title)&lt;/script&gt; [here](there)"))
+    script.reset({255: reading()})
+    html = surya.post(pdf, format="html").text
+    assert "&lt;script&gt;alert" in html
+    assert "<script>" not in html
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 900), (900, 3), (40, 40)])
+def test_an_image_of_any_shape_can_be_checked(surya, script, size):
+    image = samples.scan(printed()).crop((90, 95, 90 + size[0], 95 + size[1]))
+    script.reset(dict.fromkeys(range(256), answers.surya("The", (0, 0, 1000, 1000))))
+    assert surya.pages(samples.saved(image))[0]["error"] is None
