@@ -43,6 +43,16 @@ def test_every_suggestion_is_a_valid_config_that_fits_the_gpus(gpus):
     assert {arguments["max_num_batched_tokens"] for arguments in unchunked} == {None}
 
 
+def test_prefix_caching_is_tried_only_without_speculation():
+    def tried(base):
+        study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+        configs = [suggest(study.ask(), base, 1) for _ in range(20)]
+        return {config["applications"][0]["args"]["vllm"]["enable_prefix_caching"] for config in configs}
+
+    assert tried(BASE) == {False}
+    assert tried(servers.with_args(BASE, {"speculative_config": None})) == {False, True}
+
+
 def test_tuning_goes_on_past_a_failed_start_and_resumes(starts, script, tmp_path):
     def search(trials, p95_s=600):
         return tune(BASE, Load("", [(grey_pdf(10), 1)], 2), 2, p95_s, trials, 1, tmp_path)
