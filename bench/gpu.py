@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,7 @@ MAX_CER = 0.02  # The pages are clean print.
 
 _SURYA_PYTHON = Path(__file__).parents[1] / ".venv-surya/bin/python"
 _LOG_LINES = 150  # Of each log that goes into the report.
+_SECRET = re.compile("token$|key|secret|password|credential|^store$|url$", re.IGNORECASE)  # Among a config's keys.
 _FAILURES = (servers.FailedStart, RuntimeError, httpx.HTTPError, subprocess.CalledProcessError)
 
 
@@ -48,26 +50,32 @@ class Report:
     doctor: str
     rows: list[dict[str, Any]] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
+    finished: bool = False
 
     @property
     def passed(self) -> bool:
-        return not self.failures and all(row["cer"] <= MAX_CER for row in self.rows)
+        return self.finished and not self.failures and all(row["cer"] <= MAX_CER for row in self.rows)
 
     def markdown(self) -> str:
         method = f"One replica, on made-up pages. A character error rate (cer) above {MAX_CER:g} fails."
-        parts = [
-            f"# Sunray on this machine: {'passed' if self.passed else 'FAILED'}",
-            method,
-            markdown_table(self.rows),
-        ]
+        verdict = "passed" if self.passed else "FAILED" if self.finished else "UNFINISHED"
+        parts = [f"# Sunray on this machine: {verdict}", method, markdown_table(self.rows)]
         logs = {
             "sunray doctor": self.doctor,
             "Machine": yaml.safe_dump(machine()),
-            "Config": yaml.safe_dump(self.config),
+            "Config": yaml.safe_dump(_without_secrets(self.config)),
         }
         for title, text in (logs | self.failures).items():
             parts += [f"## {title}", "\n".join(f"    {line}" for line in text.splitlines()[-_LOG_LINES:])]
         return "\n\n".join(parts) + "\n"
+
+
+def _without_secrets(config: Any) -> Any:
+    if isinstance(config, list):
+        return [_without_secrets(item) for item in config]
+    if isinstance(config, dict):
+        return {name: "(hidden)" if _SECRET.search(name) else _without_secrets(item) for name, item in config.items()}
+    return config
 
 
 def measure(config_path: Path, pages: int, out: Path) -> Report:
@@ -93,6 +101,7 @@ def measure(config_path: Path, pages: int, out: Path) -> Report:
         for kind, truth, reading in zip(files, truths, readings, strict=True):
             figures = {"pages_s": pages / reading.seconds, "cer": _cer(truth, reading.texts), "warned": reading.warned}
             report.rows.append({"reader": name, "pages": f"{pages} {kind}"} | figures)
+    report.finished = True
     out.write_text(report.markdown())
     return report
 

@@ -2,6 +2,8 @@
 
 from contextlib import contextmanager
 
+import yaml
+
 from bench import documents, servers
 from bench.gpu import measure
 from tests import answers
@@ -14,6 +16,7 @@ def test_the_report_holds_what_was_measured_and_what_did_not_start(surya, script
         yield surya
 
     def vllm_serve(*_):
+        assert "UNFINISHED" in (tmp_path / "gpu.md").read_text()
         raise servers.FailedStart("CUDA error: out of memory")
 
     monkeypatch.setattr(servers, "sunray", sunray)
@@ -22,7 +25,10 @@ def test_the_report_holds_what_was_measured_and_what_did_not_start(surya, script
     [truth] = documents.texts(documents.born_digital(1))
     script.reset(dict.fromkeys(range(256), answers.surya(truth, (100, 90, 900, 900))))
 
-    report = measure(ROOT / "configs/surya-24gb.yaml", 1, tmp_path / "gpu.md")
+    config = servers.with_args(servers.read_config(ROOT / "configs/surya-24gb.yaml"), {"hf_token": "hf_private"})
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+
+    report = measure(tmp_path / "config.yaml", 1, tmp_path / "gpu.md")
 
     rates = {(row["reader"], row["pages"]): row["cer"] for row in report.rows}
     for way in "multi-token prediction", "no speculation", "drafts from the text layer":
@@ -30,5 +36,6 @@ def test_the_report_holds_what_was_measured_and_what_did_not_start(surya, script
         assert rates[f"Sunray, {way}", "1 scanned"] > 0.5  # It is another page.
     written = (tmp_path / "gpu.md").read_text()
     assert not report.passed
+    assert "hf_private" not in written
     assert written.count("CUDA error: out of memory") == 2
     assert all(part in written for part in ("FAILED", "## sunray doctor", "Python.h", "pages_s"))
