@@ -69,7 +69,10 @@ class Rasterizer:
         def draw() -> Raster:
             with metrics().timed("rasterize"):
                 raster = self._open(ticket, data).render(number, sizing, text, words=evidence)
-                _ = raster.marks, evidence and raster.strokes  # Found here, where CPUs are plenty, and sent along.
+                # A raster keeps what it has worked out. That is done here, where CPUs are plenty, and sent along.
+                _ = raster.marks
+                if evidence:
+                    _ = raster.strokes
                 return raster
 
         return await self._in_turn(draw)

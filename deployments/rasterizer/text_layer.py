@@ -42,7 +42,7 @@ def visible_lines(page: pymupdf.Page, matrix: pymupdf.Matrix, array: NDArray[np.
     level_lines = [line for block in blocks for line in block["lines"] if not line["wmode"]]
     if not level_lines:
         return []
-    covered = under_images(page.get_bboxlog(), to_pixels, array.shape)
+    covered = _under_images(page, to_pixels, array.shape)
     lines = []
     for line in level_lines:
         cos, sin = line["dir"]
@@ -106,12 +106,10 @@ def _shows(corners: NDArray[Any], array: NDArray[np.uint8], covered: NDArray[np.
     return bool(patch.size and (patch != patch[0, 0]).any() and not covered[y0 // COARSE, x0 // COARSE])
 
 
-def under_images(
-    painted: list[tuple[str, Any]], to_pixels: pymupdf.Matrix, shape: tuple[int, ...], elsewhere: bool = False
-) -> NDArray[np.bool_]:
-    """Where an image was painted after the last text, in cells of `COARSE` pixels. `elsewhere` is for neither."""
-    covered = np.full((shape[0] // COARSE + 1, shape[1] // COARSE + 1), elsewhere)
-    for kind, box in painted:
+def _under_images(page: pymupdf.Page, to_pixels: pymupdf.Matrix, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Where an image was painted after the last text."""
+    covered = np.zeros((shape[0] // COARSE + 1, shape[1] // COARSE + 1), bool)
+    for kind, box in page.get_bboxlog():
         if kind in ("fill-image", "fill-text", "stroke-text"):
             x0, y0, x1, y1 = (max(0, int(edge / COARSE)) for edge in pymupdf.Rect(box) * to_pixels)
             margin = 0 if kind == "fill-image" else 2

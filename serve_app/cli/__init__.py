@@ -101,7 +101,7 @@ def doctor(
 
     failed = False
     for finding in examine(servers.read_config(config) if config else servers.DEFAULT_CONFIG):
-        print(finding, flush=True)
+        typer.echo(str(finding))
         failed |= finding.status == "FAIL"
     raise typer.Exit(failed)
 

@@ -1,9 +1,11 @@
 """A model's reading, played back with one fault or none, against the page that it is of."""
 
+import random
 import re
 
 import pymupdf
 import pytest
+from PIL import Image
 
 from bench.documents import scanned
 from tests import answers, samples
@@ -119,6 +121,14 @@ def test_style_and_spelling_are_let_be(read, old, new):
     assert read(printed(), reading(old, new))["warnings"] == []
 
 
+def test_a_fraction_s_leading_stop_counts(read):
+    pdf = printed(((40, 460, 460, 490), "The rate of interest is .05 a year"))
+    [warning] = read(pdf, reading() + answers.surya("The rate of interest is 05 a year", (80, 920, 920, 980)))[
+        "warnings"
+    ]
+    assert "wrote “05” where the PDF has “.05”" in warning
+
+
 def test_blocks_may_come_in_any_order(read):
     assert read(printed(), "".join(reversed(re.findall("<div.*?</div>", reading()))))["warnings"] == []
 
@@ -144,28 +154,70 @@ SECRET = "The informant is Agent Nightingale, account 99887766"
 PLACE = (40, 455, 460, 480)
 
 
+def picture(page):
+    grain = Image.frombytes("L", (420, 25), random.Random(0).randbytes(420 * 25))
+    page.insert_image(PLACE, stream=samples.saved(grain))
+
+
+def picture_and_watermark(page):
+    picture(page)
+    page.insert_text((30, 490), "DRAFT", fontsize=130, fill_opacity=0.05)
+
+
 @pytest.mark.parametrize(
     ("written", "cover"),
     [
         ({}, lambda page: page.draw_rect(PLACE, fill=0)),
         ({}, lambda page: page.draw_rect(PLACE, color=1, fill=1)),
         ({}, lambda page: page.add_rect_annot(PLACE).update(fill_color=(0, 0, 0))),
-        ({}, lambda page: page.insert_image(PLACE, stream=samples.saved(samples.photo()), keep_proportion=False)),
+        ({}, picture),
+        ({}, picture_and_watermark),
         ({"color": 1}, lambda _: None),
+        ({"color": 1}, lambda page: page.draw_line((40, 468), (460, 468), width=0.5)),
         ({"render_mode": 3}, lambda _: None),
     ],
-    ids=["blacked out", "whited out", "under an annotation", "under a picture", "white", "invisible"],
+    ids=[
+        "blacked out",
+        "whited out",
+        "under an annotation",
+        "under a picture",
+        "and a watermark",
+        "white",
+        "ruled",
+        "invisible",
+    ],
 )
 def test_text_that_does_not_show_is_never_quoted(read, written, cover):
     pdf = changed(changed(printed(), lambda page: page.insert_text((50, 472), SECRET, **written)), cover)
     whole_page = answers.surya(" ".join(PARAGRAPHS), (0, 0, 1000, 1000))
-    assert read(pdf, reading())["warnings"] == read(pdf, whole_page)["warnings"] == []
+    warnings = read(pdf, reading())["warnings"] + read(pdf, whole_page)["warnings"]
+    assert not re.search("informant|Agent|Nightingale|998", " ".join(warnings))
 
 
-def test_a_scanner_s_wrong_text_is_no_evidence(read):
+@pytest.mark.parametrize("fill", [0, 1])
+def test_a_number_with_one_digit_covered_is_not_quoted(read, fill):
+    def cover(page):
+        [number] = page.search_for("1,250.75")
+        page.draw_rect(number + pymupdf.Rect(0.85 * number.width, 0, 0, 0), color=None, fill=fill)
+
+    assert read(changed(printed(), cover), reading("1,250.75", "1,250.7"))["warnings"] == []
+
+
+def test_what_is_printed_counts_and_not_what_stands_in_for_it(read):
+    def replace(page):
+        last = page.get_contents()[-1]
+        marked = b"/Span <</ActualText (%s)>> BDC %s EMC" % (SECRET.encode(), page.parent.xref_stream(last))
+        page.parent.update_stream(last, marked)
+
+    pdf = changed(changed(printed(), lambda page: page.insert_text((50, 472), INVENTION)), replace)
+    assert read(pdf, reading() + answers.surya(INVENTION, (80, 910, 920, 960)))["warnings"] == []
+
+
+@pytest.mark.parametrize("hidden", [{"render_mode": 3}, {"fill_opacity": 0}])
+def test_a_scanner_s_wrong_text_is_no_evidence(read, hidden):
     def add_text(page):
         for index, text in enumerate(PARAGRAPHS):
-            page.insert_textbox(box(index), text.replace("1", "7").replace("e", "c"), render_mode=3)
+            page.insert_textbox(box(index), text.replace("1", "7").replace("e", "c"), **hidden)
 
     assert read(changed(scanned(printed()), add_text), reading())["warnings"] == []
 

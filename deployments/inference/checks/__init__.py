@@ -1,32 +1,37 @@
 """Holding what a model read against evidence that costs next to nothing: a PDF's own text, and the ink."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterator
 from itertools import chain
+from traceback import format_tb
 
 from deployments.boxes import turn
 from deployments.inference.checks import ink, own_text
-from deployments.inference.checks.evidence import Evidence, Mismatch
+from deployments.inference.checks.evidence import Evidence
 from deployments.rasterizer.raster import Raster
 from deployments.results import Block
 
+logger = logging.getLogger("ray.serve")
+
 _MOST_OF_A_KIND = 3  # A page with more is better read again than mended.
 _AND_MORE = "The reading differs from the page in more places than these."
+_UNCHECKED = "The reading could not be checked against the page."
 
 
 def cross_check(blocks: list[Block], upright: Raster, turns: int = 0) -> list[str]:
     """Warnings about blocks that were read on `upright`. They give places on the page as it was sent."""
-    if not blocks:
-        return []
-    evidence = Evidence.of(upright, blocks)
+    try:
+        return _warnings(Evidence.of(upright, blocks), turns) if blocks else []
+    except Exception as error:  # A fault here must not cost the page. Its message is not logged: it may quote the page.
+        logger.error("The cross-check failed: %s\n%s", type(error).__name__, "".join(format_tb(error.__traceback__)))
+        return [_UNCHECKED]
+
+
+def _warnings(evidence: Evidence, turns: int) -> list[str]:
     warnings, counts = [], Counter[str]()
-    for mismatch in _mismatches(evidence):
+    for mismatch in chain(own_text.mismatches(evidence), ink.mismatches(evidence)):
         counts[mismatch.kind] += 1
         if counts[mismatch.kind] <= _MOST_OF_A_KIND:
-            where = list(turn(mismatch.box, upright.size, turns))
+            where = list(turn(mismatch.box, evidence.raster.size, turns))
             warnings.append(f"At {where}, {mismatch.what}")
     return warnings + [_AND_MORE] * (counts.total() > len(warnings))
-
-
-def _mismatches(evidence: Evidence) -> Iterator[Mismatch]:
-    return chain(own_text.mismatches(evidence), ink.mismatches(evidence))

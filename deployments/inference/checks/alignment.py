@@ -20,12 +20,13 @@ _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _IGNORED = re.compile(
     r"""\\[a-z]+                     # A LaTeX command.
     | _ | [^\w\n.,-]                 # Accents, and all punctuation but what may belong to a number.
-    | (?<!\d)[.,] | [.,](?!\d)       # A stop or a comma, unless it is between digits.
+    | (?<!\d), | [.,](?!\d)          # A comma or a stop, unless it is between digits,
+    | (?<=[^\d\s($-])\.              # or begins a fraction.
     | -(?!\n?\d)                     # A dash that is no minus,
     | -(?=\n?\d+\n?-(?!\n?\d))       # as around a page number.""",
     re.VERBOSE,
 )
-_NUMBER = re.compile(r"(?:^-)?\d+(?:[.,]\d+)*", re.MULTILINE)
+_NUMBER = re.compile(r"(?:^-)?\.?\d+(?:[.,]\d+)*", re.MULTILINE)
 
 
 @dataclass(frozen=True)

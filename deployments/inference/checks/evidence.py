@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -54,13 +54,22 @@ class Evidence:
         """Or in equations. Nobody expects their text to be copied."""
         return lie_in(boxes, self.boxes[[not is_copied(block) for block in self.blocks]], self.raster)
 
+    @cached_property
+    def drawn_in_blocks(self) -> NDArray[np.float64]:
+        """For each block, the count of the `drawn` strokes in its box."""
+        width, height = (side // COARSE + 2 for side in self.raster.pixels.size)
+        drawn, counts = self.raster.strokes[self.drawn], np.zeros((height, width), np.float32)
+        x, y = (middles(drawn.boxes) // COARSE).astype(int).T
+        counts[y, x] = drawn.counts
+        return _sums_in(_cells(self.boxes, width, height), counts)
+
     def on_page(self, boxes: Boxes) -> Box:
         """The box around them all, as results give it."""
         around = [*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)]
         return place(around, self.raster.pixels.size, self.raster.frame)
 
     def shows(self, word: int) -> bool:
-        """False if any of it is blacked out, whited out or printed over. Such a word must never be quoted."""
+        """False if any of it is blacked out, whited out or printed over. Such a word is not quoted."""
         x0, y0, x1, y1 = self.words.boxes[word]
         patch = self.raster.pixels.array[round(y0) : round(y1), round(x0) : round(x1)]
         if len(self.words.texts[word]) > 3 and y1 - y0 > x1 - x0:
@@ -69,7 +78,10 @@ class Evidence:
         middle = patch[height // 4 : height - height // 4]  # Clear of the lines above and below.
         if not middle.size:
             return False
-        lettered = np.flatnonzero(np.ptp(middle, axis=0).max(axis=1) >= _LEAST_CONTRAST)
+        unruled = middle[np.ptp(middle, axis=1).max(axis=1) >= _LEAST_CONTRAST]  # A rule is the same all along.
+        if not unruled.size:
+            return False
+        lettered = np.flatnonzero(np.ptp(unruled, axis=0).max(axis=1) >= _LEAST_CONTRAST)
         widest_gap = np.diff(lettered, prepend=-1, append=patch.shape[1]).max()
         return bool(len(lettered) and widest_gap <= height and not self._overprinted[word])
 
@@ -93,6 +105,10 @@ def widened(boxes: Boxes, across: float, down: float) -> Boxes:
     return boxes + np.array([-across, -down, across, down], np.float32)
 
 
+def middles(boxes: Boxes) -> Boxes:
+    return (boxes[:, :2] + boxes[:, 2:]) / np.float32(2)
+
+
 def lie_in(small: Boxes, large: Boxes, raster: Raster) -> Mask:
     """Whether most of each of `small` lies in any of `large`."""
     width, height = (side // COARSE + 2 for side in raster.pixels.size)
@@ -103,10 +119,14 @@ def lie_in(small: Boxes, large: Boxes, raster: Raster) -> Mask:
 
 
 def _share_in(cells: NDArray[np.intp], region: Mask) -> NDArray[np.float64]:
-    sums = cv2.integral(region.view(np.uint8))
+    areas = (cells[:, 2:] - cells[:, :2]).prod(axis=1)
+    return _sums_in(cells, region.view(np.uint8)) / np.maximum(areas, 1)
+
+
+def _sums_in(cells: NDArray[np.intp], grid: NDArray[Any]) -> NDArray[np.float64]:
+    sums = cv2.integral(grid)
     x0, y0, x1, y1 = cells.T
-    inside: NDArray[np.float64] = sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0]
-    return inside / ((x1 - x0) * (y1 - y0)).clip(1)
+    return np.asarray(sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0], np.float64)
 
 
 def _cells(boxes: Boxes, width: int, height: int) -> NDArray[np.intp]:

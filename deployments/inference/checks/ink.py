@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from deployments.inference.checks.evidence import Evidence, Mismatch, is_copied, widened
+from deployments.inference.checks.evidence import Evidence, Mismatch, is_copied, middles, widened
 from deployments.rasterizer.ink import Boxes, Mask
 from deployments.rasterizer.strokes import PIECE, Strokes
 from deployments.results import Block
@@ -57,12 +57,8 @@ def _owners(evidence: Evidence) -> NDArray[np.intp]:
         for block in largest_first:
             x0, y0, x1, y1 = cells[block]
             grid[y0 : y1 + 1, x0 : x1 + 1] = block
-    x, y = (_middles(evidence.raster.strokes.boxes) // _CELL).astype(int).T
+    x, y = (middles(evidence.raster.strokes.boxes) // _CELL).astype(int).T
     return grid[y, x]
-
-
-def _middles(boxes: Boxes) -> Boxes:
-    return (boxes[:, :2] + boxes[:, 2:]) / np.float32(2)
 
 
 def _between_blocks(evidence: Evidence, unread: Strokes) -> Iterator[Mismatch]:

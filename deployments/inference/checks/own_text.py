@@ -33,6 +33,7 @@ class _Comparison:
         self.checked_printed = ~evidence.in_figures(evidence.words.boxes)
 
     def mismatches(self) -> Iterator[Mismatch]:
+        """A passage that is reported is checked no further, so its numbers are not reported again."""
         yield from self._skipped()
         yield from self._invented()
         yield from self._numbers()
@@ -66,17 +67,18 @@ class _Comparison:
             if other:
                 del extra[other.start]
             if (other or in_block) and self.evidence.shows(number.word):
-                ours, theirs = other and _quote(self.written, [other.word]), _quote(self.printed, [number.word])
-                what = (
-                    f"the model wrote {ours} where the PDF has {theirs}."
-                    if other
-                    else f"the model left out the PDF's number {theirs}."
-                )
-                yield Mismatch("number", self.evidence.on_page(self.evidence.words.boxes[[number.word]]), what)
+                where = self.evidence.on_page(self.evidence.words.boxes[[number.word]])
+                yield Mismatch("number", where, self._what_became_of(number, other))
         for number in extra.values():
             if not self.written.is_matched(number) and not self._may_be_drawn([number.word]):
                 what = f"the model wrote the number {_quote(self.written, [number.word])}, which the PDF does not have."
                 yield Mismatch("number", self.evidence.blocks[self.block_of[number.word]].bbox, what)
+
+    def _what_became_of(self, printed: Number, written: Number | None) -> str:
+        right = _quote(self.printed, [printed.word])
+        if not written:
+            return f"the model left out the PDF's number {right}."
+        return f"the model wrote {_quote(self.written, [written.word])} where the PDF has {right}."
 
     def _written_for(self, printed: Number, candidates: dict[int, Number]) -> Number | None:
         """The one that stands in its place, going by the matched text on either side."""
@@ -89,9 +91,8 @@ class _Comparison:
 
     def _may_be_drawn(self, words: list[int]) -> bool:
         """Whether their blocks hold enough print that is not the PDF's text, such as a logo or a pasted scan."""
-        drawn = self.evidence.raster.strokes[self.evidence.drawn]
-        in_blocks = lie_in(drawn.boxes, self.evidence.boxes[np.unique(self.block_of[words])], self.evidence.raster)
-        return bool(2 * drawn.counts[in_blocks].sum() >= _letters(self.written, words))
+        strokes = self.evidence.drawn_in_blocks[np.unique(self.block_of[words])].sum()
+        return bool(2 * strokes >= _letters(self.written, words))
 
 
 def _passages(text: Text, checked: Mask) -> Iterator[list[int]]:
