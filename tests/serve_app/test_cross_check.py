@@ -144,6 +144,19 @@ def test_a_figure_s_labels_need_not_be_copied(read):
         assert read(pdf, reading(PARAGRAPHS[3], "") + figure)["warnings"] == []
 
 
+def test_a_page_of_text_cannot_pass_as_a_picture(read):
+    picture = answers.div("", "Picture", "0 0 1000 1000")
+    [warning] = read(scanned(printed()), picture)["warnings"]
+    assert "saw only a picture" in warning
+    assert read(samples.saved(samples.photo()), picture)["warnings"] == []
+
+
+def test_a_short_page_in_arabic_is_not_held_to_the_strokes_of_latin(read):
+    text = "تغادر العبارة الرصيف الشمالي في التاسعة وتصل إلى الجزيرة قبل الظهر وتباع التذاكر على متنها " * 2
+    pdf = samples.laid_out((box(0), text), size=SIZE)
+    assert read(pdf, answers.surya(text, [2 * edge for edge in box(0)]))["warnings"] == []
+
+
 def test_print_in_a_pasted_image_is_no_invention(read):
     stamp = samples.saved(samples.scan(samples.laid_out(((0, 0, 440, 30), INVENTION), size=(440, 30)), dpi=300))
     pdf = changed(printed(), lambda page: page.insert_image((40, 450, 480, 480), stream=stamp))

@@ -24,7 +24,9 @@ _STROKES = {
     **dict.fromkeys("mM%&@", 3.0),
     **dict.fromkeys("wW", 3.5),
 }
-_OTHER_LETTER, _WIDE_LETTER = 2.0, 3.0  # Of other alphabets, and of Chinese, Japanese and Korean.
+_ARABIC_LETTER = 1.0
+_WIDE_LETTER = 3.0  # Of Chinese, Japanese and Korean.
+_OTHER_LETTER = 2.0
 _LATEX_COMMAND = re.compile(r"\\[A-Za-z]+")
 
 _FEWEST = 40  # Strokes, or some 25 letters. A smaller difference may be a heading's font, a bullet or a page number.
@@ -41,10 +43,18 @@ _SHORTEST_RUN = 4  # Pieces side by side that look like words, and not like spec
 
 
 def mismatches(evidence: Evidence) -> Iterator[Mismatch]:
+    if not any(block.text or is_copied(block) for block in evidence.blocks):
+        yield from _only_pictures(evidence)
     if evidence.drawn.any():
         owners = _owners(evidence)
         yield from _between_blocks(evidence, evidence.raster.strokes[evidence.drawn & (owners < 0)])
         yield from _within_blocks(evidence, owners)
+
+
+def _only_pictures(evidence: Evidence) -> Iterator[Mismatch]:
+    """A picture's labels need not be read. But a model also calls a page a picture when it cannot read it."""
+    if evidence.raster.strokes.counts.sum() >= _FEWEST:
+        yield Mismatch("skipped", evidence.on_page(evidence.boxes), "the model saw only a picture, and read no text.")
 
 
 def _owners(evidence: Evidence) -> NDArray[np.intp]:
@@ -124,6 +134,8 @@ def _strokes_of(block: Block) -> float:
 def _strokes_in(letter: str) -> float:
     if letter.isascii() or not letter.isalnum():
         return _STROKES.get(letter, 0)
+    if unicodedata.bidirectional(letter) == "AL":
+        return _ARABIC_LETTER
     return _WIDE_LETTER if unicodedata.east_asian_width(letter) == "W" else _OTHER_LETTER
 
 
