@@ -32,6 +32,7 @@ from serve_app.placement import HEAP_ENVIRONMENT
 _TARGET = 2
 _TOKENS = 2200
 _AT_ONCE = 32  # A 24 GB card's.
+_DPI = 96  # Images are handled off the loop, and at Surya's 192 the twin takes twice as long.
 _SAME_CONFIDENCE = 0.005  # In bfloat16, a logit depends a little on the batch that it is in.
 _ANSWER = FULL_PAGE[: _TOKENS - len("</p></div>")] + "</p></div>"
 
@@ -71,7 +72,7 @@ _outputs: list[Any] = []
 
 
 def _draw(pdf: bytes) -> None:
-    _images[:] = [image.resize(SURYA.sizing.fit(image.size)) for image in documents.images(pdf, SURYA.sizing.dpi)]
+    _images[:] = [image.resize(SURYA.sizing.fit(image.size)) for image in documents.images(pdf, _DPI)]
 
 
 def _generate(arguments: str) -> None:
@@ -131,7 +132,7 @@ def compare(rounds: int) -> Iterator[Comparison]:
         pages: list[dict[str, Any]] = []
         peer.run(_draw, warm_up := documents.born_digital(1, seed=rounds))
         generate()
-        read(server, warm_up)
+        read(server, warm_up, dpi=_DPI)
         for number in range(rounds):
             peer.run(_draw, pdf := documents.born_digital(_AT_ONCE, seed=number))
             theirs.append(_cpu_ms_a_page(peer.process, their_loop, generate))
@@ -146,4 +147,4 @@ def compare(rounds: int) -> Iterator[Comparison]:
 
 
 def _read_into(pages: list[dict[str, Any]], server: servers.Server, pdf: bytes) -> None:
-    pages[:] = read(server, pdf)
+    pages[:] = read(server, pdf, dpi=_DPI)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from vllm import AsyncEngineArgs, SamplingParams
+from vllm import AsyncEngineArgs, SamplingParams, envs
 from vllm.exceptions import VLLMClientError
 from vllm.platforms import current_platform
 from vllm.renderers import ChatParams
@@ -96,6 +96,7 @@ class VllmEngine:
                 "for a gated model), or download them and set `vllm: {model: FOLDER}`. "
                 "Otherwise check the `vllm` settings against the card; vLLM's own log is above."
             ) from error
+        envs.enable_envs_cache()  # As vLLM's own processes do. Its statistics read a variable for every token.
         self._vocabulary = Vocabulary(self._llm.renderer.get_tokenizer())
 
     async def prepare(self, prompts: list[Prompt]) -> Sequence[Any]:
@@ -152,6 +153,7 @@ class VllmEngine:
 
     def shutdown(self) -> None:
         self._llm.shutdown()
+        envs.disable_envs_cache()
 
 
 def _card_to_itself(settings: Settings) -> AbstractContextManager[Any]:
