@@ -7,13 +7,12 @@ from traceback import format_tb
 
 from deployments.boxes import turn
 from deployments.inference.checks import ink, own_text
-from deployments.inference.checks.evidence import Evidence
+from deployments.inference.checks.evidence import MOST_OF_A_KIND, Evidence
 from deployments.rasterizer.raster import Raster
 from deployments.results import Block
 
 logger = logging.getLogger("ray.serve")
 
-_MOST_OF_A_KIND = 3  # A page with more is better read again than mended.
 _AND_MORE = "The reading differs from the page in more places than these."
 _UNCHECKED = "The reading could not be checked against the page."
 
@@ -31,7 +30,7 @@ def _warnings(evidence: Evidence, turns: int) -> list[str]:
     warnings, counts = [], Counter[str]()
     for mismatch in chain(own_text.mismatches(evidence), ink.mismatches(evidence)):
         counts[mismatch.kind] += 1
-        if counts[mismatch.kind] <= _MOST_OF_A_KIND:
+        if counts[mismatch.kind] <= MOST_OF_A_KIND:
             where = list(turn(mismatch.box, evidence.raster.size, turns))
             warnings.append(f"At {where}, {mismatch.what}")
     return warnings + [_AND_MORE] * (counts.total() > len(warnings))

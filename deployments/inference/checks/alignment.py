@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Runs of at least so many characters are matched, the long ones first, so that a stock phrase finds its own place.
-_RUN_LENGTHS = (32, 8)
+_LONG_RUN, _SHORT_RUN = 32, 8
 _MOST_CANDIDATES = 8  # Places that are tried for one run. A page may say the same thing a thousand times.
 _STRIDE = 1024  # Characters that are compared at once.
 
@@ -65,23 +65,22 @@ class Text:
 
 def align(ours: Text, theirs: Text) -> None:
     """Fills in the `partners` of both. Each character is matched at most once."""
-    for length in _RUN_LENGTHS:
-        _match_runs(ours, theirs, length)
+    _match_runs(ours, theirs, _LONG_RUN, dict.fromkeys(theirs.starts))  # Trying only where words begin is far quicker.
+    unmatched = (place for start, end in _gaps(theirs) for place in range(start, end - _SHORT_RUN + 1))
+    _match_runs(ours, theirs, _SHORT_RUN, unmatched)
     _match_words(ours, theirs)
 
 
-def _match_runs(ours: Text, theirs: Text, length: int) -> None:
+def _match_runs(ours: Text, theirs: Text, length: int, their_places: Iterable[int]) -> None:
     places = defaultdict(list)
-    for start, end in _gaps(theirs):
-        for place in range(start, end - length + 1):
-            places[theirs.flat[place : place + length]].append(place)
+    for place in their_places:
+        places[theirs.flat[place : place + length]].append(place)
     for start, end in _gaps(ours):
         while start <= end - length:
-            free = places.get(ours.flat[start : start + length], [])
-            runs = [(_run_length(ours, start, end, theirs, place), -place) for place in free[:_MOST_CANDIDATES]]
-            if not runs:
+            if not (free := places.get(ours.flat[start : start + length])):
                 start += 1
                 continue
+            runs = [(_run_length(ours, start, end, theirs, place), -place) for place in free[:_MOST_CANDIDATES]]
             longest, place = max(runs)
             if longest < length:  # These places have been taken since.
                 del free[:_MOST_CANDIDATES]

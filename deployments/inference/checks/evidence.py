@@ -17,6 +17,8 @@ from deployments.rasterizer.strokes import PIECE
 from deployments.rasterizer.text_layer import COARSE, is_unmapped
 from deployments.results import FIGURES, Block
 
+MOST_OF_A_KIND = 3  # Of mismatches that are named. A page with more is better read again than mended.
+
 # A PDF keeps these scripts' letters in the order of their glyphs, not of their reading: Hebrew to Tibetan, Burmese,
 # Khmer, and the presentation forms of Hebrew and Arabic.
 _REORDERED = re.compile("[\u0590-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufefc]")

@@ -2,18 +2,19 @@
 
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
 
 from deployments.inference.checks.alignment import Number, Text, align, surplus
-from deployments.inference.checks.evidence import Evidence, Mismatch, is_copied, lie_in
+from deployments.inference.checks.evidence import MOST_OF_A_KIND, Evidence, Mismatch, is_copied, lie_in
 from deployments.rasterizer.ink import Mask
 
 _SHORTEST_PASSAGE = 12  # Letters that the other text lacks. Fewer are a misspelling, a symbol or a page number.
 _LONGEST_PAUSE = 2  # Words within a passage that found a match by chance.
 _CONTEXT = 16  # Characters on each side of a number that show where it should be.
 _SHIFTS = sorted(range(-8, 9), key=abs)  # Characters between that place and where the model wrote another.
-_QUOTED = 60  # Characters.
+_QUOTED, _QUOTED_WORDS = 60, 16  # The most characters in a quotation, and enough words to fill it.
 
 
 def mismatches(evidence: Evidence) -> Iterator[Mismatch]:
@@ -33,22 +34,22 @@ class _Comparison:
         self.checked_printed = ~evidence.in_figures(evidence.words.boxes)
 
     def mismatches(self) -> Iterator[Mismatch]:
-        """A passage that is reported is checked no further, so its numbers are not reported again."""
-        yield from self._skipped()
-        yield from self._invented()
-        yield from self._numbers()
+        skipped, invented = _passages(self.printed, self.checked_printed), _passages(self.written, self.checked_written)
+        # The numbers within those passages are not reported a second time.
+        self.checked_printed[list(chain(*skipped))] = False
+        self.checked_written[list(chain(*invented))] = False
+        for found in self._skipped(skipped), self._invented(invented), self._numbers():
+            yield from islice(found, MOST_OF_A_KIND + 1)
 
-    def _skipped(self) -> Iterator[Mismatch]:
-        for passage in _passages(self.printed, self.checked_printed):
-            self.checked_printed[passage] = False
-            shown = [word for word in passage if self.evidence.shows(word)]
+    def _skipped(self, passages: list[list[int]]) -> Iterator[Mismatch]:
+        for passage in passages:
+            shown = list(islice(filter(self.evidence.shows, passage), _QUOTED_WORDS))
             if _letters(self.printed, shown) >= _SHORTEST_PASSAGE:
                 what = f"the model left out text that the PDF has: {_quote(self.printed, shown)}"
-                yield Mismatch("skipped", self.evidence.on_page(self.evidence.words.boxes[shown]), what)
+                yield Mismatch("skipped", self.evidence.on_page(self.evidence.words.boxes[passage]), what)
 
-    def _invented(self) -> Iterator[Mismatch]:
-        for passage in _passages(self.written, self.checked_written):
-            self.checked_written[passage] = False
+    def _invented(self, passages: list[list[int]]) -> Iterator[Mismatch]:
+        for passage in passages:
             if not self._may_be_drawn(passage):
                 what = f"the model wrote text that the PDF does not have: {_quote(self.written, passage)}"
                 yield Mismatch("invented", self.evidence.blocks[self.block_of[passage[0]]].bbox, what)
@@ -95,19 +96,20 @@ class _Comparison:
         return bool(2 * strokes >= _letters(self.written, words))
 
 
-def _passages(text: Text, checked: Mask) -> Iterator[list[int]]:
+def _passages(text: Text, checked: Mask) -> list[list[int]]:
     """Runs of words that the other text lacks."""
     lacking = np.flatnonzero((2 * text.unmatched() > np.diff(text.starts)) & checked)
-    for run in np.split(lacking, np.flatnonzero(np.diff(lacking) > _LONGEST_PAUSE + 1) + 1):
-        if _letters(text, run.tolist()) >= _SHORTEST_PASSAGE:
-            yield [word for word in range(run[0], run[-1] + 1) if checked[word]]
+    runs = np.split(lacking, np.flatnonzero(np.diff(lacking) > _LONGEST_PAUSE + 1) + 1)
+    long_runs = (run for run in runs if _letters(text, run[:_SHORTEST_PASSAGE].tolist()) >= _SHORTEST_PASSAGE)
+    return [[word for word in range(run[0], run[-1] + 1) if checked[word]] for run in long_runs]
 
 
 def _letters(text: Text, words: list[int]) -> int:
     """A Chinese, Japanese or Korean character says as much as two letters."""
-    return sum(1 + (unicodedata.east_asian_width(letter) == "W") for word in words for letter in text.keys[word])
+    letters = "".join(text.keys[word] for word in words)
+    return len(letters) + list(map(unicodedata.east_asian_width, letters)).count("W")
 
 
 def _quote(text: Text, words: list[int]) -> str:
     whole = " ".join(text.words[word] for word in words)
-    return f"“{whole}”" if len(whole) <= _QUOTED else f"“{whole[:_QUOTED]}…”"
+    return f"“{whole}”" if len(whole) <= _QUOTED and len(words) < _QUOTED_WORDS else f"“{whole[:_QUOTED]}…”"
