@@ -145,7 +145,7 @@ def test_a_figure_s_labels_need_not_be_copied(read):
 
 
 def test_a_page_of_text_cannot_pass_as_a_picture(read):
-    picture = answers.div("", "Picture", "0 0 1000 1000")
+    picture = answers.div("", "Image", "0 0 1000 1000")
     [warning] = read(scanned(printed()), picture)["warnings"]
     assert "saw only a picture" in warning
     assert read(samples.saved(samples.photo()), picture)["warnings"] == []

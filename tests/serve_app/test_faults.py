@@ -25,12 +25,12 @@ class FragileFile:
         self.file, self.page_count = file, file.page_count
         self.check = file.check
 
-    def render(self, number, sizing, text):
+    def render(self, number, sizing, text, words):
         if (number, sizing.dpi) == (2, CRASHES):
             os._exit(1)
         if (number, sizing.dpi) == (2, HANGS):
             ctypes.PyDLL(None).sleep(600)  # Holding the GIL, as MuPDF does.
-        return self.file.render(number, sizing, text)
+        return self.file.render(number, sizing, text, words)
 
 
 @pytest.fixture(scope="module")
