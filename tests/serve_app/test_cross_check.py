@@ -148,7 +148,8 @@ def test_a_page_of_text_cannot_pass_as_a_picture(read):
     picture = answers.div("", "Image", "0 0 1000 1000")
     [warning] = read(scanned(printed()), picture)["warnings"]
     assert "saw only a picture" in warning
-    assert read(samples.saved(samples.photo()), picture)["warnings"] == []
+    disc = changed(samples.pdf(""), lambda page: page.draw_circle((150, 75), 50, fill=0))
+    assert read(disc, picture)["warnings"] == []
 
 
 def test_a_short_page_in_arabic_is_not_held_to_the_strokes_of_latin(read):
