@@ -63,3 +63,10 @@ def parts(grid: Mask, box: Box, cuts: int = 3) -> list[Box]:
 def _gaps(places: NDArray[np.intp]) -> list[tuple[int, int]]:
     """The width and the end of each gap that is wider than those between the lines of a paragraph."""
     return [(int(width), int(end)) for width, end in zip(np.diff(places), places[1:], strict=True) if width > 4]
+
+
+def sums_in(cells: NDArray[np.intp], grid: NDArray[np.uint8] | NDArray[np.float32]) -> NDArray[np.float64]:
+    """The sum of the grid within each row of x0, y0, x1, y1."""
+    sums = cv2.integral(grid)
+    x0, y0, x1, y1 = cells.T
+    return np.asarray(sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0], np.float64)

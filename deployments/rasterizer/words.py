@@ -5,11 +5,10 @@ A warning may quote these words, so any that might be hidden is left out. Its pl
 
 from typing import Any
 
-import cv2
 import numpy as np
 import pymupdf
 
-from deployments.rasterizer.ink import Boxes, Mask
+from deployments.rasterizer.ink import Boxes, Mask, sums_in
 from deployments.rasterizer.raster import Words
 from deployments.rasterizer.text_layer import COARSE
 
@@ -72,6 +71,5 @@ def _hidden(kinds: list[str], boxes: Boxes, shape: tuple[int, ...]) -> Mask:
 def _touch(words: Boxes, region: Mask) -> Mask:
     """Leaving out each word's rim, where it has no ink and a neighbour's box may reach."""
     rims = (words[:, 2:] - words[:, :2]).min(axis=1, keepdims=True) / 4
-    x0, y0, x1, y1 = ((words + rims * (1, 1, -1, -1)) // COARSE + (0, 0, 1, 1)).astype(int).T
-    sums = cv2.integral(region.view(np.uint8))
-    return np.asarray(sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0] > 0)
+    cells = ((words + rims * (1, 1, -1, -1)) // COARSE + (0, 0, 1, 1)).astype(np.intp)
+    return sums_in(cells, region.view(np.uint8)) > 0

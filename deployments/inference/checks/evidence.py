@@ -4,14 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from deployments.boxes import Box, place
-from deployments.rasterizer.ink import Boxes, Mask
+from deployments.rasterizer.ink import Boxes, Mask, sums_in
 from deployments.rasterizer.raster import Raster, Words
 from deployments.rasterizer.strokes import PIECE
 from deployments.rasterizer.text_layer import COARSE, is_unmapped
@@ -63,7 +62,7 @@ class Evidence:
         drawn, counts = self.raster.strokes[self.drawn], np.zeros((height, width), np.float32)
         x, y = (middles(drawn.boxes) // COARSE).astype(int).T
         counts[y, x] = drawn.counts
-        return _sums_in(_cells(self.boxes, width, height), counts)
+        return sums_in(_cells(self.boxes, width, height), counts)
 
     def on_page(self, boxes: Boxes) -> Box:
         """The box around them all, as results give it."""
@@ -122,13 +121,7 @@ def lie_in(small: Boxes, large: Boxes, raster: Raster) -> Mask:
 
 def _share_in(cells: NDArray[np.intp], region: Mask) -> NDArray[np.float64]:
     areas = (cells[:, 2:] - cells[:, :2]).prod(axis=1)
-    return _sums_in(cells, region.view(np.uint8)) / np.maximum(areas, 1)
-
-
-def _sums_in(cells: NDArray[np.intp], grid: NDArray[Any]) -> NDArray[np.float64]:
-    sums = cv2.integral(grid)
-    x0, y0, x1, y1 = cells.T
-    return np.asarray(sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0], np.float64)
+    return sums_in(cells, region.view(np.uint8)) / np.maximum(areas, 1)
 
 
 def _cells(boxes: Boxes, width: int, height: int) -> NDArray[np.intp]:
