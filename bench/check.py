@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from deployments.core.raster import Raster
+from deployments.core.sizing import Sizing
 from deployments.inference.checks import cross_check
 from deployments.inference.checks.evidence import is_copied, sound_words
 from deployments.inference.models import MODELS
 from deployments.rasterizer.files import File, open_file
-from deployments.rasterizer.raster import Raster
-from deployments.rasterizer.sizing import Sizing
 from deployments.results import Block, Document
 
 _FAULTS_A_KIND = 10  # On each page.

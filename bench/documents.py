@@ -9,8 +9,8 @@ from pathlib import Path
 import pymupdf
 from PIL import Image
 
+from deployments.core.sizing import Sizing
 from deployments.rasterizer.files import open_file
-from deployments.rasterizer.sizing import Sizing
 
 LETTER = (612, 792)
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 from bench import documents
 from bench.report import Row
-from deployments.inference.embedded.reader import PageReader
+from deployments.core.raster import Raster
+from deployments.embedded.page import PageReader
 from deployments.inference.engines import Piece, Prompt
 from deployments.inference.engines.vllm import VllmEngine
 from deployments.inference.models.granite import GRANITE_DOCLING
 from deployments.inference.models.granite_draft import write_draft
 from deployments.options import Drafts
 from deployments.rasterizer.files import open_file
-from deployments.rasterizer.raster import Raster
 from deployments.settings import Settings
 
 _CORES = sorted(os.sched_getaffinity(0))

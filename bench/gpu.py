@@ -18,14 +18,14 @@ import yaml
 from rapidfuzz.distance import Levenshtein
 
 from bench import documents, servers
-from bench.compare.sides import read
+from bench.compare.contenders import read
 from bench.report import machine, markdown_table
 from bench.servers import Config
+from deployments.core.markup.sanitize import sanitized
+from deployments.core.markup.text import to_text
 from deployments.inference.cards import installed_cards
 from deployments.inference.models import MODELS
 from deployments.inference.models.surya import SURYA
-from deployments.markup.sanitize import sanitized
-from deployments.markup.text import to_text
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from deployments.boxes import Box
+from deployments.core.geometry import Box
 
 Label = Literal[
     "Bibliography",

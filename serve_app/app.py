@@ -8,18 +8,18 @@ from typing import Any
 import ray
 from ray import serve
 
+from deployments.core.reader import Reader
+from deployments.embedded import PP_OCR
+from deployments.embedded.reader import EmbeddedInference
 from deployments.inference.deployment import EngineFactory, Inference
-from deployments.inference.embedded import PP_OCR
-from deployments.inference.embedded.deployment import EmbeddedInference
 from deployments.inference.engines.remote import RemoteEngine
 from deployments.inference.models import MODELS
-from deployments.inference.reader import Reader
 from deployments.rasterizer.deployment import Rasterizer
 from deployments.settings import Settings
 from serve_app.cluster_cards import smallest_card
 from serve_app.ingress import Ingress
+from serve_app.pipeline.router import Stages
 from serve_app.placement import Placement
-from serve_app.stages import Stages
 
 logger = logging.getLogger("ray.serve")
 

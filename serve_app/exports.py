@@ -5,7 +5,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Literal
 
-from deployments.markup.inline import escape
+from deployments.core.markup.inline import escape
 from deployments.results import Block, Document, Page, Picture
 
 Format = Literal["json", "ndjson", "markdown", "html", "text", "pdf"]

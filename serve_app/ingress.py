@@ -12,9 +12,9 @@ from deployments.results import Document, Page
 from deployments.settings import Settings
 from serve_app.api import http_app
 from serve_app.api.errors import invalid_request
+from serve_app.jobs.store import Store, default_url
 from serve_app.pipeline import Pipeline
-from serve_app.stages import Stages, Upload
-from serve_app.store import Store, default_url
+from serve_app.pipeline.router import Stages, Upload
 
 
 class Ingress:

@@ -21,8 +21,8 @@ import psutil
 from PIL import Image
 
 from bench import documents, servers
+from bench.compare.contenders import Comparison, Peer, config, read
 from bench.compare.serving import render
-from bench.compare.sides import Comparison, Peer, config, read
 from bench.engines import FULL_PAGE, loop_file
 from deployments.inference.engines import Answer, Token
 from deployments.inference.models.surya import SURYA

@@ -13,8 +13,8 @@ from typing import Any
 from PIL import Image
 
 from bench import documents, servers
-from bench.compare.race import Side, race
-from bench.compare.sides import Comparison, Peer, config, read
+from bench.compare.contenders import Comparison, Peer, config, read
+from bench.compare.interleave import Side, race
 
 _PAGES, _DPI = 6, 150
 _CORES = len(os.sched_getaffinity(0))

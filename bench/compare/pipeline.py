@@ -12,8 +12,8 @@ import psutil
 import pymupdf
 
 from bench import documents, servers
-from bench.compare.race import Side, race
-from bench.compare.sides import Comparison, Peer, config, read
+from bench.compare.contenders import Comparison, Peer, config, read
+from bench.compare.interleave import Side, race
 from deployments.inference.models.surya import SURYA
 
 _CORES = len(os.sched_getaffinity(0))

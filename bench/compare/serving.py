@@ -19,8 +19,8 @@ import httpx
 from PIL import Image
 
 from bench import documents, servers
-from bench.compare.race import Side, race
-from bench.compare.sides import Comparison, Peer, config, read
+from bench.compare.contenders import Comparison, Peer, config, read
+from bench.compare.interleave import Side, race
 from bench.engines import answer_length
 from deployments.inference.models.surya import PAGE, SURYA
 from deployments.settings import Settings

@@ -7,8 +7,8 @@ from contextlib import aclosing, suppress
 from contextvars import Context
 from typing import Any
 
+from deployments.core.metrics import metrics
 from deployments.inference.engines import Answer, Engine, Interrupted, Piece, Prompt, Token
-from deployments.metrics import metrics
 
 _CHARACTERS_BETWEEN_LOOKS = 128
 

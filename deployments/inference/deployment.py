@@ -9,6 +9,9 @@ from typing import Any
 
 from ray import serve
 
+from deployments.core.metrics import metrics
+from deployments.core.page_result import Reading, failed_page, turned_back
+from deployments.core.raster import Raster
 from deployments.errors import Refusal
 from deployments.inference import prompting, self_test
 from deployments.inference.batch import Generation, prepare_batch
@@ -17,10 +20,7 @@ from deployments.inference.engines import Answer, Engine, Piece, Prompt
 from deployments.inference.engines.remote import server_problem
 from deployments.inference.flags import flag_failed_self_test
 from deployments.inference.models import MODELS
-from deployments.inference.reading import Reading, failed_page, turned_back
-from deployments.metrics import metrics
 from deployments.options import Options
-from deployments.rasterizer.raster import Raster
 from deployments.results import Page
 from deployments.settings import Batching, Settings
 

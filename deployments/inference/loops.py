@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 
-from deployments.boxes import Box, Size, coincide, place
+from deployments.core.geometry import Box, Size, coincide, place
 from deployments.inference.models.model import Model
 
 _PROBE = 400

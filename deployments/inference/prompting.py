@@ -5,13 +5,13 @@ import dataclasses
 from collections import defaultdict
 from functools import cache
 
-from deployments.boxes import Box, coincide
+from deployments.core.geometry import Box, coincide
+from deployments.core.page_result import Reading
+from deployments.core.raster import Raster
 from deployments.inference.engines import Answer, Prompt
 from deployments.inference.loops import repeats_blocks, repeats_text
 from deployments.inference.models.model import CUT_OFF, Ask, Model
-from deployments.inference.reading import Reading
 from deployments.options import Options
-from deployments.rasterizer.raster import Raster
 
 NOTHING = "The model found nothing on this page."
 LOOPED = "The model repeated itself in a loop, so the page may have too much text or too little."

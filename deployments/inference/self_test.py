@@ -5,10 +5,10 @@ from functools import cache
 
 from PIL import Image, ImageDraw
 
-from deployments.boxes import Size
+from deployments.core.geometry import Size
+from deployments.core.raster import Pixels
 from deployments.inference.engines import Answer, Prompt
 from deployments.inference.models.model import Model
-from deployments.rasterizer.raster import Pixels
 
 LINES = (
     "The ferry leaves the north quay at nine, and reaches the island before noon.",

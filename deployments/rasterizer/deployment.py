@@ -8,16 +8,16 @@ import numpy as np
 from cachetools import TTLCache
 from numpy.typing import NDArray
 
+from deployments.core.metrics import metrics
+from deployments.core.raster import Raster
+from deployments.core.sizing import Sizing
+from deployments.core.watchdog import native_work
 from deployments.errors import Refusal
-from deployments.metrics import metrics
-from deployments.rasterizer import pictures
+from deployments.rasterizer import figures
 from deployments.rasterizer.files import File, reopen_file
 from deployments.rasterizer.pdf import Pdf
-from deployments.rasterizer.raster import Raster
-from deployments.rasterizer.sizing import Sizing
 from deployments.results import Page
 from deployments.settings import Settings
-from deployments.watchdog import native_work
 
 T = TypeVar("T")
 
@@ -78,10 +78,10 @@ class Rasterizer:
         return await self._in_turn(draw)
 
     def illustrate(self, raster: Raster, page: Page) -> Page:
-        return pictures.illustrated(page, raster)
+        return figures.crop_figures(page, raster)
 
     def photograph(self, raster: Raster) -> bytes:
-        return pictures.jpeg(raster.pixels)
+        return figures.jpeg(raster.pixels)
 
     def check_health(self) -> None:
         """Serve calls this on a timer, which lets an idle replica release the files that it holds."""

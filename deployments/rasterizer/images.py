@@ -6,9 +6,9 @@ import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageOps
 
+from deployments.core.raster import Pixels, Raster
+from deployments.core.sizing import Sizing
 from deployments.errors import Refusal
-from deployments.rasterizer.raster import Pixels, Raster
-from deployments.rasterizer.sizing import Sizing
 
 MAX_PIXELS = 300_000_000  # A phone's camera makes up to 200 million.
 _ORIENTATION = ExifTags.Base.Orientation

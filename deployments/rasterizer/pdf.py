@@ -6,10 +6,10 @@ import numpy as np
 import pymupdf
 from numpy.typing import NDArray
 
+from deployments.core.raster import Pixels, Raster
+from deployments.core.sizing import Sizing
 from deployments.errors import Refusal
-from deployments.rasterizer.raster import Pixels, Raster
 from deployments.rasterizer.scans import draw_scan
-from deployments.rasterizer.sizing import Sizing
 from deployments.rasterizer.text_layer import visible_lines
 from deployments.rasterizer.words import painted_words
 

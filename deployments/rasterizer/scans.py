@@ -10,7 +10,7 @@ import pymupdf
 from numpy.typing import NDArray
 from PIL import Image
 
-from deployments.boxes import Size
+from deployments.core.geometry import Size
 
 _ONE_IMAGE = re.compile(rb"\s*(?:q\s+)+(?:[-0-9.]+\s+){6}cm\s*/[\w.#-]+\s+Do\s*(?:Q\s*)+")
 _PLAIN = {"Type", "Subtype", "Name", "Length", "Width", "Height", "BitsPerComponent", "ColorSpace", "Filter"}

@@ -15,7 +15,7 @@ import numpy as np
 import pymupdf
 from numpy.typing import NDArray
 
-from deployments.rasterizer.raster import Line
+from deployments.core.raster import Line
 
 _PAINTED = 16 | 32  # MuPDF's flags for filled and stroked text. A scanner's hidden layer is neither.
 COARSE = 4

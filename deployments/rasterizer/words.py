@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pymupdf
 
-from deployments.rasterizer.ink import Boxes, Mask, sums_in
-from deployments.rasterizer.raster import Words
+from deployments.core.ink import Boxes, Mask, sums_in
+from deployments.core.raster import Words
 from deployments.rasterizer.text_layer import COARSE
 
 Painted = list[tuple[str, Any]]  # MuPDF's name for each thing that a page paints, and its box.

@@ -14,13 +14,14 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from deployments.errors import Refusal
-from serve_app.api import deepseek, errors, health, jobs, legacy, mistral, openai, read, web
-from serve_app.api.guard import Guard
+from serve_app.api import errors, health, jobs, read, web
+from serve_app.api.auth import Guard
+from serve_app.api.compat import deepseek, legacy, mistral, openai
 from serve_app.jobs.records import Records
 from serve_app.jobs.runner import Runner
+from serve_app.jobs.store import Store
 from serve_app.pipeline import Pipeline
-from serve_app.stages import Upload
-from serve_app.store import Store
+from serve_app.pipeline.router import Upload
 
 _SWEEP_S = 300
 

@@ -17,7 +17,7 @@ from serve_app.exports import Format
 from serve_app.jobs.records import Job, Records, State
 from serve_app.jobs.runner import Runner
 from serve_app.pipeline import Pipeline
-from serve_app.stages import Upload
+from serve_app.pipeline.router import Upload
 
 
 class Status(BaseModel):

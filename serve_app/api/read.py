@@ -12,14 +12,14 @@ from pydantic import Field
 from starlette.datastructures import UploadFile
 
 from deployments.errors import Refusal
+from deployments.export.searchable import searchable_pdf
 from deployments.options import Options
 from deployments.results import Document
 from serve_app import exports
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import BINARY, Password
 from serve_app.pipeline import Pipeline
-from serve_app.searchable import searchable_pdf
-from serve_app.stages import Upload
+from serve_app.pipeline.router import Upload
 
 _MEDIA_TYPES = {
     "json": "application/json",

@@ -97,7 +97,7 @@ def doctor(
     config: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="A Serve config.")] = None,
 ) -> None:
     """Check that this machine can serve the config. Exits with 1 if it cannot, and says what to do."""
-    from serve_app.doctor import examine
+    from serve_app.cli.doctor import examine
 
     failed = False
     for finding in examine(servers.read_config(config) if config else servers.DEFAULT_CONFIG):

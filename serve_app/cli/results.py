@@ -16,7 +16,7 @@ def write_result(
 ) -> None:
     """With no `target`, to standard output."""
     if format == "pdf":
-        from serve_app.searchable import searchable_pdf  # It takes a second to import.
+        from deployments.export.searchable import searchable_pdf  # It takes a second to import.
 
         data = searchable_pdf(memoryview(source.read_bytes()), password, document)
     elif format == "markdown" and target:

@@ -11,7 +11,7 @@ from deployments.errors import Refusal
 from deployments.options import Options
 from deployments.results import Page
 from serve_app.exports import Format
-from serve_app.store import Record, Store
+from serve_app.jobs.store import Record, Store
 
 LEASE_S = 15
 

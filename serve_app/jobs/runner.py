@@ -17,7 +17,7 @@ from deployments.options import Options
 from deployments.results import Page
 from serve_app.jobs.records import LEASE_S, Job, Lease, Records
 from serve_app.pipeline import Pipeline
-from serve_app.stages import Upload
+from serve_app.pipeline.router import Upload
 
 logger = logging.getLogger("ray.serve")
 

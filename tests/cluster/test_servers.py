@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from bench import servers
-from bench.compare.sides import config
+from bench.compare.contenders import config
 from serve_app.cli.servers import running
 
 

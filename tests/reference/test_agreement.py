@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from deployments.boxes import widen
+from deployments.core.geometry import widen
 from deployments.inference import prompting
 from deployments.inference.engines import Answer
 from deployments.inference.models.surya import BLOCK, LAYOUT, PAGE, SURYA, TABLE

@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import chain
 from traceback import format_tb
 
-from deployments.boxes import turn
+from deployments.core.geometry import turn
+from deployments.core.raster import Raster
 from deployments.inference.checks import ink, own_text
 from deployments.inference.checks.evidence import MOST_OF_A_KIND, Evidence
-from deployments.rasterizer.raster import Raster
 from deployments.results import Block
 
 logger = logging.getLogger("ray.serve")

@@ -9,10 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from deployments.boxes import Box, place
-from deployments.rasterizer.ink import Boxes, Mask, sums_in
-from deployments.rasterizer.raster import Raster, Words
-from deployments.rasterizer.strokes import PIECE
+from deployments.core.geometry import Box, place
+from deployments.core.ink import Boxes, Mask, sums_in
+from deployments.core.raster import Raster, Words
+from deployments.core.strokes import PIECE
 from deployments.rasterizer.text_layer import COARSE, is_unmapped
 from deployments.results import FIGURES, Block
 

@@ -6,9 +6,9 @@ from itertools import chain, islice
 
 import numpy as np
 
+from deployments.core.ink import Mask
 from deployments.inference.checks.alignment import Number, Text, align, surplus
 from deployments.inference.checks.evidence import MOST_OF_A_KIND, Evidence, Mismatch, is_copied, lie_in
-from deployments.rasterizer.ink import Mask
 
 _SHORTEST_PASSAGE = 12  # Letters that the other text lacks. Fewer are a misspelling, a symbol or a page number.
 _LONGEST_PAUSE = 2  # Words within a passage that found a match by chance.

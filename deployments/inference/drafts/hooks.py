@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from vllm.v1.outputs import DraftTokenIds
 
-from deployments.inference.drafts.follower import Follower
+from deployments.inference.drafts.aligner import Follower
 from deployments.inference.engines.scheduler import QuietScheduler
 
 KEY = "sunray_draft"  # In a request's `extra_args`: the draft's token ids.

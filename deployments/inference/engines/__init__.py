@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deployments.rasterizer.raster import Pixels
+from deployments.core.raster import Pixels
 
 
 class Sampling(BaseModel):

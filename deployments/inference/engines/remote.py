@@ -11,10 +11,10 @@ from typing import Any
 
 import httpx
 
+from deployments.core.raster import Pixels
 from deployments.errors import Refusal
 from deployments.inference.engines import Interrupted, Piece, Prompt, Token
 from deployments.inference.models import MODELS
-from deployments.rasterizer.raster import Pixels
 from deployments.settings import Remote, Settings
 
 _PASSING = {408, 429, 500, 502, 503, 504}

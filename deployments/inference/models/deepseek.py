@@ -7,12 +7,12 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-from deployments.boxes import Box, place, union
+from deployments.core.geometry import Box, place, union
+from deployments.core.markup.sanitize import element
+from deployments.core.page_result import Reading, make_block
+from deployments.core.sizing import Sizing
 from deployments.inference.engines import Answer, Sampling
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
-from deployments.inference.reading import Reading, make_block
-from deployments.markup.sanitize import element
-from deployments.rasterizer.sizing import Sizing
 from deployments.results import Label
 
 GROUNDED = "<|grounding|>Convert the document to markdown."

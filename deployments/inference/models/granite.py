@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import fmean
 
-from deployments.boxes import Box, place, union
+from deployments.core.geometry import Box, place, union
+from deployments.core.markup.sanitize import element
+from deployments.core.markup.tables import TextCell, table_html
+from deployments.core.page_result import Reading, make_block
+from deployments.core.sizing import Sizing
 from deployments.inference.engines import Answer, Sampling
 from deployments.inference.models.granite_draft import write_draft
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
-from deployments.inference.reading import Reading, make_block
-from deployments.markup.sanitize import element
-from deployments.markup.tables import TextCell, table_html
-from deployments.rasterizer.sizing import Sizing
 from deployments.results import Block, Label
 
 PAGE = "Convert this page to docling."

@@ -3,11 +3,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from deployments.boxes import Box, Size
+from deployments.core.geometry import Box, Size
+from deployments.core.page_result import Reading
+from deployments.core.raster import Raster
+from deployments.core.reader import Reader
 from deployments.inference.engines import Answer, Prompt, Sampling
-from deployments.inference.reader import Reader
-from deployments.inference.reading import Reading
-from deployments.rasterizer.raster import Raster
 from deployments.results import Page
 
 Ask = Callable[[Prompt], Awaitable[Answer]]

@@ -4,14 +4,14 @@ import asyncio
 import json
 import re
 
-from deployments.boxes import Box, intersection, place, widen
+from deployments.core.geometry import Box, intersection, place, widen
+from deployments.core.page_result import Reading, make_block, table_geometry
+from deployments.core.raster import Raster
+from deployments.core.sizing import Sizing
 from deployments.inference.engines import Answer, Prompt, Sampling
 from deployments.inference.models import surya_answers
 from deployments.inference.models.model import Ask, Model
 from deployments.inference.models.surya_answers import LABELS, RAW_LABELS, UNITS, UNREAD, Region
-from deployments.inference.reading import Reading, make_block, table_geometry
-from deployments.rasterizer.raster import Raster
-from deployments.rasterizer.sizing import Sizing
 from deployments.results import Block, Page
 
 PAGE = "OCR this image to HTML. Each block is a div with data-label and data-bbox (x0 y0 x1 y1, normalized 0-1000)."

@@ -4,12 +4,12 @@ import dataclasses
 import re
 from itertools import pairwise
 
-from deployments.boxes import Box, place
+from deployments.core.geometry import Box, place
+from deployments.core.page_result import Reading, make_block
 from deployments.inference.engines import Answer, Sampling
 from deployments.inference.models.model import CUT_OFF, MISPLACED
 from deployments.inference.models.surya import SURYA
 from deployments.inference.models.surya_answers import LABELS, RAW_LABELS, UNITS, UNREAD
-from deployments.inference.reading import Reading, make_block
 from deployments.results import Label, Page
 
 _LABELS: dict[str, Label] = LABELS | {public: public for public in LABELS.values()}

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from deployments.boxes import Box, place
+from deployments.core.geometry import Box, place
+from deployments.core.page_result import Reading, make_block
 from deployments.inference.engines import Answer
 from deployments.inference.models.model import CUT_OFF, MISPLACED
-from deployments.inference.reading import Reading, make_block
 from deployments.results import Label
 
 UNITS = (1000, 1000)

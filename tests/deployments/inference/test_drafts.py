@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from deployments.inference.drafts.follower import Follower
+from deployments.core.page_result import make_block
+from deployments.inference.drafts.aligner import Follower
 from deployments.inference.engines import Answer
 from deployments.inference.models import MODELS
-from deployments.inference.reading import make_block
 from deployments.results import Page
 from deployments.settings import Settings
 

@@ -1,10 +1,10 @@
 import pytest
 from PIL import Image
 
+from deployments.core.raster import Pixels, Raster
 from deployments.inference.loops import repeats_blocks, repeats_text
 from deployments.inference.models import MODELS
 from deployments.inference.models.granite import GRANITE_DOCLING
-from deployments.rasterizer.raster import Pixels, Raster
 from tests.answers import WRITERS
 
 FRAME = (0, 0, 1000, 1000)

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
+from deployments.core.sizing import Sizing
 from deployments.errors import Refusal
 from deployments.inference.models.surya import SURYA
 from deployments.rasterizer.files import open_file
-from deployments.rasterizer.sizing import Sizing
 from tests import samples
 
 AS_IT_IS = Sizing(dpi=72, min_pixels=1, max_pixels=10**7)

@@ -1,0 +1,78 @@
+import html
+import re
+
+import nh3
+
+from deployments.core.markup.lists import tidy_list
+from deployments.core.markup.tree import INLINE, Tag, parse
+
+_KEPT = INLINE | {
+    *("p", "div", "blockquote", "pre", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li"),
+    *("table", "caption", "thead", "tbody", "tfoot", "tr", "th", "td"),
+}
+# Models write these too. Only their text is kept: a link or an image source was never on the paper.
+_UNWRAPPED = {"a", "img", "span", "small", "big", "chem", "font", "center", "label", "colgroup", "col"}
+_AROUND_WORDS = INLINE - {"br", "input"}
+
+_ATTRIBUTE = r"""\s+(?:[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|checked|disabled)"""
+_NOT_A_TAG = re.compile(rf"<(?!/?(?:{'|'.join(_KEPT | _UNWRAPPED)})(?:{_ATTRIBUTE})*\s*/?>)", re.IGNORECASE)
+_MATH = re.compile(r"(<math\b[^<>]*>)((?:(?!</?math\b).)*)(?=</math>)", re.DOTALL)
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # No page shows these, and a terminal obeys them.
+
+
+def _checked_attribute(_tag: str, name: str, value: str) -> str | None:
+    if name in ("colspan", "rowspan"):
+        return value if re.fullmatch("[2-9]|[1-9][0-9]{1,2}", value) else None
+    if name == "start":
+        return value if re.fullmatch("[0-9]{1,4}", value) else None
+    return value
+
+
+_CLEANER = nh3.Cleaner(
+    tags=_KEPT,
+    attributes={
+        "*": set(),
+        "td": {"colspan", "rowspan"},
+        "th": {"colspan", "rowspan"},
+        "ol": {"start"},
+        "input": {"checked", "value"},
+    },
+    tag_attribute_values={
+        "math": {"display": {"block"}},
+        "ol": {"type": {"a", "A", "i", "I"}},
+        "input": {"type": {"checkbox", "radio"}},
+    },
+    attribute_filter=_checked_attribute,
+)
+
+
+def sanitized(markup: str) -> Tag:
+    """Well-formed HTML that can neither run nor fetch anything.
+
+    What only looks like a tag (`<script>`, `List<T>`, `a<b`) is taken for the page's own words and kept as text.
+    """
+    markup = _MATH.sub(lambda math: math[1] + math[2].replace("<", "&lt;"), markup)
+    return _tidied(parse(_CONTROL.sub("", _CLEANER.clean(_NOT_A_TAG.sub("&lt;", markup)))))
+
+
+def _tidied(tag: Tag) -> Tag:
+    """With a form's fields as the text that they hold, and its lists in order.
+
+    Empty emphasis goes: Markdown has nothing for it, and the words on both sides must be escaped as one.
+    """
+    if tag.name in ("ul", "ol"):
+        tidy_list(tag)
+    tidy = Tag(tag.name, tag.attributes)
+    for child in tag.children:
+        if isinstance(child, str):
+            tidy.append(child)
+        elif child.name == "input" and "type" not in child.attributes:
+            tidy.append(child.attributes.get("value", ""))
+        elif (child := _tidied(child)).children or child.name not in _AROUND_WORDS:
+            tidy.append(child)
+    return tidy
+
+
+def element(tag: str, text: str) -> str:
+    """`text` as the content of one element."""
+    return f"<{tag}>{html.escape(text, quote=False)}</{tag}>"

@@ -1,0 +1,65 @@
+import re
+
+from deployments.core.markup.lists import first_number
+from deployments.core.markup.tree import INLINE, Tag, parse
+
+_SPACES = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
+
+
+def to_text(html: str | Tag) -> str:
+    """Sanitised HTML as plain text: a line for each paragraph, item or row, and tabs between cells."""
+    return "\n".join(_lines(parse(html) if isinstance(html, str) else html))
+
+
+def verbatim(node: Tag | str) -> str:
+    """The text with its spaces and line breaks as they are."""
+    if isinstance(node, str):
+        return node
+    if node.name == "input":
+        return "☑" if "checked" in node.attributes else "☐"
+    text = "".join(map(verbatim, node.children))
+    return text if node.name in INLINE - {"br"} else text.removesuffix("\n") + "\n"
+
+
+def single_spaced(text: str) -> str:
+    return _SPACES.sub(" ", text)
+
+
+def _lines(tag: Tag) -> list[str]:
+    if tag.name == "pre":
+        return [verbatim(tag).strip("\n")]
+    if tag.name == "tr":
+        return ["\t".join(" ".join(_lines(cell)) for cell in tag.tags())]
+    if tag.name == "ol":
+        return _numbered_lines(tag)
+    lines, run = [], ""
+    for child in tag.children:
+        if isinstance(child, Tag) and child.name not in INLINE:
+            lines += _run_lines(run) + _lines(child)
+            run = ""
+        else:
+            run += _inline(child)
+    return lines + _run_lines(run)
+
+
+def _numbered_lines(listing: Tag) -> list[str]:
+    lines, number = [], first_number(listing)
+    for child in listing.children:
+        text = "\n".join(_lines(child)) if isinstance(child, Tag) else _inline(child).strip()
+        if isinstance(child, Tag) and child.name == "li":
+            text, number = f"{number}. {text}", number + 1
+        if text:
+            lines.append(text)
+    return lines
+
+
+def _inline(node: Tag | str) -> str:
+    if isinstance(node, str):
+        return single_spaced(node)
+    if node.name in ("br", "input"):
+        return verbatim(node)
+    return "".join(map(_inline, node.children)) if node.name in INLINE else "\n".join(["", *_lines(node), ""])
+
+
+def _run_lines(run: str) -> list[str]:
+    return [single_spaced(line.strip()) for line in run.split("\n") if line.strip()]

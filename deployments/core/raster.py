@@ -1,0 +1,138 @@
+import math
+import uuid
+import zlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from deployments.core import ink
+from deployments.core.geometry import Box, Size, intersection, place, turn, widen
+from deployments.core.sizing import Sizing
+from deployments.core.strokes import Strokes, count_strokes
+
+Corners = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    """An image, as an array so that Ray's object store shares it without a copy. A grey one has a single channel."""
+
+    array: NDArray[np.uint8]
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)  # For vLLM's caches, which would else hash it.
+
+    @classmethod
+    def of(cls, image: Image.Image | NDArray[Any]) -> Self:
+        return cls(np.ascontiguousarray(np.atleast_3d(np.asarray(image))))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Of a few rows. Hashing them all takes as long as drawing the page."""
+        return zlib.crc32(self.array[::61].copy().data)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pixels) and (self is other or np.array_equal(self.array, other.array))
+
+    @property
+    def size(self) -> Size:
+        return self.array.shape[1], self.array.shape[0]
+
+    def image(self) -> Image.Image:
+        """In RGB."""
+        return Image.fromarray(self.array[:, :, 0]).convert("RGB") if self.is_grey else Image.fromarray(self.array)
+
+    @property
+    def is_grey(self) -> bool:
+        return self.array.shape[2] == 1
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A line of text, placed in its page's `pixels`."""
+
+    text: str
+    confidence: float
+    corners: Corners  # Clockwise from the top left as the line is read, however it lies.
+    places: list[float]  # For each character but spaces, how far along the line it is, from 0 to 1.
+    font: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """A PDF's own words, in the file's order."""
+
+    texts: list[str]
+    boxes: ink.Boxes  # In the page's `pixels`.
+    lines: list[int]  # For each word, the number of its line.
+
+    def turned(self, size: Size, turns: int) -> "Words":
+        """Clockwise, with their page of `size`."""
+        boxes = [turn(box, size, turns) for box in self.boxes.tolist()]
+        return Words(self.texts, np.array(boxes, np.float32), self.lines)
+
+
+@dataclass(frozen=True)
+class Raster:
+    """One page. Results are measured in its `size`, while `pixels` has the size that the model wants."""
+
+    number: int
+    size: Size
+    pixels: Pixels
+    warnings: tuple[str, ...] = ()
+    zoom: tuple[float, float] = (1, 1)  # By how much `size` understates the page: a tiny one, or a fax's height.
+    text: list[Line] = field(default_factory=list)  # A PDF's own, if that was asked for.
+    words: Words | None = None  # The same in less detail, and far quicker to get.
+
+    @property
+    def frame(self) -> Box:
+        return 0, 0, *self.size
+
+    @cached_property
+    def marks(self) -> ink.Mask:
+        return ink.marks(ink.ink(self.pixels.array))
+
+    @cached_property
+    def strokes(self) -> Strokes:
+        """Placed in `pixels`."""
+        return count_strokes(self.pixels.array)
+
+    @property
+    def blank(self) -> bool:
+        return not self.marks.any()
+
+    def has_ink(self, box: Box) -> bool:
+        x0, y0, x1, y1 = place(box, self.size, self._grid)
+        return bool(self.marks[y0 : y1 + 1, x0 : x1 + 1].any())
+
+    def parts(self) -> list[Box]:
+        """The page as a few inked pieces, in reading order."""
+        grid = self._grid
+        padded = (intersection(widen(part, 2), grid) or grid for part in ink.parts(self.marks, grid))
+        return [place(part, grid[2:], self.frame) for part in padded]
+
+    @property
+    def _grid(self) -> Box:
+        return 0, 0, self.marks.shape[1], self.marks.shape[0]
+
+    def upright(self, turns: int) -> "Raster":
+        """The page turned anticlockwise by so many quarters."""
+        size, zoom = (self.size[::-1], self.zoom[::-1]) if turns % 2 else (self.size, self.zoom)
+        words = self.words and self.words.turned(self.pixels.size, -turns % 4)
+        return Raster(self.number, size, Pixels.of(np.rot90(self.pixels.array, turns)), zoom=zoom, words=words)
+
+    def crop(self, box: Box, sizing: Sizing) -> Pixels:
+        """The part of the page in `box`, at the size that the model wants."""
+        across, down = (drawn / stated for drawn, stated in zip(self.pixels.size, self.size, strict=True))
+        x0, y0 = math.floor(box[0] * across), math.floor(box[1] * down)
+        part = self.pixels.array[y0 : math.ceil(box[3] * down), x0 : math.ceil(box[2] * across)]
+        # A poster was drawn smaller than its stated size, and enlarging its parts would add nothing.
+        shrink = min(1, math.sqrt(sizing.max_pixels / math.prod(self.size) / math.prod(self.zoom)))
+        width, height = ((box[axis + 2] - box[axis]) * self.zoom[axis] * shrink for axis in (0, 1))
+        size = sizing.fit((math.ceil(width), math.ceil(height)))
+        return Pixels.of(Pixels(part).image().resize(size, Image.Resampling.LANCZOS))

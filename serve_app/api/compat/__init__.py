@@ -1,0 +1,1 @@
+"""Other servers' APIs, so that their clients work with Sunray unchanged."""

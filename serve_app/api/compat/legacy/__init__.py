@@ -1,0 +1,105 @@
+"""The legacy Surya API, of wuxuedaifu/vllm-surya-ocr. "suya" is its spelling."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
+from starlette.datastructures import UploadFile
+
+from deployments.errors import Refusal
+from deployments.options import Mode, Options
+from deployments.results import Page
+from serve_app.api import health
+from serve_app.api.compat.legacy import shapes
+from serve_app.api.inputs import BINARY, Password, from_base64
+from serve_app.pipeline import Pipeline
+
+Data = TypeVar("Data")
+
+_MODES: dict[str, Mode] = {"full_page": "page", "page": "page", "block": "block"}
+
+
+class Envelope(BaseModel, Generic[Data]):
+    data: Data
+    message: str = "success"
+    code: int = 200
+
+
+def router(pipeline: Pipeline) -> APIRouter:
+    routes = APIRouter(prefix="/v1/api/ai", tags=["Legacy Surya"], responses={"4XX": {"model": Envelope[None]}})
+    field = pipeline.settings.legacy_file_field
+
+    def add(path: str, summary: str, shape: Callable[[Page], shapes.PageData], **options: Any) -> None:
+        async def read(request: Request, password: Password) -> Any:
+            data, mode, password = await _inputs(request, field, password, pipeline.settings.max_upload_bytes)
+            upload = await pipeline.accept(data, Options.model_validate({"mode": mode} | options), password)
+            del data
+            pages = (await pipeline.document(upload)).pages
+            if all(page.error for page in pages):
+                raise Refusal(pages[0].error_code, f"Page 1 could not be read: {pages[0].error}")
+            return {"data": [shape(page) for page in pages] if len(pages) > 1 else shape(pages[0])}
+
+        one = shape.__annotations__["return"]
+        post = partial(routes.post, summary=summary, response_model=Envelope[one | list[one]])  # type: ignore[valid-type]
+        post(f"{path}/", openapi_extra={"requestBody": _body(field)})(read)
+        post(path, include_in_schema=False)(read)  # Not a redirect, which many clients would follow with a GET.
+
+    add("/suya_ocr", "Read text", shapes.ocr, lines=True)
+    add("/suya_ocr_vllm", "Read text (the same)", shapes.ocr, lines=True)
+    add("/suya_text_det", "Find lines of text", shapes.detection, mode="lines")
+    add(
+        "/suya_layout_det",
+        "Find the layout",
+        shapes.layout,
+        mode="layout" if "layout" in pipeline.reader.modes else "page",
+    )
+    add("/suya_table_rec", "Read tables", shapes.tables, table_geometry=True)
+
+    @routes.get("/suya_ocr_vllm/health", summary="Can pages be read?")
+    @routes.get("/suya_ocr_vllm/health/", include_in_schema=False)
+    async def ready(response: Response) -> Envelope[dict[str, str | bool] | None]:
+        state = await health.check(pipeline, response)
+        if state.status != "healthy":
+            raise Refusal("unavailable", f"{state.model} on the {state.engine} engine is not ready.")
+        return Envelope(data={"engine": state.engine, "model": state.model, "ready": True})
+
+    return routes
+
+
+async def _inputs(request: Request, field: str, password: str | None, limit: int) -> tuple[bytes, Mode, str | None]:
+    kind = request.headers.get("content-type", "").lower()
+    if kind.startswith("multipart/form-data"):
+        async with request.form(max_part_size=limit) as form:
+            if len(form.getlist(field)) > 1:
+                raise Refusal("invalid_request", "Send one file in each request.")
+            fields = {name: await item.read() if isinstance(item, UploadFile) else item for name, item in form.items()}
+    else:
+        try:
+            fields = json.loads(await request.body())
+        except (ValueError, RecursionError):
+            raise Refusal("bad_request", "The body is neither a multipart form nor JSON.") from None
+    names = dict.fromkeys((field, "file", "image", "image_base64"))
+    given = [fields[name] for name in names if fields.get(name) not in (None, "")] if isinstance(fields, dict) else []
+    if not given or not isinstance(given[0], bytes | str):
+        raise Refusal("invalid_request", f"Send the file, or its base64, in one of the fields {', '.join(names)}.")
+    mode = str(fields.get("mode") or request.query_params.get("mode") or "full_page")
+    if mode not in _MODES:
+        raise Refusal("invalid_request", "`mode` is `block` or `full_page`.")
+    if isinstance(sent := fields.get("password"), str):
+        password = sent or password
+    return given[0] if isinstance(given[0], bytes) else await from_base64(given[0]), _MODES[mode], password
+
+
+def _body(field: str) -> dict[str, Any]:
+    mode = {"type": "string", "enum": ["full_page", "block"], "default": "full_page"}
+    kinds = {"multipart/form-data": BINARY, "application/json": {"type": "string", "description": "Base64."}}
+    return {
+        "required": True,
+        "content": {
+            kind: {"schema": {"type": "object", "properties": {field: file, "mode": mode}, "required": [field]}}
+            for kind, file in kinds.items()
+        },
+    }

@@ -1,0 +1,70 @@
+"""`/v1/files`: uploads that a later request names. They are in the store, where every ingress finds them."""
+
+import re
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Request, Response, UploadFile
+
+from deployments.errors import Refusal
+from serve_app.jobs.store import Record, Store
+
+_URL = re.compile(r"https?://[^?#]{1,500}/v1/files/([0-9a-f]{32})/content")
+
+
+class File(Record):
+    name: str
+    size: int
+
+
+async def find(store: Store, id: str) -> File:
+    file = await store.record("files", id, File)
+    await store.check_expiry("files", id, file.created_at)
+    return file
+
+
+async def content(store: Store, id: str) -> bytes:
+    return await store.data("files", (await find(store, id)).id)
+
+
+def id_in(url: str) -> str | None:
+    """Whatever its host: behind a proxy, the service does not know its own name."""
+    match = _URL.fullmatch(url)
+    return match[1] if match else None
+
+
+def router(store: Store) -> APIRouter:
+    routes = APIRouter(prefix="/files")
+
+    def described(file: File) -> dict[str, Any]:
+        times = {"created_at": int(file.created_at), "expires_at": int(file.created_at + store.expiry_s)}
+        fixed = {"object": "file", "purpose": "ocr", "sample_type": "ocr_input", "source": "upload", "deleted": False}
+        return {"id": file.id, "filename": file.name, "bytes": file.size} | times | fixed
+
+    @routes.post("", summary="Store a file")
+    async def upload(file: UploadFile, purpose: Annotated[str, Form()] = "ocr") -> dict[str, Any]:
+        if purpose != "ocr":
+            raise Refusal("unsupported_option", "The only `purpose` is `ocr`.")
+        if not (data := await file.read()):
+            raise Refusal("empty_file", "The file is empty.")
+        await store.create("files", stored := File(name=file.filename or "", size=len(data)), data)
+        return described(stored)
+
+    @routes.get("/{id}", summary="Describe a file")
+    async def describe(id: str) -> dict[str, Any]:
+        return described(await find(store, id))
+
+    @routes.get("/{id}/url", summary="Get a URL by which `/v1/ocr` knows a file")
+    async def url(id: str, request: Request) -> dict[str, str]:
+        return {"url": str(request.url_for("download", id=(await find(store, id)).id))}
+
+    @routes.get("/{id}/content", summary="Download a file", response_class=Response)
+    async def download(id: str) -> Response:
+        headers = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
+        return Response(await content(store, id), headers=headers, media_type="application/octet-stream")
+
+    @routes.delete("/{id}", summary="Erase a file")
+    async def delete(id: str) -> dict[str, Any]:
+        await store.erase(f"files/{(await find(store, id)).id}")
+        return {"id": id, "object": "file", "deleted": True}
+
+    return routes

@@ -1,0 +1,74 @@
+"""The pages in flight: one budget, shared fairly among documents."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from deployments.core.metrics import metrics
+
+T = TypeVar("T")
+
+
+class Slots:
+    """Each document queues for one slot at a time, and the queue is first come, first served.
+
+    So documents take turns, and one alone can have every slot.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._free = asyncio.Semaphore(size)
+        self._counts = {"waiting": 0, "in_flight": 0}
+
+    async def in_order(self, work: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> AsyncGenerator[T]:
+        """The results of work that runs side by side. Closing the generator cancels what is left."""
+        started: asyncio.Queue[asyncio.Task[T]] = asyncio.Queue(8 * self.size)  # How far to run ahead of a slow page.
+        running: set[asyncio.Task[T]] = set()
+        waiting = len(work)
+
+        def finish(task: asyncio.Task[T]) -> None:
+            running.remove(task)
+            self._free.release()
+            self._count(in_flight=-1)
+
+        async def feed() -> None:
+            nonlocal waiting
+            for start in work:
+                await self._free.acquire()
+                waiting -= 1
+                self._count(waiting=-1, in_flight=1)
+                task = asyncio.create_task(start())
+                running.add(task)
+                task.add_done_callback(finish)
+                await started.put(task)
+
+        self._count(waiting=waiting)
+        feeder = asyncio.create_task(feed())
+        try:
+            for _ in work:
+                yield await (await started.get())
+        finally:
+            feeder.cancel()
+            self._count(waiting=-waiting)
+            for task in running:
+                task.cancel()
+
+    @asynccontextmanager
+    async def one(self) -> AsyncIterator[None]:
+        self._count(waiting=1)
+        try:
+            await self._free.acquire()
+        finally:
+            self._count(waiting=-1)
+        self._count(in_flight=1)
+        try:
+            yield
+        finally:
+            self._free.release()
+            self._count(in_flight=-1)
+
+    def _count(self, **changes: int) -> None:
+        for state, change in changes.items():
+            self._counts[state] += change
+            metrics().queue.set(self._counts[state], {"state": state})
