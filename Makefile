@@ -4,13 +4,14 @@ VENV ?= .venv
 
 UV := .venv/bin/uv
 INSTALL := $(UV) pip install --quiet --constraint constraints.txt
+TESTS := tests/deployments tests/serve_app tests/released tests/bench
 PINS := pyproject.toml constraints.txt
 GPUS = $(shell nvidia-smi -L 2>/dev/null | grep -c '^GPU')
 
 # Without cached bytecode, each of vLLM's processes spends most of a minute compiling its imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-cluster test-vllm test-cuda test-gpu bench bench-drafts lint constraints
+.PHONY: run test test-quick test-cluster test-vllm test-cuda test-gpu bench bench-drafts lint constraints
 
 # docs/settings.md gives the reasons for that empty file and for these variables.
 run: $(VENV)/installed
@@ -20,7 +21,10 @@ run: $(VENV)/installed
 		RAY_SERVE_CONTROL_LOOP_INTERVAL_S=0.5 RAY_SERVE_METRICS_EXPORT_INTERVAL_MS=2000 serve run $(CONFIG)
 
 test: .venv/installed
-	.venv/bin/pytest --ignore tests/real_vllm --ignore tests/reference --ignore tests/cluster --ignore tests/cuda $(ARGS)
+	.venv/bin/pytest $(TESTS) $(ARGS)
+
+test-quick: .venv/installed
+	.venv/bin/pytest $(TESTS) -m 'not ray and not slow' $(ARGS)
 
 test-cluster: .venv/installed
 	.venv/bin/pytest tests/cluster $(ARGS)
@@ -46,6 +50,7 @@ lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-logo
 	.venv/bin/hadolint cluster/Dockerfile
 
 constraints: $(UV)

@@ -33,7 +33,7 @@ GROUPS = {
     "memory": pipeline.memory,
     "embedded": embedded.compare,
 }
-ON_REQUEST = {"serving": serving.compare}  # The twin's races are long, and on a CPU they mostly measure Ray's timers.
+ON_REQUEST = {"serving": serving.compare}  # This is long, and on a CPU it mostly measures Ray's timers.
 
 Files = Annotated[
     list[Path] | None, typer.Option("--file", exists=True, dir_okay=False, help="Repeat it. Made-up pages by default.")

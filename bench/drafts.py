@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from bench import documents
 from bench.report import Row
+from deployments.core.chat import Delta, Prompt
 from deployments.core.raster import Raster
 from deployments.embedded.page import PageReader
-from deployments.inference.engines import Piece, Prompt
 from deployments.inference.engines.vllm import VllmEngine
 from deployments.inference.models.granite import GRANITE_DOCLING
 from deployments.inference.models.granite_draft import write_draft
@@ -33,7 +33,7 @@ class Run:
     accepted: int
 
 
-class Side:
+class Contender:
     def __init__(self, reader: PageReader | None) -> None:
         self._reader = reader
         vllm = {"dtype": "float32", "enforce_eager": True, "max_num_seqs": 4, "enable_prefix_caching": False}
@@ -42,7 +42,7 @@ class Side:
 
     async def read(self, pages: Sequence[Raster], drafts: Drafts, drafted_from: Sequence[Raster]) -> Run:
         started, reader, model = time.perf_counter(), self._reader, GRANITE_DOCLING
-        texts = [write_draft(reader.guess(page, drafts)) if reader else "" for page in drafted_from]
+        texts = [write_draft(reader.draft_source(page, drafts)) if reader else "" for page in drafted_from]
         drafting = time.perf_counter() - started
         prompts = [
             Prompt.about(page.pixels, model.page_prompt, model.page_sampling, draft=text)
@@ -50,26 +50,26 @@ class Side:
         ]
         times: list[float] = []
 
-        async def answer(prompt: Prompt, prepared: object) -> list[Piece]:
-            pieces = []
-            async for piece in self.engine.generate(prompt, prepared):  # vLLM sends the first token by itself.
-                pieces.append(piece)
+        async def answer(prompt: Prompt, prepared: object) -> list[Delta]:
+            deltas = []
+            async for delta in self.engine.generate(prompt, prepared):  # vLLM sends the first token by itself.
+                deltas.append(delta)
                 times.append(time.perf_counter())
-            return pieces
+            return deltas
 
         answers = await asyncio.gather(*map(answer, prompts, await self.engine.prepare(prompts)))
         return Run(
             times[-1] - started,
             drafting,
             times[-1] - times[0],
-            [[token.text for token in Piece.joined(pieces).tokens] for pieces in answers],
-            sum(pieces[-1].drafted for pieces in answers),
-            sum(pieces[-1].accepted for pieces in answers),
+            [[token.text for token in Delta.joined(deltas).tokens] for deltas in answers],
+            sum(deltas[-1].drafted for deltas in answers),
+            sum(deltas[-1].accepted for deltas in answers),
         )
 
 
 def _page(data: bytes, number: int = 1) -> Raster:
-    return open_file(memoryview(data)).render(number, GRANITE_DOCLING.sizing, text=True)
+    return open_file(memoryview(data)).render(number, GRANITE_DOCLING.sizing, native_lines=True)
 
 
 async def measure(files: dict[str, bytes], only_alone: bool) -> tuple[list[Row], list[Row]]:
@@ -85,20 +85,20 @@ async def measure(files: dict[str, bytes], only_alone: bool) -> tuple[list[Row],
         "table": _page(documents.invoice()),
         "maths": _page(documents.maths()),
     }
-    off, on = Side(None), Side(PageReader(len(_CORES)))
+    off, on = Contender(None), Contender(PageReader(len(_CORES)))
     runs: list[tuple[str, Run, Run]] = []
 
     async def both(name: str, shown: list[Raster], drafts: Drafts = "text_layer") -> tuple[Run, Run]:
-        """The sides take turns at going first."""
+        """The contenders take turns at going first."""
         order = (on, off) if len(runs) % 2 else (off, on)
-        results = {side: await side.read(shown, drafts, shown) for side in order}
+        results = {contender: await contender.read(shown, drafts, shown) for contender in order}
         runs.append((name, results[off], results[on]))
         print(_row(*runs[-1]), flush=True)
         return results[off], results[on]
 
     try:
-        for side in (off, on):
-            await side.read(warm := [_page(documents.strip())], "text_layer", warm)
+        for contender in (off, on):
+            await contender.read(warm := [_page(documents.strip())], "text_layer", warm)
         alone = [await both(name, [page]) for name, page in pages.items()]
         ratios = {"draft_decode": _ratio(alone, "decoding"), "draft_page": _ratio(alone, "seconds")}
         if not only_alone:

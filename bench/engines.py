@@ -11,7 +11,8 @@ from typing import Any
 
 from ray import serve
 
-from deployments.inference.engines import Piece, Prompt, Token
+from deployments.core.chat import Delta, Prompt, Token
+from deployments.inference.arguments import vllm_arguments
 from deployments.settings import Settings
 from serve_app.app import with_engine
 
@@ -24,19 +25,19 @@ FULL_PAGE = "".join(
 
 
 class Instant:
-    """Answers at once with a full page's HTML, a token a character, in pieces as vLLM would."""
+    """Answers at once with a full page's HTML, a token a character, in deltas as vLLM would."""
 
     def __init__(self, settings: Settings) -> None:
         texts = (FULL_PAGE[start : start + 64] for start in range(0, len(FULL_PAGE), 64))
-        self._pieces = [Piece(text, [Token(character, -0.01) for character in text]) for text in texts]
+        self._deltas = [Delta(text, [Token(character, -0.01) for character in text]) for text in texts]
 
     async def prepare(self, prompts: list[Prompt]) -> Sequence[Any]:
         return prompts
 
-    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
-        for piece in self._pieces:
-            yield piece
-        yield Piece("", finish="stop")
+    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Delta]:
+        for delta in self._deltas:
+            yield delta
+        yield Delta("", finish="stop")
 
     async def check_health(self) -> None:
         pass
@@ -50,17 +51,17 @@ class Timed(Instant):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._room = asyncio.Semaphore(settings.vllm_arguments["max_num_seqs"])
+        self._room = asyncio.Semaphore(vllm_arguments(settings)["max_num_seqs"])
 
-    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
+    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Delta]:
         async with self._room:
             await asyncio.sleep(1)
-        async for piece in super().generate(prompt, prepared):
-            yield piece
+        async for delta in super().generate(prompt, prepared):
+            yield delta
 
 
 def answer_length(height: int) -> int:
-    """How many tokens the twin is made to write for an image. Every side of a comparison can tell it alike."""
+    """How many tokens the twin is made to write for an image. Every contender of a comparison can tell it alike."""
     return (80, 600, 240, 160, 440, 320)[round(height / 28) % 6]
 
 
@@ -68,13 +69,13 @@ def _set_lengths(settings: Settings) -> Any:
     from deployments.inference.engines.vllm import VllmEngine
 
     class SetLengths(VllmEngine):
-        async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
+        async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Delta]:
             assert prompt.pixels
             lengths = {"max_tokens": answer_length(prompt.pixels.size[1]), "ignore_eos": True}
             prompt = dataclasses.replace(prompt, sampling=prompt.sampling.model_copy(update=lengths))
-            async with aclosing(super().generate(prompt, prepared)) as pieces:
-                async for piece in pieces:
-                    yield dataclasses.replace(piece, finish="stop") if piece.finish else piece
+            async with aclosing(super().generate(prompt, prepared)) as deltas:
+                async for delta in deltas:
+                    yield dataclasses.replace(delta, finish="stop") if delta.finish else delta
 
     return SetLengths(settings)
 

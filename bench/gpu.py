@@ -23,6 +23,7 @@ from bench.report import machine, markdown_table
 from bench.servers import Config
 from deployments.core.markup.sanitize import sanitized
 from deployments.core.markup.text import to_text
+from deployments.inference.arguments import vllm_arguments, vllm_environment
 from deployments.inference.cards import installed_cards
 from deployments.inference.models import MODELS
 from deployments.inference.models.surya import SURYA
@@ -141,8 +142,8 @@ def _with_surya_s_client(config: Config, files: list[bytes]) -> list[Reading]:
     """The server has a replica's own arguments, and the client keeps it as full as it can be."""
     settings = _settings(config)
     card = next((installed.card for installed in installed_cards()), None) if settings.gpus else None
-    arguments = settings.vllm_arguments_on(card) | {"served_model_name": SURYA.id}
-    environment = HEAP_ENVIRONMENT | settings.vllm_environment | os.environ
+    arguments = vllm_arguments(settings, card) | {"served_model_name": SURYA.id}
+    environment = HEAP_ENVIRONMENT | vllm_environment(settings) | os.environ
     environment |= config["applications"][0].get("runtime_env", {}).get("env_vars", {})
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{number}.pdf") for number in range(len(files))]

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import httpx
 import numpy as np
+from httpx_sse import EventSource
 
 from deployments.inference.models.surya import PAGE
 
@@ -40,7 +41,7 @@ class Load:
     async def run(self, concurrency: int | None = None, rate: float | None = None) -> dict[str, Any]:
         key = os.environ.get("SUNRAY_API_KEY")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        turns, draw = asyncio.Semaphore(concurrency or self.requests), random.Random(0)
+        at_once, draw = asyncio.Semaphore(concurrency or self.requests), random.Random(0)
         arrivals = np.cumsum([draw.expovariate(rate) if rate and index else 0 for index in range(self.requests)])
         limits = httpx.Limits(max_connections=None)
         async with httpx.AsyncClient(
@@ -49,7 +50,7 @@ class Load:
 
             async def send(index: int) -> Outcome:
                 await asyncio.sleep(arrivals[index])
-                async with turns:
+                async with at_once:
                     return await self._send(client, *self.files[index % len(self.files)])
 
             started = time.perf_counter()
@@ -86,8 +87,7 @@ class Load:
 
     def _check(self, body: bytes, outcome: Outcome) -> None:
         """Every API can say 200 and still fail a page."""
-        lines = (line.removeprefix(b"data:").strip() for line in body.split(b"\n"))
-        items = [json.loads(line) for line in lines if line and line != b"[DONE]"]
+        items = _events(body) if self.schema == "openai" else [json.loads(line) for line in body.splitlines()]
         if self.schema in ("legacy", "deepseek"):
             found = items[0]["data" if self.schema == "legacy" else "results"]
             items = found if isinstance(found, list) else [found]
@@ -99,6 +99,11 @@ class Load:
             outcome.error = "missing pages"
         if any(item.get("error") for item in items):
             outcome.error = "failed page"
+
+
+def _events(body: bytes) -> list[Any]:
+    source = EventSource(httpx.Response(200, headers={"Content-Type": "text/event-stream"}, content=body))
+    return [event.json() for event in source.iter_sse() if event.data != "[DONE]"]
 
 
 def _summary(outcomes: Sequence[Outcome], seconds: float) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def score(targets: Mapping[str, Config], files: Sequence[Path], folder: Path) ->
     """A file's truth is the `.txt` beside it, with form feeds between pages, or else the first target's reading."""
     rows, truth = [], _truths(files)
     for name, config in targets.items():
-        weights = Settings(**config["applications"][0].get("args") or {}).vllm_arguments["model"]
+        weights = Settings(**config["applications"][0].get("args") or {}).weights
         row: dict[str, Any] = {"target": name, "size_mb": size_mb(Path(weights))}
         rows.append(row)
         places = _places(files, folder / f"{Path(name).stem}-{_digest(json.dumps(config).encode())}")

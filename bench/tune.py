@@ -12,6 +12,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from bench import servers
 from bench.load import Load
 from bench.servers import Config
+from deployments.inference.arguments import speculates
 from deployments.settings import Settings
 
 
@@ -20,7 +21,7 @@ def suggest(trial: optuna.Trial, base: Config, gpus: int) -> Config:
     pick = trial.suggest_categorical
     layouts = [f"{t}x{p}" for t in (1, 2, 4, 8) for p in (1, 2, 4) if t * p <= max(gpus, 1)]
     tensor, pipeline = map(int, str(pick("tensor_x_pipeline", layouts)).split("x"))
-    speculates = Settings(**base["applications"][0].get("args") or {}).speculates
+    speculating = speculates(Settings(**base["applications"][0].get("args") or {}))
     chunked = pick("enable_chunked_prefill", [True, False])
     vllm: dict[str, Any] = {
         "max_num_seqs": trial.suggest_int("max_num_seqs", 4, 256, log=True),
@@ -28,7 +29,7 @@ def suggest(trial: optuna.Trial, base: Config, gpus: int) -> Config:
         "max_num_batched_tokens": pick("max_num_batched_tokens", [2048, 4096, 8192, 16384, 32768]) if chunked else None,
         "block_size": pick("block_size", [16, 32, 64, 128]),
         # Beside speculation it may corrupt the text, which a search for speed would not notice.
-        "enable_prefix_caching": not speculates and pick("enable_prefix_caching", [False, True]),
+        "enable_prefix_caching": not speculating and pick("enable_prefix_caching", [False, True]),
         "enable_chunked_prefill": chunked,
         "tensor_parallel_size": tensor,
         "pipeline_parallel_size": pipeline,

@@ -1,4 +1,4 @@
-"""The work: files become pixels in `rasterizer`, and pixels become pages in `inference`."""
+"""The work, from a file to an exported document. docs/architecture.md says what each folder does and may import."""
 
 import os
 

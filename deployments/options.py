@@ -21,7 +21,9 @@ def _ranges(pages: str) -> list[tuple[int, int | None]]:
         if not match:
             raise ValueError("expected page numbers and ranges, as in 1-3,7,10-")
         first = int(match[1])
-        last = int(match[3]) if match[3] else None if match[2] else first
+        last: int | None = first
+        if match[2]:  # A range, which may have no end.
+            last = int(match[3]) if match[3] else None
         if first == 0:
             raise ValueError("pages count from 1")
         if last is not None and last < first:

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from deployments.core.geometry import Box
-
+Box = tuple[int, int, int, int]  # x0, y0, x1, y1
 Label = Literal[
     "Bibliography",
     "BlankPage",
@@ -27,6 +26,7 @@ Label = Literal[
     "Text",
 ]
 FIGURES: set[Label] = {"ChemicalBlock", "Diagram", "Figure", "Picture"}
+HEADERS_AND_FOOTERS: set[Label] = {"PageHeader", "PageFooter"}
 
 
 class Cell(BaseModel):
@@ -51,7 +51,7 @@ class Block(BaseModel):
     bbox: Box = Field(description="`[x0, y0, x1, y1]` in pixels of the page.")
     html: str = Field(description="Sanitised HTML, with LaTeX in `<math>`.")
     text: str
-    markdown: str = Field(default="", exclude=True)  # The page's is made of these.
+    markdown: str = Field(default="", exclude=True)  # Kept only to build the page's Markdown from.
     confidence: float | None = Field(description="From 0 to 1; null where no text was read.")
     table: TableGeometry | None = Field(
         default=None,
@@ -93,7 +93,7 @@ class Page(BaseModel):
     @property
     def body(self) -> list[Block]:
         """The blocks without running headers and footers."""
-        return [block for block in self.blocks if block.label not in ("PageHeader", "PageFooter")]
+        return [block for block in self.blocks if block.label not in HEADERS_AND_FOOTERS]
 
     def write_markdown(self) -> None:
         self.markdown = "\n\n".join(filter(None, (block.markdown for block in self.body)))

@@ -1,4 +1,4 @@
-"""The application's `args` in a Serve config."""
+"""The application's `args` in a Serve config. What depends on the model is checked by `inference.models.model_of`."""
 
 import math
 from typing import Any, Literal, Self
@@ -6,19 +6,11 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, field_validator, model_validator
 
-from deployments.inference.cards import Card
-from deployments.inference.models import MODELS
-from deployments.inference.models.surya import SURYA
 from deployments.options import Drafts, Options, TextLayer
-from deployments.rasterizer.images import MAX_PIXELS
 
-_MEMORY_SHARE = 0.85  # Of a card that a replica has to itself, as in surya-ocr.
-_VLLM_DEFAULTS: dict[str, Any] = {
-    "limit_mm_per_prompt": {"image": 1, "video": 0},
-    # Pages seldom come twice, and this cache takes gigabytes in each of a replica's processes.
-    "mm_processor_cache_gb": 0,
-    "max_num_seqs": 32,  # Where no card is known.
-}
+DEFAULT_MODEL = "datalab-to/surya-ocr-2"
+MAX_IMAGE_PIXELS = 300_000_000  # A phone's camera makes up to 200 million.
+
 _TAKEN_BY_DRAFTS = ("speculative_config", "scheduler_cls", "async_scheduling")
 
 
@@ -46,7 +38,7 @@ class Remote(_Section):
 
 
 class Autoscaling(_Section):
-    """Named as in Serve's `autoscaling_config`, whose own defaults hold where these are None."""
+    """The fields of Serve's `autoscaling_config`. None leaves Serve's own default."""
 
     min_replicas: int = Field(default=1, ge=0)
     max_replicas: int = Field(ge=1)
@@ -71,7 +63,7 @@ class Batching(_Section):
 
 class Settings(Batching):
     engine: Literal["auto", "vllm", "remote", "embedded"] = "auto"
-    model: str = SURYA.id
+    model: str = DEFAULT_MODEL
     vllm: dict[str, Any] = {}
     remote: Remote | None = None
 
@@ -95,7 +87,7 @@ class Settings(Batching):
 
     max_upload_mb: float = Field(default=1024, gt=0)
     max_pages: int = Field(default=10_000, ge=1)
-    max_image_pixels: int = Field(default=MAX_PIXELS, ge=1)
+    max_image_pixels: int = Field(default=MAX_IMAGE_PIXELS, ge=1)
     max_requests: int = Field(default=512, ge=1)
     page_timeout_s: float = Field(default=900, gt=0)
 
@@ -120,7 +112,8 @@ class Settings(Batching):
 
     @model_validator(mode="after")
     def _gpus_fit_vllm(self) -> Self:
-        if (self.gpus and math.ceil(self.gpus) != self._parallel) or (self.gpus > 1 and self.gpus % 1):
+        is_whole_or_under_one = self.gpus <= 1 or self.gpus % 1 == 0
+        if self.gpus and not (is_whole_or_under_one and math.ceil(self.gpus) == self.parallel_size):
             raise ValueError("`gpus_per_replica` must be `tensor_parallel_size` × `pipeline_parallel_size`, or under 1")
         if 0 < self.gpus < self.vllm.get("gpu_memory_utilization", 0):
             raise ValueError("`gpu_memory_utilization` is a share of the whole card, so at most `gpus_per_replica`")
@@ -132,8 +125,6 @@ class Settings(Batching):
             return self
         if self.engine in ("remote", "embedded"):
             raise ValueError("`drafts` needs `engine: vllm`")
-        if not MODELS[self.model].write_draft:
-            raise ValueError(f"{self.model} takes no `drafts`: vLLM cannot run its logits processor with them")
         if taken := [name for name in _TAKEN_BY_DRAFTS if self.vllm.get(name)]:
             raise ValueError(f"`drafts` takes the place of `vllm: {{{taken[0]}: ...}}`")
         return self
@@ -141,7 +132,7 @@ class Settings(Batching):
     @field_validator("drafts", "self_test", mode="before")
     @classmethod
     def _bare_off(cls, choice: Any) -> Any:
-        return "off" if choice is False else choice  # YAML's reading of `off` without quotes.
+        return "off" if choice is False else choice  # YAML reads an unquoted `off` as false.
 
     @field_validator("allowed_hosts")
     @classmethod
@@ -157,20 +148,13 @@ class Settings(Batching):
             raise ValueError("must hold no password; fsspec takes credentials from the environment")
         return store
 
-    @field_validator("model")
-    @classmethod
-    def _known_model(cls, model: str) -> str:
-        if model not in MODELS:
-            raise ValueError(f"must be one of {', '.join(MODELS)}; for other weights, set `vllm: {{model: ...}}`")
-        return model
-
     @field_validator("vllm", mode="before")
     @classmethod
     def _empty_section(cls, section: Any) -> Any:
-        return {} if section is None else section  # YAML's reading of a key whose lines are all commented out.
+        return {} if section is None else section  # YAML gives null if all its lines are commented out.
 
-    def filled(self, options: Options) -> Options:
-        """`options`, with this service's defaults where they name no choice."""
+    def with_defaults(self, options: Options) -> Options:
+        """Fills in this service's defaults for whatever the caller did not choose."""
         text_layer = self.text_layer or ("auto" if self.engine == "embedded" else "never")
         defaults = {"dpi": self.dpi, "text_layer": text_layer, "auto_rotate": self.auto_rotate}
         return options.model_copy(update=defaults | options.model_dump(exclude_none=True))
@@ -188,51 +172,22 @@ class Settings(Batching):
         """For each replica of Inference."""
         if self.engine in ("remote", "embedded"):
             return 0
-        return self._parallel if self.gpus_per_replica is None else self.gpus_per_replica
+        return self.parallel_size if self.gpus_per_replica is None else self.gpus_per_replica
 
     @property
-    def _parallel(self) -> int:
+    def parallel_size(self) -> int:
+        """The cards that one replica spreads its model over."""
         return int(self.vllm.get("tensor_parallel_size", 1)) * int(self.vllm.get("pipeline_parallel_size", 1))
 
     @property
-    def vllm_arguments(self) -> dict[str, Any]:
-        """Where no card is known."""
-        defaults: dict[str, Any] = {"model": self.model} | _VLLM_DEFAULTS | MODELS[self.model].vllm_arguments
-        defaults["gpu_memory_utilization"] = _MEMORY_SHARE * (min(self.gpus, 1) or 1)
-        if self._parallel > 1:  # Left to itself under Ray, vLLM would reserve GPUs again, beside the replica's.
-            defaults["distributed_executor_backend"] = "mp"
-        if self.speculates:  # Together, the two are reported to corrupt Surya's linear-attention layers.
-            defaults["enable_prefix_caching"] = False
-        return defaults | self.vllm
-
-    def vllm_arguments_on(self, card: Card | None) -> dict[str, Any]:
-        arguments = self.vllm_arguments
-        if not card:
-            return arguments
-        sized: dict[str, Any] = card.batch_limits(arguments["gpu_memory_utilization"] / _MEMORY_SHARE)
-        if arguments.get("enable_chunked_prefill") is False:  # Then a step must hold the longest prompt.
-            sized["max_num_batched_tokens"] = None
-        if not card.has_bfloat16:
-            sized["dtype"] = MODELS[self.model].dtype_without_bfloat16
-        elif "model" not in self.vllm:  # Other weights, such as quantized ones, keep the type that they state.
-            sized["dtype"] = "bfloat16"
-        return arguments | sized | self.vllm
-
-    @property
-    def speculates(self) -> bool:
-        """By drafts, or by multi-token prediction."""
-        return self.drafts != "off" or bool((MODELS[self.model].vllm_arguments | self.vllm).get("speculative_config"))
-
-    @property
-    def vllm_environment(self) -> dict[str, str]:
-        """For the variables that the user has not set."""
-        # FlashInfer's sampler is built at the start, which fails without nvcc. Pages are read greedily anyway.
-        return {"VLLM_USE_FLASHINFER_SAMPLER": "0"} | MODELS[self.model].vllm_environment
+    def weights(self) -> str:
+        """A name on the model hub, or a folder."""
+        return str(self.vllm.get("model", self.model))
 
     @property
     def served_name(self) -> str:
         """What results call the model: the weights that were really loaded, unless they were given a name."""
         if self.remote:
             return self.remote.model or self.model
-        name = self.vllm.get("served_model_name") or self.vllm_arguments["model"]
+        name = self.vllm.get("served_model_name") or self.weights
         return str(name[0] if isinstance(name, list) else name)

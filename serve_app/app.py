@@ -1,6 +1,5 @@
 """The one place that wires the deployments together."""
 
-import dataclasses
 import importlib.util
 import logging
 from typing import Any
@@ -8,23 +7,23 @@ from typing import Any
 import ray
 from ray import serve
 
-from deployments.core.reader import Reader
+from deployments.core.reader import ReaderInfo
 from deployments.embedded import PP_OCR
-from deployments.embedded.reader import EmbeddedInference
+from deployments.embedded.reader import EmbeddedReader
 from deployments.inference.deployment import EngineFactory, Inference
 from deployments.inference.engines.remote import RemoteEngine
-from deployments.inference.models import MODELS
+from deployments.inference.models import model_of
 from deployments.rasterizer.deployment import Rasterizer
 from deployments.settings import Settings
-from serve_app.cluster_cards import smallest_card
 from serve_app.ingress import Ingress
-from serve_app.pipeline.router import Stages
+from serve_app.pipeline.ray_workers import RayWorkers
 from serve_app.placement import Placement
 
 logger = logging.getLogger("ray.serve")
 
 
 def build(settings: Settings) -> serve.Application:
+    model_of(settings)  # Refuses a wrong `model` before anything starts.
     if not ray.is_initialized():
         ray.init()  # Given an import path, `serve run` builds the application before it connects.
     gpus = int(ray.cluster_resources().get("GPU", 0))
@@ -72,36 +71,26 @@ def _reason(settings: Settings, gpus: int) -> str:
 
 
 def with_engine(settings: Settings, make_engine: EngineFactory) -> serve.Application:
-    """The application around a vision-language model, whose engine each replica makes from the settings."""
-    placement = _placement(settings, "remote" if settings.remote else "vllm")
+    """The application around a vision-language model. Each replica calls `make_engine` for its own engine."""
+    reader = model_of(settings).info(settings.served_name)
+    placement = Placement.on_this_cluster(settings, "remote" if settings.remote else "vllm")
     inference = _deploy(Inference, placement.inference(), placement.settings, make_engine)
-    embedded = _deploy(EmbeddedInference, placement.embedded(), placement.threads, settings.page_timeout_s)
-    return _front(placement, dataclasses.replace(MODELS[settings.model], id=settings.served_name), inference, embedded)
+    embedded = _deploy(EmbeddedReader, placement.embedded(), placement.threads, settings.page_timeout_s)
+    return _with_ingress(placement, reader, inference, embedded)
 
 
 def _with_embedded(settings: Settings) -> serve.Application:
-    placement = _placement(settings, "embedded")
-    inference = _deploy(EmbeddedInference, placement.inference(), placement.threads, settings.page_timeout_s)
-    return _front(placement, PP_OCR, inference, None)
+    placement = Placement.on_this_cluster(settings, "embedded")
+    inference = _deploy(EmbeddedReader, placement.inference(), placement.threads, settings.page_timeout_s)
+    return _with_ingress(placement, PP_OCR, inference, None)
 
 
-def _front(placement: Placement, reader: Reader, inference: Any, embedded: Any) -> serve.Application:
+def _with_ingress(placement: Placement, reader: ReaderInfo, inference: Any, embedded: Any) -> serve.Application:
     settings = placement.settings
-    rasterizer = _deploy(Rasterizer, placement.rasterizer(), settings)
-    cross_check = settings.cross_check and settings.engine != "embedded"
-    stages = Stages(reader, rasterizer, inference, embedded, settings.drafts, cross_check)
-    return _deploy(serve.ingress()(Ingress), placement.ingress(), settings, stages, placement.pages_in_flight)
-
-
-def _placement(settings: Settings, engine: str) -> Placement:
-    cpus, gpus = (int(ray.cluster_resources().get(kind, 0)) for kind in ("CPU", "GPU"))
-    runtime_env = dict(ray.get_runtime_context().runtime_env)
-    settings = settings.model_copy(update={"engine": engine})
-    needs_card = settings.gpus and "max_num_seqs" not in settings.vllm
-    card = smallest_card(settings.accelerator_type) if needs_card else None
-    return Placement(settings, cpus, gpus, runtime_env, card)
+    workers = RayWorkers(settings, _deploy(Rasterizer, placement.rasterizer(), settings), inference, embedded)
+    return _deploy(serve.ingress()(Ingress), placement.ingress(), settings, reader, workers, placement.pages_in_flight)
 
 
 def _deploy(cls: type, options: dict[str, Any], *arguments: Any) -> Any:
-    """What this returns is a handle by the time that another deployment gets it."""
+    """Serve turns the result into a handle when it is passed to another deployment."""
     return serve.deployment(cls, **options).bind(*arguments)

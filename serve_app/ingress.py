@@ -6,6 +6,7 @@ from fastapi import FastAPI
 from pydantic import ValidationError
 from ray import serve
 
+from deployments.core.reader import ReaderInfo
 from deployments.errors import Refusal
 from deployments.options import Options
 from deployments.results import Document, Page
@@ -14,14 +15,15 @@ from serve_app.api import http_app
 from serve_app.api.errors import invalid_request
 from serve_app.jobs.store import Store, default_url
 from serve_app.pipeline import Pipeline
-from serve_app.pipeline.router import Stages, Upload
+from serve_app.pipeline.router import Upload
+from serve_app.pipeline.workers import Workers
 
 
 class Ingress:
     """Serves HTTP, and is what `serve.get_app_handle("ocr")` calls. `options` are the fields of `Options`."""
 
-    def __init__(self, settings: Settings, stages: Stages, pages_in_flight: int) -> None:
-        self._pipeline = Pipeline(settings, stages, pages_in_flight)
+    def __init__(self, settings: Settings, reader: ReaderInfo, workers: Workers, pages_in_flight: int) -> None:
+        self._pipeline = Pipeline(settings, reader, workers, pages_in_flight)
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         settings = self._pipeline.settings
@@ -29,11 +31,11 @@ class Ingress:
         return http_app(self._pipeline, Store(url, settings.store_expiry_s))
 
     async def read(self, data: bytes, *, password: str | None = None, **options: Any) -> Document:
-        with self._pipeline.admitted():
+        with self._pipeline.admission.request():
             return await self._pipeline.document(await self._accept(data, password, options))
 
     async def read_pages(self, data: bytes, *, password: str | None = None, **options: Any) -> AsyncIterator[Page]:
-        with self._pipeline.admitted():
+        with self._pipeline.admission.request():
             async with aclosing(self._pipeline.pages(await self._accept(data, password, options))) as pages:
                 async for page in pages:
                     yield page

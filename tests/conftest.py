@@ -1,5 +1,4 @@
 import os
-from functools import partial
 from pathlib import Path
 
 # Ray reads these when it is imported. The second keeps it on 127.0.0.1, on Linux too.
@@ -16,15 +15,26 @@ from ray import serve
 
 from bench.servers import free_port
 from deployments.settings import Settings
-from serve_app.app import build, with_engine
-from tests import browser
-from tests.playback import Director, Playback
+from serve_app.app import with_engine
+from tests import browser, in_process
+from tests.directors import Director, RayDirector
 from tests.service import Cluster
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
 hypothesis.settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "cluster" in item.fixturenames:
+            item.add_marker("ray")
+        if {"embedded", "tab"}.intersection(item.fixturenames):
+            item.add_marker("slow")
+    # Those on Ray go last. Once it runs, its timers take a good part of a small machine.
+    items.sort(key=lambda item: bool(item.get_closest_marker("ray")))
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +51,7 @@ def private_home(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cluster(private_home):
-    """One Ray for every test. Its CPUs and GPU are only counted, so any machine will do."""
+    """One Ray for every test that is marked `ray`. Its CPUs and GPU are only counted, so any machine will do."""
     cluster = Cluster(http_port=free_port())
     ray.init(
         address="local",
@@ -66,33 +76,68 @@ def model_outputs():
     return folder
 
 
+def on_ray(request):
+    """A test that is marked `ray`, or uses the `cluster`, gets its services on Ray. Others get them in process."""
+    return bool(request.node.get_closest_marker("ray"))
+
+
 @pytest.fixture(scope="session")
-def director(cluster):
+def local_director():
     return Director()
 
 
+@pytest.fixture(scope="session")
+def ray_director(cluster):
+    return RayDirector()
+
+
 @pytest.fixture
-def script(director):
+def script(request, local_director):
+    director = request.getfixturevalue("ray_director") if on_ray(request) else local_director
     director.reset()
     yield director
     director.release()
 
 
 @pytest.fixture(scope="session")
-def playing_back(director):
-    """Makes the application for some settings, with Surya's answers played back."""
-    return lambda **settings: with_engine(Settings(**settings), partial(Playback, director.actor))
+def playing_back(ray_director):
+    """Makes the Serve application for some settings, with the model's answers played back."""
+    return lambda **settings: with_engine(Settings(**settings), ray_director.make_engine())
 
 
 @pytest.fixture(scope="session")
-def surya(cluster, playing_back):
+def playing_back_in_process(private_home, local_director):
+    """Runs the same in this process."""
+
+    def run(name, **settings):
+        chosen = Settings(engine="vllm", gpus_per_replica=0, **settings)
+        return in_process.running(in_process.application(chosen, local_director.make_engine(), name=name), name)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def surya_on_ray(cluster, playing_back):
     with cluster.running(playing_back(gpus_per_replica=0, pages_in_flight=4), "surya") as service:
         yield service
 
 
 @pytest.fixture(scope="session")
-def embedded(cluster):
-    with cluster.running(build(Settings(engine="embedded", replicas=1)), "embedded") as service:
+def surya_in_process(playing_back_in_process):
+    with playing_back_in_process("local-surya") as service:
+        yield service
+
+
+@pytest.fixture
+def surya(request):
+    return request.getfixturevalue("surya_on_ray" if on_ray(request) else "surya_in_process")
+
+
+@pytest.fixture(scope="session")
+def embedded(private_home):
+    with in_process.running(
+        in_process.application(Settings(engine="embedded"), name="embedded"), "embedded"
+    ) as service:
         yield service
 
 

@@ -14,11 +14,12 @@ import numpy as np
 import pymupdf
 import ray
 
+from deployments.core.chat import Delta, Token
 from deployments.errors import Refusal
 from deployments.inference import self_test
-from deployments.inference.engines import Answer, Piece, Token
+from deployments.inference.arguments import vllm_arguments
+from deployments.inference.engines import Answer
 from deployments.settings import Settings
-from serve_app.app import with_engine
 from tests.answers import WRITERS, div
 
 SELF_TEST = "self-test"  # In place of a grey, for the answer to that page. It is white, and is held as 255.
@@ -73,7 +74,6 @@ class Crash:
 PAUSE = "\0"  # In an answer: what follows waits until "pause" is released.
 
 
-@ray.remote(num_cpus=0, resources={"node:__internal_head__": 0.001})
 class Script:
     """What the engine is to answer and what it has been asked, where a test can reach both."""
 
@@ -115,7 +115,7 @@ class Script:
         await asyncio.sleep(self.seconds)
         if asked.grey in self.gates:
             await self.gates[asked.grey].wait()
-        if asked.prompt.since == 0:
+        if asked.prompt.priority == 0:
             return answers.get(SELF_TEST)
         answer = answers.get((asked.grey, asked.text), answers.get(asked.grey, div(f"<p>grey {asked.grey}</p>")))
         return (answer.pop(0) if len(answer) > 1 else answer[0]) if isinstance(answer, list) else answer
@@ -129,7 +129,7 @@ class Playback:
         self._script = script
         self._self_test = WRITERS[settings.model](" ".join(self_test.LINES), (70, 270, 930, 680))
         self._call("record", "gpus", os.environ.get("CUDA_VISIBLE_DEVICES"))
-        self._call("record", "vllm", settings.vllm_arguments)
+        self._call("record", "vllm", vllm_arguments(settings))
 
     def _call(self, method, *args):
         """In a context of its own, or Ray would cancel it with the request, and an abort could go unrecorded."""
@@ -144,7 +144,7 @@ class Playback:
     async def generate(self, prompt, asked):
         """A token is a character, of probability 0.9 unless an `Answer` says otherwise."""
         self._call("record", "pids", os.getpid())
-        self._call("record", "since", (prompt.since, asked.grey))
+        self._call("record", "priority", (prompt.priority, asked.grey))
         try:
             answer = await self._call("answer", asked)
             answer = self._self_test if answer is None else answer
@@ -154,18 +154,18 @@ class Playback:
                 os._exit(1)
             if isinstance(answer, Endless):
                 for text in itertools.chain([answer.start], itertools.repeat(answer.unit, 100_000)):
-                    yield Piece(text)
+                    yield Delta(text)
             answer = Answer(answer) if isinstance(answer, str) else answer
             first, *paused = answer.text.split(PAUSE)
             probabilities = itertools.chain(answer.token_probabilities, itertools.repeat(0.9))
-            yield _piece(first, probabilities, prompt.alternatives)
+            yield _delta(first, probabilities, prompt.alternatives)
             for text in paused:
                 await self._call("pause")
-                yield _piece(text, probabilities, prompt.alternatives)
+                yield _delta(text, probabilities, prompt.alternatives)
         except (asyncio.CancelledError, GeneratorExit):
             self._call("record", "aborted", asked.grey)
             raise
-        yield Piece("", finish="length" if answer.cut_off else "stop", prompt_tokens=7)
+        yield Delta("", finish="length" if answer.cut_off else "stop", prompt_tokens=7)
 
     async def check_health(self):
         if await self._call("is_dead"):
@@ -175,24 +175,13 @@ class Playback:
         pass
 
 
-def _piece(text, probabilities, alternatives):
+def _delta(text, probabilities, alternatives):
     chosen = [(character, math.log(next(probabilities))) for character in text]
-    return Piece(text, [Token(*token, (token, ("?", -5.0))[:alternatives]) for token in chosen])
+    return Delta(text, [Token(*token, (token, ("?", -5.0))[:alternatives]) for token in chosen])
 
 
 def application(args):
     """An import path for a config. The script is the actor named `script`."""
+    from serve_app.app import with_engine  # Not above, where every replica and script would wait for it.
+
     return with_engine(Settings(**args), partial(Playback, ray.get_actor("script", namespace="tests")))
-
-
-class Director:
-    """A test's side of a `Script`: its methods, called and waited for."""
-
-    def __init__(self, name=None):
-        self.actor = Script.options(name=name, namespace="tests").remote()
-
-    def __getattr__(self, method):
-        return lambda *args, **kwargs: ray.get(getattr(self.actor, method).remote(*args, **kwargs))
-
-    def greys_asked(self):
-        return [asked.grey for asked in self.seen("asked")]

@@ -1,1 +1,1 @@
-"""Sunray beside its peers. Each group of comparisons starts what it needs, and its sides take turns."""
+"""Sunray beside its peers. Each group of comparisons starts what it needs, and its contenders take turns."""

@@ -1,6 +1,6 @@
 """How much of its one event loop a replica spends on a page, which caps it however fast its GPU is.
 
-The twin recites a full page's answer, so that both sides have the same tokens to handle.
+The twin recites a full page's answer, so that both contenders have the same tokens to handle.
 """
 
 import asyncio
@@ -24,7 +24,9 @@ from bench import documents, servers
 from bench.compare.contenders import Comparison, Peer, config, read
 from bench.compare.serving import render
 from bench.engines import FULL_PAGE, loop_file
-from deployments.inference.engines import Answer, Token
+from deployments.core.chat import Token
+from deployments.inference.arguments import vllm_arguments
+from deployments.inference.engines import Answer
 from deployments.inference.models.surya import SURYA
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT
@@ -126,7 +128,7 @@ def compare(rounds: int) -> Iterator[Comparison]:
         pid, our_loop = map(int, loop_file(settings).read_text().split())
         peer = stack.enter_context(Peer())
         their_loop = peer.run(threading.get_native_id)
-        generate = partial(peer.run, _generate, json.dumps(settings.vllm_arguments))
+        generate = partial(peer.run, _generate, json.dumps(vllm_arguments(settings)))
 
         ours, theirs, same = [], [], True
         pages: list[dict[str, Any]] = []

@@ -14,7 +14,7 @@ from PIL import Image
 
 from bench import documents, servers
 from bench.compare.contenders import Comparison, Peer, config, read
-from bench.compare.interleave import Side, race
+from bench.compare.interleave import Contender, interleave
 
 _PAGES, _DPI = 6, 150
 _CORES = len(os.sched_getaffinity(0))
@@ -81,7 +81,9 @@ def compare(rounds: int) -> Iterator[Comparison]:
         for reader in readers.values():
             reader(documents.scanned(documents.born_digital(1, seed=1)))
         for kind, pdf, target in (("scans", documents.scanned(digital), 1), ("digital", digital, 5)):
-            speeds = race({name: Side(partial(run, name, pdf), _PAGES, [processes[name]]) for name in readers}, rounds)
+            speeds = interleave(
+                {name: Contender(partial(run, name, pdf), _PAGES, [processes[name]]) for name in readers}, rounds
+            )
             for peer in list(readers)[1:]:
                 note = f"{found['sunray']} and {found[peer]} of {_phrases_found(truth, truth)} phrases"
                 aim, worse = target if peer == "rapidocr" else None, found["sunray"] < found[peer]

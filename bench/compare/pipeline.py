@@ -13,7 +13,7 @@ import pymupdf
 
 from bench import documents, servers
 from bench.compare.contenders import Comparison, Peer, config, read
-from bench.compare.interleave import Side, race
+from bench.compare.interleave import Contender, interleave
 from deployments.inference.models.surya import SURYA
 
 _CORES = len(os.sched_getaffinity(0))
@@ -39,14 +39,15 @@ def front_end(rounds: int) -> Iterator[Comparison]:
                 drawing.result()
 
         for kind, pdf in kinds.items():
-            sides = {
-                "sunray": Side(partial(read, server, pdf), 80, [server.process]),
-                "bare": Side(partial(bare, pdf), 80, [peer.process for peer in peers]),
+            contenders = {
+                "sunray": Contender(partial(read, server, pdf), 80, [server.process]),
+                "bare": Contender(partial(bare, pdf), 80, [peer.process for peer in peers]),
             }
-            race(sides, 1)  # Warms both up.
-            speeds[kind] = race(sides, 3 * rounds)  # A round takes only seconds.
+            interleave(contenders, 1)  # Warms both up.
+            speeds[kind] = interleave(contenders, 3 * rounds)  # A round takes only seconds.
     ours, theirs = (
-        [harmonic_mean(pair) for pair in zip(*(s[side] for s in speeds.values()), strict=True)] for side in sides
+        [harmonic_mean(pair) for pair in zip(*(s[contender] for s in speeds.values()), strict=True)]
+        for contender in contenders
     )
     yield Comparison("front_end", ours, theirs, "pages/s", 0.6, "the two below together, at 192 dpi")
     for kind, speed in speeds.items():
@@ -61,13 +62,13 @@ def scaling(rounds: int) -> Iterator[Comparison]:
     seconds, digital = 15, documents.born_digital(6)
     with servers.sunray(replicas(1)) as one, servers.sunray(replicas(4), logical_cpus=6) as four:
         short, long = (documents.lengthened(digital, count * 4 * seconds) for count in (1, 4))
-        # Each side gets the same pages for each of its replicas.
+        # Each contender gets the same pages for each of its replicas.
         # Neither is paused, since a simulated GPU would go on working.
-        sides = {
-            "four": Side(partial(read, four, long), 16 * seconds),
-            "one": Side(partial(read, one, short), 4 * seconds),
+        contenders = {
+            "four": Contender(partial(read, four, long), 16 * seconds),
+            "one": Contender(partial(read, one, short), 4 * seconds),
         }
-        speeds = race(sides, rounds)
+        speeds = interleave(contenders, rounds)
     yield Comparison("scaling_4", speeds["four"], speeds["one"], "pages/s", 3.6, "simulated GPUs")
 
 

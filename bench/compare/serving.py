@@ -20,14 +20,15 @@ from PIL import Image
 
 from bench import documents, servers
 from bench.compare.contenders import Comparison, Peer, config, read
-from bench.compare.interleave import Side, race
+from bench.compare.interleave import Contender, interleave
 from bench.engines import answer_length
+from deployments.inference.arguments import vllm_arguments
 from deployments.inference.models.surya import PAGE, SURYA
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT
 
 _PAGES, _AT_ONCE, _DPI = 18, 12, 96
-# At 96 dpi these are multiples of 28 pixels, so every side shows the model the same images.
+# At 96 dpi these are multiples of 28 pixels, so every contender shows the model the same images.
 _SIZES = [(609, height) for height in range(714, 820, 21)]
 
 
@@ -129,7 +130,7 @@ def compare(rounds: int) -> Iterator[Comparison]:
         [twin] = twin_config(folder)["applications"]
         stack.enter_context(patch.dict(os.environ, twin["runtime_env"]["env_vars"]))
         twin["args"]["vllm"] |= {"max_num_seqs": _AT_ONCE}
-        arguments = Settings(**twin["args"]).vllm_arguments
+        arguments = vllm_arguments(Settings(**twin["args"]))
         (flags := folder / "serve.yaml").write_text(json.dumps({k: v for k, v in arguments.items() if v is not None}))
 
         ours = stack.enter_context(servers.sunray(config("bench.engines:set_lengths", **twin["args"], dpi=_DPI)))
@@ -144,28 +145,28 @@ def compare(rounds: int) -> Iterator[Comparison]:
         bare.run(_make_ready, warm_up)
         bare.run(_engine, flags)
         bare.run(_make_ready, pdf)
-        sunray = Side(partial(read, ours, pdf), _PAGES, [ours.process])
-        engine = Side(partial(bare.run, _engine, flags), _PAGES, [bare.process])
-        vllm_serve = Side(partial(served, pdf), _PAGES, [theirs.process, client.process])
-        sequential = Side(partial(bare.run, _sequential, flags, few), len(_SIZES), [bare.process])
-        # In pairs: with a third side to wait for, Ray's timers would fall due half as often again.
+        sunray = Contender(partial(read, ours, pdf), _PAGES, [ours.process])
+        engine = Contender(partial(bare.run, _engine, flags), _PAGES, [bare.process])
+        vllm_serve = Contender(partial(served, pdf), _PAGES, [theirs.process, client.process])
+        sequential = Contender(partial(bare.run, _sequential, flags, few), len(_SIZES), [bare.process])
+        # In pairs: with a third contender to wait for, Ray's timers would fall due half as often again.
         for name, peer in (("engine", engine), ("vllm_serve", vllm_serve)):
-            yield from _close_race(name, sunray, peer, rounds)
-        speeds = race({"sunray": sunray, "sequential": sequential}, rounds)
+            yield from _compare_pair(name, sunray, peer, rounds)
+        speeds = interleave({"sunray": sunray, "sequential": sequential}, rounds)
         yield Comparison("vs_sequential", speeds["sunray"], speeds["sequential"], "pages/s", 1.8, "the twin")
 
 
-def _close_race(name: str, ours: Side, theirs: Side, rounds: int) -> Iterator[Comparison]:
-    before = [_seconds_around_engine(side) for side in (ours, theirs)]
-    speeds = race({"sunray": ours, name: theirs}, rounds)
+def _compare_pair(name: str, ours: Contender, theirs: Contender, rounds: int) -> Iterator[Comparison]:
+    before = [_seconds_around_engine(contender) for contender in (ours, theirs)]
+    speeds = interleave({"sunray": ours, name: theirs}, rounds)
     yield Comparison(f"vs_{name}", speeds["sunray"], speeds[name], "pages/s", None, "the twin")
     our_cpu, their_cpu = (
-        [1000 * (_seconds_around_engine(side) - start) / (rounds * side.pages)]
-        for side, start in zip((ours, theirs), before, strict=True)
+        [1000 * (_seconds_around_engine(contender) - start) / (rounds * contender.pages)]
+        for contender, start in zip((ours, theirs), before, strict=True)
     )
     yield Comparison(f"cpu_vs_{name}", our_cpu, their_cpu, "ms/page", None, "all processes but vLLM's core")
 
 
-def _seconds_around_engine(side: Side) -> float:
-    processes = (process for root in side.processes for process in (root, *root.children(recursive=True)))
+def _seconds_around_engine(contender: Contender) -> float:
+    processes = (process for root in contender.processes for process in (root, *root.children(recursive=True)))
     return sum(sum(process.cpu_times()[:2]) for process in processes if "EngineCor" not in process.name())

@@ -1,17 +1,24 @@
-"""Rectangles as `(x0, y0, x1, y1)`, with y growing downwards."""
+"""Rectangles as `(x0, y0, x1, y1)`, with y growing downwards. A rotation counts quarter turns clockwise."""
 
 from collections.abc import Iterable, Sequence
 
-Box = tuple[int, int, int, int]
+from deployments.results import Box
+
 Size = tuple[int, int]
+
+_SAME_PLACE = 0.6  # Two readers' boxes for one block overlap by at least this share of the larger.
 
 
 def place(box: Sequence[float], units: Size, frame: Box) -> Box:
-    """Where `box` lies in `frame`, given that it was measured with the whole frame as `units` wide and high."""
+    """Scales `box` into `frame`. `units` is the frame's width and height in the box's own coordinates."""
     left, top, right, bottom = frame
-    x0, x1 = sorted(left + min(max(x / units[0], 0), 1) * (right - left) for x in box[::2])
-    y0, y1 = sorted(top + min(max(y / units[1], 0), 1) * (bottom - top) for y in box[1::2])
+    x0, x1 = sorted(left + _share(x, units[0]) * (right - left) for x in box[::2])
+    y0, y1 = sorted(top + _share(y, units[1]) * (bottom - top) for y in box[1::2])
     return int(x0), int(y0), int(x1), int(y1)
+
+
+def _share(part: float, whole: int) -> float:
+    return min(max(part / whole, 0), 1)
 
 
 def union(boxes: Iterable[Box]) -> Box:
@@ -30,13 +37,20 @@ def area(box: Box | None) -> int:
 
 def coincide(a: Box, b: Box) -> bool:
     """Whether two boxes mark much the same place."""
-    return area(intersection(a, b)) >= 0.6 * max(area(a), area(b))
+    return area(intersection(a, b)) >= _SAME_PLACE * max(area(a), area(b))
 
 
-def turn(box: Box, size: Size, turns: int) -> Box:
-    """Where `box` comes to lie when its page, of `size`, is turned clockwise by so many quarters."""
-    for _ in range(turns):
-        box, size = (size[1] - box[3], box[0], size[1] - box[1], box[2]), size[::-1]
+def lies_mostly_in(box: Box, other: Box) -> bool:
+    return 2 * area(intersection(box, other)) >= area(box)
+
+
+def rotate(box: Box, size: Size, rotation: int) -> Box:
+    """Where `box` lies once its page, of `size`, has been rotated."""
+    width, height = size
+    for _ in range(rotation):
+        x0, y0, x1, y1 = box
+        box = height - y1, x0, height - y0, x1
+        width, height = height, width
     return box
 
 

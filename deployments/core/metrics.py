@@ -7,14 +7,17 @@ from functools import cache
 
 from ray.serve.metrics import Counter, Gauge, Histogram
 
+from deployments.results import Page
+
+# The histograms' boundaries.
 _SECONDS = [0.01, 0.03, 0.1, 0.3, 1, 2, 4, 8, 15, 30, 60, 120, 300, 900]
 _SHARES = [step / 20 for step in range(1, 21)]
-_SIZES = [size + 0.5 for size in range(33)]  # Ray sums a histogram by its buckets' middles.
+_SIZES = [size + 0.5 for size in range(33)]  # Ray counts a sample as the middle of its bucket.
 
 
 class Metrics:
     def __init__(self) -> None:
-        self.pages = Counter("sunray_pages", "Pages returned.", ("outcome", "source"))  # type: ignore[arg-type]
+        self._pages = Counter("sunray_pages", "Pages returned.", ("outcome", "source"))  # type: ignore[arg-type]
         self._tokens = Counter("sunray_tokens", "Tokens read and written by the model.", ("kind",))
         self.retries = Counter("sunray_retries", "Tries that were lost with their replica.")
         self.loops = Counter("sunray_loops", "Answers that were stopped in a loop.")
@@ -22,6 +25,10 @@ class Metrics:
         self.batch_size = Histogram("sunray_batch_size", "Prompts prepared together.", _SIZES)
         self._acceptance = Histogram("sunray_draft_acceptance", "The accepted share of a page's draft.", _SHARES)
         self.queue = Gauge("sunray_queue_pages", "Accepted pages that are not yet read.", ("state",))
+
+    def count_page(self, page: Page) -> None:
+        outcome = "failed" if page.error else "warned" if page.warnings else "read"
+        self._pages.inc(1, {"outcome": outcome, "source": page.source})
 
     def count_tokens(self, kind: str, count: int) -> None:
         if count:  # Ray refuses to add 0.

@@ -1,30 +1,33 @@
-"""What every reader makes of a page, and how that becomes a result."""
+"""The blocks and warnings that a reader finds, and how they become a `Page`."""
 
 import logging
 import traceback
 from dataclasses import dataclass, field
 
-from deployments.core.geometry import Box, Size, intersection, turn
+from deployments.core.geometry import Size, intersection, rotate
 from deployments.core.markup.markdown import to_markdown
 from deployments.core.markup.sanitize import sanitized
 from deployments.core.markup.text import to_text
 from deployments.core.raster import Raster
 from deployments.errors import Refusal
-from deployments.results import Block, Cell, Label, Page, TableGeometry
+from deployments.results import Block, Box, Cell, Label, Page, TableGeometry
 
 logger = logging.getLogger("ray.serve")
 
 
 @dataclass
-class Reading:
+class PageResult:
     blocks: list[Block] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def add(self, block: Block) -> None:
-        """For models that write a caption after its table or picture, even when it is printed above."""
-        owner = self.blocks[-1] if self.blocks and self.blocks[-1].label in ("Table", "Picture", "Figure") else None
-        above = owner and block.label == "Caption" and block.bbox[1] < owner.bbox[1]
-        self.blocks.insert(len(self.blocks) - bool(above), block)
+        """Some models write a caption after its table or picture, even when it is printed above. This puts it back."""
+        last = self.blocks[-1] if self.blocks else None
+        is_caption_of_last = last and block.label == "Caption" and last.label in ("Table", "Picture", "Figure")
+        if last and is_caption_of_last and block.bbox[1] < last.bbox[1]:
+            self.blocks.insert(-1, block)
+        else:
+            self.blocks.append(block)
 
     def page(self, raster: Raster, model: str) -> Page:
         page = Page(
@@ -40,18 +43,18 @@ class Reading:
         return page
 
 
-def turned_back(reading: Reading, size: Size, turns: int) -> Reading:
-    """The reading of a page that was set upright, at `size`, with its boxes on the page as it was sent."""
-    for block in reading.blocks:
-        block.bbox = turn(block.bbox, size, turns)
+def rotated_back(result: PageResult, size: Size, rotation: int) -> PageResult:
+    """Moves the boxes from the upright page, of `size`, to the page as it was sent."""
+    for block in result.blocks:
+        block.bbox = rotate(block.bbox, size, rotation)
         if table := block.table:
-            block.table = table_geometry(
-                *([turn(b, size, turns) for b in boxes] for boxes in (table.rows, table.columns))
-            )
-    return reading
+            rows = [rotate(row, size, rotation) for row in table.rows]
+            columns = [rotate(column, size, rotation) for column in table.columns]
+            block.table = table_geometry(rows, columns)
+    return result
 
 
-def failed_page(number: int, size: tuple[int, int], model: str, error: BaseException) -> Page:
+def failed_page(number: int, size: Size, model: str, error: BaseException) -> Page:
     # Without the error's message, which may quote the document.
     logger.error(
         "Page %d failed: %s\n%s", number, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))

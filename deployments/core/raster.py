@@ -1,4 +1,7 @@
+"""A page's image, and the text that its file holds for it."""
+
 import math
+import unicodedata
 import uuid
 import zlib
 from dataclasses import dataclass, field
@@ -10,11 +13,17 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from deployments.core import ink
-from deployments.core.geometry import Box, Size, intersection, place, turn, widen
+from deployments.core.geometry import Size, intersection, place, rotate, widen
 from deployments.core.sizing import Sizing
 from deployments.core.strokes import Strokes, count_strokes
+from deployments.results import Box
 
 Corners = NDArray[np.float64]
+
+GRID_CELL = 4  # In pixels, for the coarse masks that say where text is or is covered.
+
+_HASHED_ROW_STEP = 61  # Hashing every row takes as long as drawing the page.
+_PART_MARGIN = 2  # In cells of `marks`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +31,7 @@ class Pixels:
     """An image, as an array so that Ray's object store shares it without a copy. A grey one has a single channel."""
 
     array: NDArray[np.uint8]
-    name: str = field(default_factory=lambda: uuid.uuid4().hex)  # For vLLM's caches, which would else hash it.
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)  # Spares vLLM's caches from hashing it.
 
     @classmethod
     def of(cls, image: Image.Image | NDArray[Any]) -> Self:
@@ -33,8 +42,7 @@ class Pixels:
 
     @cached_property
     def _hash(self) -> int:
-        """Of a few rows. Hashing them all takes as long as drawing the page."""
-        return zlib.crc32(self.array[::61].copy().data)
+        return zlib.crc32(self.array[::_HASHED_ROW_STEP].copy().data)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pixels) and (self is other or np.array_equal(self.array, other.array))
@@ -58,9 +66,22 @@ class Line:
 
     text: str
     confidence: float
-    corners: Corners  # Clockwise from the top left as the line is read, however it lies.
+    corners: Corners  # Clockwise, from the top left as a reader of this line would see it.
     places: list[float]  # For each character but spaces, how far along the line it is, from 0 to 1.
     font: str = ""
+
+    @property
+    def length(self) -> float:
+        return math.dist(self.corners[0], self.corners[1])
+
+    @property
+    def height(self) -> float:
+        return math.dist(self.corners[1], self.corners[2])
+
+
+def is_unmapped(character: str) -> bool:
+    """Whether a PDF's font gave this for a glyph whose meaning it does not state."""
+    return character == "\ufffd" or unicodedata.category(character) in ("Cc", "Co", "Cs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +92,9 @@ class Words:
     boxes: ink.Boxes  # In the page's `pixels`.
     lines: list[int]  # For each word, the number of its line.
 
-    def turned(self, size: Size, turns: int) -> "Words":
-        """Clockwise, with their page of `size`."""
-        boxes = [turn(box, size, turns) for box in self.boxes.tolist()]
+    def rotated(self, size: Size, rotation: int) -> "Words":
+        """After their page, of `size`, has been rotated."""
+        boxes = [rotate(box, size, rotation) for box in self.boxes.tolist()]
         return Words(self.texts, np.array(boxes, np.float32), self.lines)
 
 
@@ -85,9 +106,9 @@ class Raster:
     size: Size
     pixels: Pixels
     warnings: tuple[str, ...] = ()
-    zoom: tuple[float, float] = (1, 1)  # By how much `size` understates the page: a tiny one, or a fax's height.
-    text: list[Line] = field(default_factory=list)  # A PDF's own, if that was asked for.
-    words: Words | None = None  # The same in less detail, and far quicker to get.
+    zoom: tuple[float, float] = (1, 1)  # Across and down. Above 1 for a tiny page, or for a fax's oblong pixels.
+    native_lines: list[Line] = field(default_factory=list)  # A PDF's own text, if that was asked for.
+    words: Words | None = None  # The same text in less detail, which is far quicker to get.
 
     @property
     def frame(self) -> Box:
@@ -113,18 +134,18 @@ class Raster:
     def parts(self) -> list[Box]:
         """The page as a few inked pieces, in reading order."""
         grid = self._grid
-        padded = (intersection(widen(part, 2), grid) or grid for part in ink.parts(self.marks, grid))
+        padded = (intersection(widen(part, _PART_MARGIN), grid) or grid for part in ink.parts(self.marks, grid))
         return [place(part, grid[2:], self.frame) for part in padded]
 
     @property
     def _grid(self) -> Box:
         return 0, 0, self.marks.shape[1], self.marks.shape[0]
 
-    def upright(self, turns: int) -> "Raster":
-        """The page turned anticlockwise by so many quarters."""
-        size, zoom = (self.size[::-1], self.zoom[::-1]) if turns % 2 else (self.size, self.zoom)
-        words = self.words and self.words.turned(self.pixels.size, -turns % 4)
-        return Raster(self.number, size, Pixels.of(np.rot90(self.pixels.array, turns)), zoom=zoom, words=words)
+    def upright(self, rotation: int) -> "Raster":
+        """Undoes the page's `rotation`."""
+        size, zoom = (self.size[::-1], self.zoom[::-1]) if rotation % 2 else (self.size, self.zoom)
+        words = self.words and self.words.rotated(self.pixels.size, -rotation % 4)
+        return Raster(self.number, size, Pixels.of(np.rot90(self.pixels.array, rotation)), zoom=zoom, words=words)
 
     def crop(self, box: Box, sizing: Sizing) -> Pixels:
         """The part of the page in `box`, at the size that the model wants."""
@@ -133,6 +154,7 @@ class Raster:
         part = self.pixels.array[y0 : math.ceil(box[3] * down), x0 : math.ceil(box[2] * across)]
         # A poster was drawn smaller than its stated size, and enlarging its parts would add nothing.
         shrink = min(1, math.sqrt(sizing.max_pixels / math.prod(self.size) / math.prod(self.zoom)))
-        width, height = ((box[axis + 2] - box[axis]) * self.zoom[axis] * shrink for axis in (0, 1))
+        width = (box[2] - box[0]) * self.zoom[0] * shrink
+        height = (box[3] - box[1]) * self.zoom[1] * shrink
         size = sizing.fit((math.ceil(width), math.ceil(height)))
         return Pixels.of(Pixels(part).image().resize(size, Image.Resampling.LANCZOS))

@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from deployments.core.ink import Boxes, Mask
 
 # Lengths are in pixels of a page as a model sees it, where a small letter is some 8 to 20 high.
-PIECE = 32  # Lines are cut into pieces so wide, over which even a skewed one is level.
+PIECE = 32  # Lines are cut into pieces of this width. Over one piece, even a skewed line is level.
 _ROW_STEP = 2  # Every other row says as much as all.
 _SMOOTHING = (5, 3)  # In pieces along a line, and in rows across it.
 _REACH = 11  # In rows: about a line and the gaps beside it.
-_BODY = (
-    0.55  # Rows with this share of the most strokes in reach are in the small letters, and the others between lines.
-)
+# A row of pixels runs through the small letters if it has this share of the most strokes in reach.
+_BODY = 0.55
 _FEWEST_IN_LINE, _FEWEST_IN_PIECE = 0.9, 0.7  # Strokes to a piece. Dust has fewer.
 _THINNEST = 2  # In rows. Anything thinner is a dotted rule.
-_EDGE_SHARE, _FAINTEST_EDGE = 0.25, 12  # An edge is a step of this share of the page's contrast, and above its grain.
+_EDGE_SHARE = 0.25  # An edge is a step of this share of the page's contrast.
+_FAINTEST_EDGE = 12  # In grey levels. Paper grain makes smaller steps.
 
 
 @dataclass(frozen=True, eq=False)

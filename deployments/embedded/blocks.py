@@ -8,69 +8,75 @@ from statistics import fmean, median
 from deployments.core.geometry import area, widen
 from deployments.core.markup.lists import BULLETS
 from deployments.core.markup.sanitize import element
-from deployments.core.page_result import Reading, make_block, table_geometry
+from deployments.core.page_result import PageResult, make_block, table_geometry
 from deployments.core.raster import Line, Raster
-from deployments.embedded.deskew import UNITS_PER_POINT, Sheet, Span, levels
+from deployments.embedded.deskew import UNITS_PER_POINT, DeskewedPage
 from deployments.embedded.layout import Region, find_regions
-from deployments.embedded.postprocess import mend
-from deployments.embedded.prose import Prose, rows
+from deployments.embedded.postprocess import postprocess
+from deployments.embedded.prose import Prose, merge_rows
+from deployments.embedded.spans import Span, group_rows
 from deployments.embedded.table import Table
 from deployments.embedded.xy_cut import reading_order
 from deployments.options import Options
 from deployments.results import Block
 
+_H1_SIZE = 1.45  # Times the body's type. A title is larger than this, and a section's heading smaller.
 
-def lay_out(raster: Raster, lines: list[Line], options: Options) -> tuple[Reading, list[Line]]:
+
+def lay_out(raster: Raster, lines: list[Line], options: Options) -> tuple[PageResult, list[Line]]:
     """The blocks, and the lines again in reading order."""
-    reading = Reading()
+    result = PageResult()
     if not lines:
-        return reading, []
-    sheet = Sheet(raster, lines)
-    prose, body_size = Prose(sheet.spans), _type_size(sheet.spans)
-    ordered = reading_order(mend(find_regions(sheet), sheet))
+        return result, []
+    deskewed = DeskewedPage(raster, lines)
+    prose, body_size = Prose(deskewed.spans), _type_size(deskewed.spans)
+    ordered = reading_order(postprocess(find_regions(deskewed), deskewed))
     for listed, run in groupby(ordered, _is_item):
         regions = list(run)
         if listed:
-            reading.blocks.append(_list_block(regions, sheet, prose))
+            result.blocks.append(_list_block(regions, deskewed, prose))
         else:
-            reading.blocks += [_block(region, sheet, prose, body_size, options) for region in regions]
+            result.blocks += [_block(region, deskewed, prose, body_size, options) for region in regions]
     if options.mode == "lines":
-        reading.blocks = []
+        result.blocks = []
     elif options.mode == "layout":
-        reading.blocks = [block.model_copy(update={"html": "", "text": "", "markdown": ""}) for block in reading.blocks]
-    elif any(block.label == "Equation" for block in reading.blocks):
-        reading.warnings.append("The embedded reader does not read maths: the equations are given as loose characters.")
-    line_of = dict(zip(sheet.spans, lines, strict=True))
-    return reading, [line_of[span] for region in ordered for level in levels(region.spans) for span in level]
+        result.blocks = [block.model_copy(update={"html": "", "text": "", "markdown": ""}) for block in result.blocks]
+    elif any(block.label == "Equation" for block in result.blocks):
+        result.warnings.append("The embedded reader does not read maths: the equations are given as loose characters.")
+    line_of = dict(zip(deskewed.spans, lines, strict=True))
+    rows = (row for region in ordered for row in group_rows(region.spans))
+    return result, [line_of[span] for row in rows for span in row]
 
 
 def _is_item(region: Region) -> bool:
-    return region.label == "ListGroup" or (region.label == "Text" and rows(region.spans)[0].text[0] in BULLETS)
+    if region.label == "Text":
+        return merge_rows(region.spans)[0].text[0] in BULLETS
+    return region.label == "ListGroup"
 
 
-def _list_block(items: list[Region], sheet: Sheet, prose: Prose) -> Block:
+def _list_block(items: list[Region], deskewed: DeskewedPage, prose: Prose) -> Block:
     whole = Region("ListGroup", [span for item in items for span in item.spans])
-    return _placed(whole, sheet, prose.listing([rows(item.spans) for item in items]))
+    return _placed(whole, deskewed, prose.listing([merge_rows(item.spans) for item in items]))
 
 
-def _block(region: Region, sheet: Sheet, prose: Prose, body_size: float, options: Options) -> Block:
+def _block(region: Region, deskewed: DeskewedPage, prose: Prose, body_size: float, options: Options) -> Block:
     if region.label == "Table":
         table = Table(region)
-        block = _placed(region, sheet, table.html(prose))
+        block = _placed(region, deskewed, table.html(prose))
         if options.table_geometry:
-            block.table = table_geometry([*map(sheet.on_page, table.rows)], [*map(sheet.on_page, table.columns)])
+            block.table = table_geometry([*map(deskewed.on_page, table.rows)], [*map(deskewed.on_page, table.columns)])
         return block
-    lines = rows(region.spans)
+    lines = merge_rows(region.spans)
     if region.label == "SectionHeader":
-        large = _type_size(region.spans) > 1.45 * body_size
-        return _placed(region, sheet, element("h1" if large else "h2", prose.unwrap(lines)))
+        large = _type_size(region.spans) > _H1_SIZE * body_size
+        return _placed(region, deskewed, element("h1" if large else "h2", prose.unwrap(lines)))
     if region.label in ("Picture", "Equation"):
-        return _placed(region, sheet, f"<p>{'<br>'.join(html.escape(line.text) for line in lines)}</p>")
-    return _placed(region, sheet, prose.paragraph(lines))
+        return _placed(region, deskewed, f"<p>{'<br>'.join(html.escape(line.text) for line in lines)}</p>")
+    return _placed(region, deskewed, prose.paragraph(lines))
 
 
-def _placed(region: Region, sheet: Sheet, markup: str) -> Block:
-    bbox = sheet.on_page(widen(region.box, UNITS_PER_POINT))
+def _placed(region: Region, deskewed: DeskewedPage, markup: str) -> Block:
+    bbox = deskewed.on_page(widen(region.box, UNITS_PER_POINT))
     return make_block(region.label, bbox, markup, _confidence(region.spans))
 
 

@@ -10,9 +10,10 @@ from typing import Any
 import pymupdf
 import pymupdf.layout
 
-from deployments.core.geometry import Box, area, intersection, union
-from deployments.embedded.deskew import UNITS_PER_POINT, Sheet, Span
-from deployments.results import Label
+from deployments.core.geometry import area, lies_mostly_in, union
+from deployments.embedded.deskew import UNITS_PER_POINT, DeskewedPage
+from deployments.embedded.spans import Span
+from deployments.results import Box, Label
 
 _LABELS: dict[str, Label] = {
     "caption": "Caption",
@@ -28,6 +29,9 @@ _LABELS: dict[str, Label] = {
 }
 
 
+_DESCENT = 0.22  # The share of a span's height that lies below its baseline.
+
+
 @dataclass(eq=False)
 class Region:
     label: Label
@@ -40,37 +44,44 @@ class Region:
         return union(span.box for span in self.spans)
 
 
-def find_regions(sheet: Sheet) -> list[Region]:
+def find_regions(deskewed: DeskewedPage) -> list[Region]:
     with pymupdf.open() as document:
-        page = _typeset(document, sheet)
+        page = _typeset(document, deskewed)
         page.get_layout(return_raw=True)
         regions = dict(map(_region, page.layout_information))
-    pymupdf.TOOLS.store_shrink(100)  # Or MuPDF would keep hundreds of megabytes of images that never come again.
+    pymupdf.TOOLS.store_shrink(100)  # Otherwise MuPDF keeps hundreds of megabytes of images that never come again.
     strays = []
-    for span in sheet.spans:
-        if homes := [box for box in regions if 2 * area(intersection(box, span.box)) >= area(span.box)]:
+    for span in deskewed.spans:
+        if homes := [box for box in regions if lies_mostly_in(span.box, box)]:
             regions[min(homes, key=area)].spans.append(span)
         else:
             strays.append(Region("Text", [span]))
     return [region for region in [*regions.values(), *strays] if region.spans]
 
 
-def _typeset(document: pymupdf.Document, sheet: Sheet) -> pymupdf.Page:
-    """The sheet's image, with invisible text of the same shape as each line's over it."""
-    width, height = (side / UNITS_PER_POINT for side in sheet.size)
+def _typeset(document: pymupdf.Document, deskewed: DeskewedPage) -> pymupdf.Page:
+    """A PDF page of the image, with invisible text that has the place and shape of each line."""
+    width, height = (side / UNITS_PER_POINT for side in deskewed.size)
     page = document.new_page(width=width, height=height)
     # The model lists the page's images, and MuPDF would first make a PNG of any that is not a JPEG.
-    sheet.image.save(jpeg := io.BytesIO(), "JPEG", quality=100)
+    deskewed.image.save(jpeg := io.BytesIO(), "JPEG", quality=100)
     page.insert_image(page.rect, stream=jpeg, keep_proportion=False)
     shape = page.new_shape()
-    for span in sheet.spans:
+    for span in deskewed.spans:
         box = pymupdf.Rect(span.box) / UNITS_PER_POINT
-        text = "".join(c if ord(c) < 256 else "xx" if c.isalpha() else "·" for c in span.text)
-        origin = pymupdf.Point(box.x0, box.y1 - 0.22 * box.height)
+        text = "".join(map(_in_latin_1, span.text))
+        origin = pymupdf.Point(box.x0, box.y1 - _DESCENT * box.height)
         stretch = box.width / (pymupdf.get_text_length(text, fontsize=box.height) or 1)
         shape.insert_text(origin, text, fontsize=box.height, render_mode=3, morph=(origin, pymupdf.Matrix(stretch, 1)))
     shape.commit()
     return page
+
+
+def _in_latin_1(character: str) -> str:
+    """The built-in font has nothing else. Most other letters are as wide as two."""
+    if character <= "\xff":
+        return character
+    return "xx" if character.isalpha() else "·"
 
 
 def _region(group: dict[str, Any]) -> tuple[Box, Region]:

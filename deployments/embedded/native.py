@@ -1,4 +1,4 @@
-"""Taking a page from its own text where that agrees with its pixels, and reading the rest by OCR."""
+"""Which of a PDF's native lines agree with its pixels, and what ink they leave for OCR."""
 
 import re
 import unicodedata
@@ -12,59 +12,76 @@ from deployments.core.ink import ink, marks
 from deployments.core.raster import Line, Pixels, Raster
 from deployments.embedded.ocr import LineReader
 
-_RULE = 41  # A straight stroke this long is no part of body text.
+_SAMPLE_WORDS, _MIN_SAMPLE_LETTERS = 5, 20  # Enough to judge a font by. OCR takes time by the letter.
+_MIN_JUDGED_LETTERS = 4  # OCR of fewer proves nothing.
+_MIN_AGREEMENT = 0.6  # OCR agrees this well even with small print, and a wrong encoding hardly at all.
+_KNOWN_SCRIPT = 0.9  # The share of a text's letters that PP-OCR must know, to be able to judge it.
+# For OCR to overrule text in another script, it must read a long line surely and nearly whole.
+_OVERRULING_LETTERS, _OVERRULING_CONFIDENCE, _OVERRULING_SHARE = 12, 0.97, 0.7
+
+_MIN_RULE = 41  # In pixels of the ink's mask. A straight stroke this long is no part of body text.
+_RULE_MARGIN = (5, 5)  # Covers a rule's blurred edges.
 
 
-def trusted_lines(raster: Raster, reader: LineReader) -> list[Line]:
-    """Without the lines of any font whose longest line says something else than it shows."""
+def trusted_lines(raster: Raster, ocr: LineReader) -> list[Line]:
+    """Leaves out every font whose longest line does not say what it shows."""
     image = raster.pixels.image()
-    samples = {line.font: line for line in sorted(raster.text, key=lambda line: len(_fold(line.text)))}
-    garbled = {font for font, line in samples.items() if _is_garbled(_opening(line), image, reader)}
-    return [line for line in raster.text if line.font not in garbled]
+    longest = {line.font: line for line in sorted(raster.native_lines, key=lambda line: len(_fold(line.text)))}
+    garbled = {font for font, line in longest.items() if _is_garbled(_first_words(line), image, ocr)}
+    return [line for line in raster.native_lines if line.font not in garbled]
 
 
-def _opening(line: Line) -> Line:
-    """Its first words, since recognition takes time by the letter."""
-    text = " ".join(line.text.split()[:5])
+def _first_words(line: Line) -> Line:
+    """A short line, or a right-to-left one, stays whole."""
+    text = " ".join(line.text.split()[:_SAMPLE_WORDS])
     letters = len(text.replace(" ", ""))
-    if letters < 20 or letters >= len(line.places) or line.places[letters] < line.places[0]:
+    if not _MIN_SAMPLE_LETTERS <= letters < len(line.places) or line.places[letters] < line.places[0]:
         return line
     share = (line.places[letters - 1] + line.places[letters]) / 2
-    a, b, c, d = line.corners
-    return Line(text, 1, np.array([a, a + share * (b - a), d + share * (c - d), d]), [])
+    top_left, top_right, bottom_right, bottom_left = line.corners
+    top_cut, bottom_cut = top_left + share * (top_right - top_left), bottom_left + share * (bottom_right - bottom_left)
+    return Line(text, 1, np.array([top_left, top_cut, bottom_cut, bottom_left]), [])
 
 
-def _is_garbled(line: Line, image: Image.Image, reader: LineReader) -> bool:
-    said = _fold(line.text)
-    if len(said) < 4:
+def _is_garbled(line: Line, image: Image.Image, ocr: LineReader) -> bool:
+    claimed = _fold(line.text)
+    if len(claimed) < _MIN_JUDGED_LETTERS:
         return False
-    seen = reader.recognize(image, line.corners)
-    if SequenceMatcher(None, said, _fold(seen.text), autojunk=False).ratio() >= 0.6:
+    ocr_line = ocr.recognize(image, line.corners)
+    shown = _fold(ocr_line.text)
+    if SequenceMatcher(None, claimed, shown, autojunk=False).ratio() >= _MIN_AGREEMENT:
         return False
-    if sum(letter in reader.alphabet for letter in said) >= 0.9 * len(said):
+    if sum(letter in ocr.alphabet for letter in claimed) >= _KNOWN_SCRIPT * len(claimed):
         return True
-    # The text is in a script that PP-OCR lacks, so only a sure and full reading can speak against it.
-    return len(said) >= 12 and seen.confidence >= 0.97 and len(_fold(seen.text)) >= 0.7 * len(said)
+    return (
+        len(claimed) >= _OVERRULING_LETTERS
+        and ocr_line.confidence >= _OVERRULING_CONFIDENCE
+        and len(shown) >= _OVERRULING_SHARE * len(claimed)
+    )
 
 
 def _fold(text: str) -> str:
-    """Without what OCR is unsure of: case, spaces and the length of a dotted line."""
+    """Removes what OCR is unsure of: case, spaces and the length of a dotted line."""
     return re.sub(r"([\W_])\1+", r"\1", "".join(unicodedata.normalize("NFKC", text).lower().split()))
 
 
-def unexplained(raster: Raster, lines: list[Line]) -> Pixels | None:
-    """The page with `lines` painted out, unless nothing but rules is left on it."""
+def remaining_ink(raster: Raster, lines: list[Line]) -> Pixels | None:
+    """The page with `lines` painted out. None if nothing but rules is left on it."""
     inked = ink(raster.pixels.array).view(np.uint8)
-    rules = (cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape)) for shape in ((1, _RULE), (_RULE, 1)))
-    explained = cv2.dilate(cv2.max(*rules), np.ones((5, 5)))
+    rules = (cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape)) for shape in ((1, _MIN_RULE), (_MIN_RULE, 1)))
+    explained = cv2.dilate(cv2.max(*rules), np.ones(_RULE_MARGIN))
     for line in lines:
         corners = line.corners * inked.shape[0] / raster.pixels.size[1]
         cv2.fillConvexPoly(explained, corners.round().astype(np.int32), (1,))
-    if not marks(inked > explained).any():
-        return None
-    array = raster.pixels.array.copy()
+    return _painted_out(raster.pixels, lines) if marks(inked > explained).any() else None
+
+
+def _painted_out(pixels: Pixels, lines: list[Line]) -> Pixels:
+    array = pixels.array.copy()
     for line in lines:
-        (x0, y0), (x1, y1) = line.corners.min(axis=0).clip(0).astype(int), line.corners.max(axis=0).astype(int) + 1
-        if (patch := raster.pixels.array[y0:y1:3, x0:x1:5]).size:
-            cv2.fillConvexPoly(array, line.corners.round().astype(np.int32), np.median(patch, axis=(0, 1)).tolist())
+        x0, y0 = line.corners.min(axis=0).clip(0).astype(int)
+        x1, y1 = line.corners.max(axis=0).astype(int) + 1
+        if (sample := pixels.array[y0:y1:3, x0:x1:5]).size:
+            paper = np.median(sample, axis=(0, 1))
+            cv2.fillConvexPoly(array, line.corners.round().astype(np.int32), paper.tolist())
     return Pixels(array)

@@ -14,10 +14,16 @@ from deployments.core.ink import ink, marks
 from deployments.core.raster import Corners, Line, Pixels
 from deployments.core.sizing import Sizing
 
-# Finding lines takes time by the pixel and needs fewer than reading them does. Its network wants multiples of 32.
-_DETECTION = Sizing(dpi=0, min_pixels=32 * 32, max_pixels=1_700_000, multiple=32)
-_SURE = 0.93
-_LONG = 3
+_STRIDE = 32  # The detector's network wants sides that are multiples of this.
+# Detection takes time by the pixel, and needs fewer than recognition does.
+_DETECTION = Sizing(dpi=0, min_pixels=_STRIDE**2, max_pixels=1_700_000, multiple=_STRIDE)
+
+_SURE = 0.93  # A line that is upside down never reads with this confidence.
+_UPSIDE_DOWN_GAIN = 0.05  # In confidence. With less, the line stays as it was found.
+_LONG = 3  # Length over height, from which a line shows which way up it is.
+_ANGLE_LINES = 12  # The longest of a page, which are enough to tell its angle.
+_MIN_SHARE_READ = 0.9  # Of a line's ink. Below it, letters were skipped, and the confidence falls in proportion.
+_FAINT = 160  # The range of tones under which a page's contrast is stretched.
 
 
 class LineReader:
@@ -31,16 +37,15 @@ class LineReader:
     def angle(self, pixels: Pixels) -> float:
         """The page's `reading_angle`, from a few of its lines."""
         image = _readable(pixels)
-        longest = sorted(self._detect(image), key=_elongation)[-12:]
+        longest = sorted(self._detect(image), key=_elongation)[-_ANGLE_LINES:]
         return reading_angle([self._read_either_way(image, box) for box in longest])
 
     def read(self, pixels: Pixels) -> list[Line]:
         """Every line that was found, whether or not it could be read."""
         image = _readable(pixels)
         boxes = self._detect(image)
-        long = list(
-            self._pool.map(partial(self._read_either_way, image), [b for b in boxes if _elongation(b) >= _LONG])
-        )
+        long_boxes = [box for box in boxes if _elongation(box) >= _LONG]
+        long = list(self._pool.map(partial(self._read_either_way, image), long_boxes))
         # A short line can make sense both ways up (6 and 9), so it is read as the long ones are.
         angle = reading_angle(long)
         short = [_facing(box, angle) for box in boxes if _elongation(box) < _LONG]
@@ -57,7 +62,7 @@ class LineReader:
         found = self._ocr(squeezed, use_det=True, use_cls=False, use_rec=False).boxes
         if found is None:
             return []
-        # Each box moves whole, by what was cut out before its middle.
+        # Each box is shifted back by the width and height that were cut out before its middle.
         middles = found.mean(axis=1).astype(int)
         shifts = np.stack([xs[middles[:, 0]], ys[middles[:, 1]]], axis=1) - middles
         return list((found + shifts[:, None]) * np.divide(image.size, small.size))
@@ -70,7 +75,7 @@ class LineReader:
             return line
         # RapidOCR has a classifier for this, but it also turns upright lines over.
         turned = self.recognize(image, np.roll(corners, 2, axis=0))
-        return turned if turned.confidence > line.confidence + 0.05 else line
+        return turned if turned.confidence > line.confidence + _UPSIDE_DOWN_GAIN else line
 
     def recognize(self, image: Image.Image, corners: Corners) -> Line:
         quad = corners[[0, 3, 2, 1]].ravel().tolist()
@@ -78,7 +83,7 @@ class LineReader:
         result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(crop.convert("RGB"))[:, :, ::-1])])
         words = result.word_results[0]
         places = [(column + 0.5) / words.line_txt_len for word in words.word_cols for column in word]
-        confidence = result.scores[0] * min(1, _share_read(crop, places) / 0.9)
+        confidence = result.scores[0] * min(1, _share_read(crop, places) / _MIN_SHARE_READ)
         return Line(" ".join(result.txts[0].split()), confidence, corners, places)
 
 
@@ -89,7 +94,7 @@ def _rapidocr() -> RapidOCR:
             "Global.log_level": "error",
             "Global.return_word_box": True,
             "Global.use_vertical_padding": False,
-            "Det.limit_side_len": 32,
+            "Det.limit_side_len": _STRIDE,
             "Det.box_thresh": 0.3,  # At its default of 0.5, curved lines vanish without a trace.
             "Rec.rec_batch_num": 1,  # On a CPU a batch gains nothing and costs its padding.
             "Rec.rec_img_shape": [3, 48, 160],  # A cell or a page number is padded to this width.
@@ -101,7 +106,7 @@ def _rapidocr() -> RapidOCR:
 
 def _share_read(crop: Image.Image, places: list[float]) -> float:
     """How much of a line's ink lies by a character that was read. PP-OCR passes over letters that it lacks."""
-    # Above the reach of dotted leaders and underlines.
+    # The upper half of the small letters, which is clear of dotted leaders and underlines.
     band = np.asarray(crop.convert("L"), int)[crop.height * 3 // 10 : crop.height // 2 + 1]
     contrast = np.abs(band - np.median(band)).max(axis=0)
     inked = np.flatnonzero(contrast > contrast.max() / 2)
@@ -112,15 +117,15 @@ def _share_read(crop: Image.Image, places: list[float]) -> float:
 
 
 def _near_ink(inked: NDArray[np.bool_], length: int) -> NDArray[np.intp]:
-    """Along one axis, the pixels of every stretch of 32 that has ink in it or beside it."""
-    stretches = np.flatnonzero(inked) * length // len(inked) // 32
-    return np.flatnonzero(np.isin(np.arange(length) // 32, stretches[:, None] + [-1, 0, 1]))
+    """Along one axis, the pixels of every stretch of `_STRIDE` that has ink in it or beside it."""
+    stretches = np.flatnonzero(inked) * length // len(inked) // _STRIDE
+    return np.flatnonzero(np.isin(np.arange(length) // _STRIDE, stretches[:, None] + [-1, 0, 1]))
 
 
 def _readable(pixels: Pixels) -> Image.Image:
-    """With its full range of tones, since the detector misses faint lines. Grey stays grey, which is quicker to cut."""
+    """Stretches a faint page's contrast, or the detector would miss lines. Grey stays grey, which crops faster."""
     image = Image.fromarray(pixels.array[:, :, 0]) if pixels.is_grey else pixels.image()
-    return ImageOps.autocontrast(image, preserve_tone=True) if np.ptp(pixels.array) < 160 else image
+    return ImageOps.autocontrast(image, preserve_tone=True) if np.ptp(pixels.array) < _FAINT else image
 
 
 def reading_angle(lines: list[Line]) -> float:
@@ -141,6 +146,7 @@ def _angle(corners: Corners) -> float:
 
 
 def _facing(box: Corners, angle: float) -> Corners:
+    """The same corners, starting from the one that makes the line run nearest to `angle`."""
     return max((np.roll(box, turn, axis=0) for turn in range(4)), key=lambda c: math.cos(_angle(c) - angle))
 
 

@@ -1,3 +1,5 @@
+"""One page, by the embedded reader: its native lines where they are sound, OCR for the rest, and then its layout."""
+
 import math
 
 import numpy as np
@@ -6,64 +8,77 @@ from deployments.core.raster import Line, Raster
 from deployments.embedded import PP_OCR
 from deployments.embedded.blocks import lay_out
 from deployments.embedded.figures import add_figures
-from deployments.embedded.native import trusted_lines, unexplained
+from deployments.embedded.native import remaining_ink, trusted_lines
 from deployments.embedded.ocr import LineReader
-from deployments.embedded.quality import doubts, is_legible
+from deployments.embedded.quality import is_legible, quality_warnings
 from deployments.options import Drafts, Options
 from deployments.results import Page, TextLine
 
-_TEXT_LAYER = "PyMuPDF"
-_BORN_DIGITAL = 0.8  # The share of its lines, by length, that such a page holds as text. The rest is in figures.
+_TEXT_LAYER = "PyMuPDF"  # What results call the reader of native lines.
+_BORN_DIGITAL = 0.8  # The share of such a page's lines, by length, that are native. The rest are in figures.
+_MAX_MARK_ASPECT = 4  # Width over height. Anything longer is a word of which OCR read only one letter.
+_SURE_DIGIT = 0.99  # The confidence at which a lone digit is no icon.
 
 
 class PageReader:
     def __init__(self, threads: int) -> None:
-        self.lines = LineReader(threads)
+        self._ocr = LineReader(threads)
 
     def read(self, raster: Raster, options: Options) -> Page:
-        typed, seen = self._find_lines(raster)
-        reading, in_order = lay_out(raster, typed + list(filter(is_legible, seen)), options)
+        native_lines, ocr_lines = self._find_lines(raster)
+        result, in_order = lay_out(raster, native_lines + list(filter(is_legible, ocr_lines)), options)
         if not raster.blank:
-            reading.warnings[:0] = doubts(typed, seen)
+            result.warnings[:0] = quality_warnings(native_lines, ocr_lines)
         if options.pictures and options.mode != "lines":
-            add_figures(reading.blocks, raster)
-        model = " + ".join([_TEXT_LAYER] * bool(typed) + [PP_OCR.id] * bool(seen or not typed))
-        page = reading.page(raster, model)
-        if typed and _length(typed) >= _BORN_DIGITAL * _length(typed + seen):
+            add_figures(result.blocks, raster)
+        page = result.page(raster, _model_name(native_lines, ocr_lines))
+        if native_lines and _length(native_lines) >= _BORN_DIGITAL * _length(native_lines + ocr_lines):
             page.source = "text_layer"
         if options.wants_lines:
-            page.lines = [_placed(line, raster) for line in in_order + [x for x in seen if not is_legible(x)]]
+            illegible = [line for line in ocr_lines if not is_legible(line)]
+            page.lines = [_text_line(line, raster) for line in in_order + illegible]
         return page
 
-    def guess(self, raster: Raster, drafts: Drafts) -> Page:
-        """A page to draft from. Its text layer is taken on trust, since the model checks every token."""
+    def draft_source(self, raster: Raster, drafts: Drafts) -> Page:
+        """Native lines are taken on trust here, since the model checks every token of a draft."""
         if drafts == "ocr":
             return self.read(raster, Options())
-        return lay_out(raster, raster.text, Options())[0].page(raster, _TEXT_LAYER)
+        result, _ = lay_out(raster, raster.native_lines, Options())
+        return result.page(raster, _TEXT_LAYER)
+
+    def rotation(self, raster: Raster) -> int:
+        return round(self._ocr.angle(raster.pixels) / (math.pi / 2)) % 4
 
     def _find_lines(self, raster: Raster) -> tuple[list[Line], list[Line]]:
-        """Those from the text layer, and those from OCR."""
+        """The native lines, and the OCR lines."""
         if raster.blank:
             return [], []
-        if not (typed := raster.text and trusted_lines(raster, self.lines)):
-            return [], self.lines.read(raster.pixels)
-        rest = unexplained(raster, typed)
-        seen = self.lines.read(rest) if rest else []
-        return typed, [line for line in seen if not _is_stray(line)]
+        if not (native_lines := raster.native_lines and trusted_lines(raster, self._ocr)):
+            return [], self._ocr.read(raster.pixels)
+        rest = remaining_ink(raster, native_lines)
+        ocr_lines = self._ocr.read(rest) if rest else []
+        return native_lines, [line for line in ocr_lines if not _is_stray(line)]
+
+
+def _model_name(native_lines: list[Line], ocr_lines: list[Line]) -> str:
+    if not native_lines:
+        return PP_OCR.id
+    return f"{_TEXT_LAYER} + {PP_OCR.id}" if ocr_lines else _TEXT_LAYER
 
 
 def _is_stray(line: Line) -> bool:
-    """Among typed text, a lone mark is an icon, a box or the foot of a large symbol, unless it is surely a digit."""
-    lone = len(line.text) < 2 and _length([line]) < 4 * math.dist(*line.corners[1:3])
-    return lone and not (line.text.isdigit() and line.confidence > 0.99)
+    """Among native lines, a lone mark is an icon, a box or the foot of a large symbol, unless it is surely a digit."""
+    is_lone_mark = len(line.text) <= 1 and line.length < _MAX_MARK_ASPECT * line.height
+    return is_lone_mark and not (line.text.isdigit() and line.confidence > _SURE_DIGIT)
 
 
 def _length(lines: list[Line]) -> float:
-    return sum(math.dist(*line.corners[:2]) for line in lines)
+    return sum(line.length for line in lines)
 
 
-def _placed(line: Line, raster: Raster) -> TextLine:
-    corners = (line.corners * np.divide(raster.size, raster.pixels.size)).clip(0, raster.size).round().astype(int)
+def _text_line(line: Line, raster: Raster) -> TextLine:
+    on_page = line.corners * np.divide(raster.size, raster.pixels.size)
+    corners = on_page.clip(0, raster.size).round().astype(int)
     return TextLine(
         text=line.text if is_legible(line) else "",
         polygon=corners.tolist(),

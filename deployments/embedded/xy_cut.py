@@ -1,37 +1,41 @@
-"""Reading order: top to bottom, and column by column where text stands side by side."""
+"""Reading order by XY-cut: top to bottom, and column by column where text stands side by side."""
 
 from deployments.core.geometry import area
-from deployments.embedded.deskew import X, Y, apart, runs_leftwards
 from deployments.embedded.layout import Region
+from deployments.embedded.spans import X, Y, is_rtl, split_at_gaps
+from deployments.results import HEADERS_AND_FOOTERS
+
+_MULTILINE = 1.8  # In heights of a line. A taller region has wrapped, as running text does.
+_MAX_INSET = 0.25  # Of the smaller column's area. Anything larger across the gutter ends the columns.
 
 
 def reading_order(regions: list[Region]) -> list[Region]:
     headers = [region for region in regions if region.label == "PageHeader"]
     footers = [region for region in regions if region.label == "PageFooter"]
-    body = [region for region in regions if region.label not in ("PageHeader", "PageFooter")]
-    return _order(headers) + _order(body) + _order(footers)
+    body = [region for region in regions if region.label not in HEADERS_AND_FOOTERS]
+    return _xy_cut(headers) + _xy_cut(body) + _xy_cut(footers)
 
 
-def _order(regions: list[Region]) -> list[Region]:
-    if len(regions) < 2:
+def _xy_cut(regions: list[Region]) -> list[Region]:
+    if len(regions) <= 1:
         return regions
     for cut in (_sections, _columns):
         if len(parts := cut(regions)) > 1:
-            if cut is _columns and runs_leftwards([span for region in regions for span in region.spans]):
+            if cut is _columns and is_rtl([span for region in regions for span in region.spans]):
                 parts.reverse()
-            return [region for part in parts for region in _order(part)]
+            return [region for part in parts for region in _xy_cut(part)]
     return sorted(regions, key=lambda region: (region.box[1], region.box[0]))
 
 
 def _columns(regions: list[Region]) -> list[list[Region]]:
-    columns = apart(regions, X)
+    columns = split_at_gaps(regions, X)
     return columns if len(columns) > 1 else _columns_around_inset(regions)
 
 
 def _sections(regions: list[Region]) -> list[list[Region]]:
     """Horizontal bands, rejoined where paragraphs in neighbouring columns merely happened to end together."""
     runs: list[list[list[Region]]] = []
-    for band in apart(regions, Y):
+    for band in split_at_gaps(regions, Y):
         if runs and len(_columns(_join([*runs[-1], band]))) > 1:
             runs[-1].append(band)
         else:
@@ -48,12 +52,12 @@ def _sections(regions: list[Region]) -> list[list[Region]]:
 
 def _runs_in_columns(bands: list[list[Region]]) -> bool:
     """Whether these are columns of running text, and not labels with their values beside them."""
-    flowing = [any(map(_flows, column)) for column in _columns(_join(bands))]
+    flowing = [any(map(_is_running_text, column)) for column in _columns(_join(bands))]
     return sum(flowing) > 1 and any(len(_columns(band)) > 1 for band in bands)
 
 
-def _flows(region: Region) -> bool:
-    return region.label == "ListGroup" or region.box[3] - region.box[1] > 1.8 * region.spans[0].height
+def _is_running_text(region: Region) -> bool:
+    return region.label == "ListGroup" or region.box[3] - region.box[1] > _MULTILINE * region.spans[0].height
 
 
 def _columns_around_inset(regions: list[Region]) -> list[list[Region]]:
@@ -66,7 +70,7 @@ def _columns_around_inset(regions: list[Region]) -> list[list[Region]]:
         left = [region for region in regions if region.box[2] <= gutter]
         right = [region for region in regions if region.box[0] >= gutter]
         insets = [region for region in regions if region.box[0] < gutter < region.box[2]]
-        small = 4 * _area(insets) < min(_area(left), _area(right))
+        small = _area(insets) < _MAX_INSET * min(_area(left), _area(right))
         if small and all(beside(inset, left) and beside(inset, right) for inset in insets):
             return [left, right + insets]
     return [regions]

@@ -7,10 +7,11 @@ from contextlib import aclosing, suppress
 from contextvars import Context
 from typing import Any
 
+from deployments.core.chat import Delta, Prompt, Token
 from deployments.core.metrics import metrics
-from deployments.inference.engines import Answer, Engine, Interrupted, Piece, Prompt, Token
+from deployments.inference.engines import Answer, Engine, Interrupted
 
-_CHARACTERS_BETWEEN_LOOKS = 128
+_LOOP_CHECK_INTERVAL = 128  # In characters. A check takes time by the answer's length.
 
 
 class Generation:
@@ -21,26 +22,26 @@ class Generation:
         self._task: asyncio.Task[Answer] | None = None
         self._waiting = 0
 
-    async def stream(self) -> AsyncGenerator[Piece]:
-        """An answer of the caller's own, as it is written."""
+    async def stream(self) -> AsyncGenerator[Delta]:
+        """Generates an answer for this caller alone, as it is written."""
         tokens = 0
         try:
-            async with aclosing(self._engine.generate(self._prompt, self._prepared)) as pieces:
+            async with aclosing(self._engine.generate(self._prompt, self._prepared)) as deltas:
                 started = time.monotonic()
-                async for piece in pieces:
-                    tokens += len(piece.tokens)
-                    if piece.finish:
+                async for delta in deltas:
+                    tokens += len(delta.tokens)
+                    if delta.finish:
                         metrics().stages.observe(time.monotonic() - started, {"stage": "generate"})
-                        metrics().count_tokens("prompt", piece.prompt_tokens)
-                        metrics().count_draft(piece.drafted, piece.accepted)
-                    yield piece
+                        metrics().count_tokens("prompt", delta.prompt_tokens)
+                        metrics().count_draft(delta.drafted, delta.accepted)
+                    yield delta
         finally:
             metrics().count_tokens("generated", tokens)
 
     async def answer(self) -> Answer:
         """The one answer that all callers share."""
         # In a context of its own, or Ray would count it as the first caller's work and cancel it with that.
-        task = self._task = self._task or asyncio.create_task(self._persist(), context=Context())
+        task = self._task = self._task or asyncio.create_task(self._collect_with_one_retry(), context=Context())
         self._waiting += 1
         try:
             return await asyncio.shield(task)
@@ -49,21 +50,21 @@ class Generation:
             if not self._waiting and task.cancel():
                 self._task = None
 
-    async def _persist(self) -> Answer:
+    async def _collect_with_one_retry(self) -> Answer:
         with suppress(Interrupted):
             return await self._collect()
         return await self._collect()
 
     async def _collect(self) -> Answer:
         is_looping = self._prompt.is_looping or (lambda _: False)
-        text, looked, finish = "", 0, None
+        text, checked, finish = "", 0, None
         tokens: list[Token] = []
-        async with aclosing(self.stream()) as pieces:
-            async for piece in pieces:
-                text, finish = text + piece.text, piece.finish
-                tokens += piece.tokens
-                if finish or len(text) >= looked + _CHARACTERS_BETWEEN_LOOKS:
-                    looked = len(text)
+        async with aclosing(self.stream()) as deltas:
+            async for delta in deltas:
+                text, finish = text + delta.text, delta.finish
+                tokens += delta.tokens
+                if finish or len(text) >= checked + _LOOP_CHECK_INTERVAL:
+                    checked = len(text)
                     if is_looping(text):
                         metrics().loops.inc()
                         return Answer.of(text, tokens, cut_off=finish != "stop", looped=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 # surya-ocr's figures for a 24 GB card, which it scales by memory.
 _BASE_GB, _BASE_SEQUENCES, _BASE_TOKENS = 24, 32, 8192
-_FEWEST_SEQUENCES, _FEWEST_TOKENS = 8, 2048
+_FEWEST_SEQUENCES, _FEWEST_TOKENS = 8, 2048  # For a small share of a card. Below these, batching is lost.
 _FIRST_WITH_BFLOAT16 = 8.0  # Ampere's compute capability.
 _UNSTATED = "[N/A]"  # The memory of a card that shares the machine's. It counts as 24 GB.
 _NVIDIA_SMI_TIMEOUT_S = 30  # It hangs while a card is in a bad state.

@@ -1,8 +1,5 @@
 import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 from cachetools import TTLCache
@@ -11,91 +8,90 @@ from numpy.typing import NDArray
 from deployments.core.metrics import metrics
 from deployments.core.raster import Raster
 from deployments.core.sizing import Sizing
-from deployments.core.watchdog import native_work
+from deployments.core.source_file import SourceFile
+from deployments.core.watchdog import NativeThread
 from deployments.errors import Refusal
 from deployments.rasterizer import figures
 from deployments.rasterizer.files import File, reopen_file
-from deployments.rasterizer.pdf import Pdf
 from deployments.results import Page
 from deployments.settings import Settings
 
-T = TypeVar("T")
-
-_LONGEST_DRAWING_S = 120
+_MAX_RENDER_S = 120  # An ordinary page takes a fraction of a second, so this one has hung.
+_CACHE_SIZE, _CACHE_TTL_S = 64, 30
+_IMAGE_WEIGHT = 8  # In the cache, where a PDF counts 1: an open image holds its pixels, and a PDF next to nothing.
 
 
 @dataclass(frozen=True)
-class Ticket:
-    """Names one upload."""
+class DocumentKey:
+    """Names one upload in the cache of open files."""
 
-    key: str
+    id: str
     password: str | None = field(repr=False)
 
 
 @dataclass(frozen=True)
-class Contents:
+class FileInfo:
     is_pdf: bool
     is_locked: bool
     page_count: int
 
 
+@dataclass(frozen=True)
+class RenderRequest:
+    number: int
+    sizing: Sizing
+    native_lines: bool = False  # Whether to extract the PDF's own text, line by line.
+    evidence: bool = False  # Whether to add the words and strokes that the cross-check needs.
+
+
 class Rasterizer:
-    """Draws pages. An upload's `data` is read in place in the object store."""
+    """Renders pages. An upload's `data` is read in place in the object store."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._seconds = min(settings.page_timeout_s, _LONGEST_DRAWING_S)
-        # One thread keeps its buffers warm, and a page that is cancelled in its queue is never drawn.
-        self._thread = ThreadPoolExecutor(1)
+        self._max_image_pixels = settings.max_image_pixels
+        self._thread = NativeThread(min(settings.page_timeout_s, _MAX_RENDER_S))
         # Opening takes time in proportion to a file's length, so it must not be done for every page.
-        self._files: TTLCache[Ticket, File] = TTLCache(maxsize=64, ttl=30, getsizeof=_weight)
+        self._files: TTLCache[DocumentKey, File] = TTLCache(_CACHE_SIZE, _CACHE_TTL_S, getsizeof=_weight)
 
-    async def open(self, ticket: Ticket, data: NDArray[np.uint8]) -> Contents | Refusal:
-        def check() -> Contents | Refusal:
+    async def open(self, key: DocumentKey, data: NDArray[np.uint8]) -> FileInfo | Refusal:
+        def check() -> FileInfo | Refusal:
             try:
-                file = self._open(ticket, data)
+                file = self._open(key, data)
                 file.check()
-                return Contents(isinstance(file, Pdf), isinstance(file, Pdf) and file.is_locked, file.page_count)
+                return FileInfo(file.is_pdf, file.is_locked, file.page_count)
             except Refusal as refusal:
-                return refusal  # Raised, Serve would log a sender's mistake as our crash.
+                return refusal  # If it were raised, Serve would log a sender's mistake as our crash.
 
-        return await self._in_turn(check)
+        return await self._thread.run(check)
 
-    async def render(
-        self, ticket: Ticket, data: NDArray[np.uint8], number: int, sizing: Sizing, text: bool, evidence: bool
-    ) -> Raster:
-        """With `evidence`, the page comes with what a model's reading is checked against."""
-
+    async def render(self, key: DocumentKey, data: NDArray[np.uint8], request: RenderRequest) -> Raster:
         def draw() -> Raster:
             with metrics().timed("rasterize"):
-                raster = self._open(ticket, data).render(number, sizing, text, words=evidence)
-                # A raster keeps what it has worked out. That is done here, where CPUs are plenty, and sent along.
+                file = self._open(key, data)
+                raster = file.render(request.number, request.sizing, request.native_lines, words=request.evidence)
+                # These properties are cached. Computing them here, where CPUs are plenty, spares the GPU's node.
                 _ = raster.marks
-                if evidence:
+                if request.evidence:
                     _ = raster.strokes
                 return raster
 
-        return await self._in_turn(draw)
+        return await self._thread.run(draw)
 
-    def illustrate(self, raster: Raster, page: Page) -> Page:
-        return figures.crop_figures(page, raster)
+    async def crop_figures(self, raster: Raster, page: Page) -> Page:
+        return await asyncio.to_thread(figures.crop_figures, page, raster)
 
-    def photograph(self, raster: Raster) -> bytes:
-        return figures.jpeg(raster.pixels)
+    async def preview(self, raster: Raster) -> bytes:
+        return await asyncio.to_thread(figures.jpeg, raster.pixels)
 
-    def check_health(self) -> None:
+    async def check_health(self) -> None:
         """Serve calls this on a timer, which lets an idle replica release the files that it holds."""
-        self._thread.submit(self._files.expire)
+        self._thread.run(self._files.expire)  # Not awaited: a replica that is busy is still healthy.
 
-    async def _in_turn(self, work: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self._thread.submit(native_work(self._seconds)(work)))
-
-    def _open(self, ticket: Ticket, data: NDArray[np.uint8]) -> File:
-        file = self._files.get(ticket) or reopen_file(data.data, ticket.password, self._settings.max_image_pixels)
-        self._files[ticket] = file
+    def _open(self, key: DocumentKey, data: NDArray[np.uint8]) -> File:
+        file = self._files.get(key) or reopen_file(SourceFile(data.data, key.password, self._max_image_pixels))
+        self._files[key] = file
         return file
 
 
 def _weight(file: File) -> int:
-    """An open image holds its pixels, while a PDF holds next to nothing."""
-    return 1 if isinstance(file, Pdf) else 8
+    return 1 if file.is_pdf else _IMAGE_WEIGHT

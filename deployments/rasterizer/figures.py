@@ -1,4 +1,4 @@
-"""Figures, cut from the pixels that their page was read from."""
+"""Figures, cropped from the pixels that their page was read from."""
 
 import base64
 import io
@@ -8,11 +8,12 @@ from deployments.core.raster import Pixels, Raster
 from deployments.core.sizing import Sizing
 from deployments.results import FIGURES, Page, Picture
 
-_AS_DRAWN = Sizing(dpi=0, min_pixels=1, max_pixels=9_000_000)
+_AS_DRAWN = Sizing(dpi=0, min_pixels=1, max_pixels=9_000_000)  # No reader is given a larger page.
+_JPEG_QUALITY = 90  # Keeps a chart's small labels sharp.
 
 
 def jpeg(pixels: Pixels) -> bytes:
-    pixels.image().save(file := io.BytesIO(), "JPEG", quality=90)
+    pixels.image().save(file := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY)
     return file.getvalue()
 
 

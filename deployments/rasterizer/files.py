@@ -1,44 +1,46 @@
-"""Telling what a file is from its bytes."""
+"""Telling what a file is from its bytes. To add an input format, write its module and list its opener here."""
 
-import re
+from collections.abc import Callable
+from typing import Protocol
 
+from deployments.core.raster import Raster
+from deployments.core.sizing import Sizing
+from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
-from deployments.rasterizer.images import MAX_PIXELS, ImageFile
-from deployments.rasterizer.pdf import Pdf
-
-File = Pdf | ImageFile
-
-# Pillow could tell these apart, but it answers the same for a damaged PNG as for a spreadsheet.
-_IMAGE_SIGNATURES = {
-    "PNG": rb"\x89PNG",
-    "JPEG": rb"\xff\xd8\xff",
-    "TIFF": rb"II[*+]\0|MM\0[*+]",
-    "WEBP": rb"RIFF....WEBP",
-    "GIF": rb"GIF8[79]a",
-    "BMP": rb"BM....\0\0\0\0",
-    "AVIF": rb"....ftypavi[fs]",
-    "HEIF": rb"....ftyp(?:he[iv][cxms]|m[is]f1)",
-}
-_JUNK = 2**16  # Mailers and web servers leave headers before a PDF's own.
+from deployments.rasterizer.images import SIGNATURES, open_image
+from deployments.rasterizer.pdf import open_pdf
+from deployments.settings import MAX_IMAGE_PIXELS
 
 
-def open_file(data: memoryview, password: str | None = None, max_pixels: int = MAX_PIXELS) -> File:
-    file = reopen_file(data, password, max_pixels)
+class File(Protocol):
+    page_count: int
+    is_pdf: bool
+    is_locked: bool
+
+    def check(self) -> None:
+        """Raises `Refusal` for damage that is too slow to look for each time that the file is opened."""
+
+    def render(self, number: int, sizing: Sizing, native_lines: bool = False, words: bool = False) -> Raster:
+        """The two flags ask for those fields of the raster, if the file has text of its own."""
+
+
+# Each gives None for a file that is not of its format.
+_OPENERS: tuple[Callable[[SourceFile], File | None], ...] = (open_image, open_pdf)
+
+
+def open_file(data: memoryview, password: str | None = None, max_pixels: int = MAX_IMAGE_PIXELS) -> File:
+    file = reopen_file(SourceFile(data, password, max_pixels))
     file.check()
     return file
 
 
-def reopen_file(data: memoryview, password: str | None, max_pixels: int) -> File:
-    """Without the checks that need doing only once."""
-    if not data:
+def reopen_file(source: SourceFile) -> File:
+    """Opens a file that has been checked before."""
+    if not source.data:
         raise Refusal("empty_file", "The file is empty.")
-    head = bytes(data[:_JUNK])
-    for kind, signature in _IMAGE_SIGNATURES.items():
-        if re.match(signature, head, re.DOTALL):
-            return ImageFile(data, kind, max_pixels)
-    if b"%PDF-" in head and not head.startswith(b"PK\3\4"):  # An archive of PDFs is not its first one.
-        return Pdf(data, password)
+    for opener in _OPENERS:
+        if file := opener(source):
+            return file
     raise Refusal(
-        "unknown_format",
-        f"The file is neither a PDF nor an image of a known kind ({', '.join(_IMAGE_SIGNATURES)}).",
+        "unknown_format", f"The file is neither a PDF nor an image of a known kind ({', '.join(SIGNATURES)})."
     )

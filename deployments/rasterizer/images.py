@@ -1,4 +1,7 @@
+"""Images, of one page or, in a TIFF, of many."""
+
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,16 +11,31 @@ from PIL import ExifTags, Image, ImageOps
 
 from deployments.core.raster import Pixels, Raster
 from deployments.core.sizing import Sizing
+from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
 
-MAX_PIXELS = 300_000_000  # A phone's camera makes up to 200 million.
-_ORIENTATION = ExifTags.Base.Orientation
+# Pillow could tell these apart, but it answers the same for a damaged PNG as for a spreadsheet.
+SIGNATURES = {
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8\xff",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WEBP": rb"RIFF....WEBP",
+    "GIF": rb"GIF8[79]a",
+    "BMP": rb"BM....\0\0\0\0",
+    "AVIF": rb"....ftypavi[fs]",
+    "HEIF": rb"....ftyp(?:he[iv][cxms]|m[is]f1)",
+}
+_SIDEWAYS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
+# Pixels count as oblong between these ratios of their sides. Below is rounding, and above is a wrong header.
+_MIN_STRETCH, _MAX_STRETCH = 1.2, 5
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # Each page is held to the service's own limit instead.
 
 
 class ImageFile:
+    is_pdf = is_locked = False
+
     def __init__(self, data: memoryview, kind: str, max_pixels: int) -> None:
         self._kind, self._max_pixels = kind, max_pixels
         self._lies_sideways: dict[int, bool] = {}
@@ -30,7 +48,7 @@ class ImageFile:
         with self._decoding():
             self._load(1)
 
-    def render(self, number: int, sizing: Sizing, text: bool = False, words: bool = False) -> Raster:
+    def render(self, number: int, sizing: Sizing, native_lines: bool = False, words: bool = False) -> Raster:
         image, zoom = self.upright(number)
         size = sizing.fit((round(image.width * zoom[0]), round(image.height * zoom[1])))
         pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS))
@@ -52,10 +70,9 @@ class ImageFile:
     def _load(self, number: int) -> None:
         if self.page_count > 1:
             self._image.seek(number - 1)
-        # Noted before the first load, which turns a TIFF and forgets that it did.
-        self._lies_sideways.setdefault(
-            number, self._kind == "TIFF" and self._image.getexif().get(_ORIENTATION) in (5, 6, 7, 8)
-        )
+        # Loading a TIFF's page rotates it and removes its orientation tag, so the first answer is kept.
+        is_sideways = self._kind == "TIFF" and self._image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
+        self._lies_sideways.setdefault(number, is_sideways)
         if (pixels := self._image.width * self._image.height) > self._max_pixels:
             raise Refusal(
                 "image_too_large", f"The image has {pixels:,} pixels; `max_image_pixels` is {self._max_pixels:,}."
@@ -72,10 +89,17 @@ class ImageFile:
             raise Refusal("damaged_file", f"The {self._kind} image is damaged or cut short.") from error
 
 
+def open_image(source: SourceFile) -> ImageFile | None:
+    for kind, signature in SIGNATURES.items():
+        if re.match(signature, source.data, re.DOTALL):
+            return ImageFile(source.data, kind, source.max_image_pixels)
+    return None
+
+
 def _stretch(image: Image.Image) -> tuple[float, float]:
-    """What makes the pixels square. A standard fax has 204 to the inch across and 98 down."""
+    """The factors, across and down, that make the pixels square. A standard fax has 204 to the inch across and 98 down."""
     across, down = map(float, image.info.get("dpi") or image.info.get("resolution") or (1, 1))
-    if not (min(across, down) > 0 and 1.2 < max(across, down) / min(across, down) < 5):
+    if not (min(across, down) > 0 and _MIN_STRETCH < max(across, down) / min(across, down) < _MAX_STRETCH):
         return 1, 1
     return max(1, down / across), max(1, across / down)
 

@@ -1,3 +1,5 @@
+"""PDFs, by MuPDF."""
+
 import math
 import re
 from statistics import median
@@ -8,6 +10,7 @@ from numpy.typing import NDArray
 
 from deployments.core.raster import Pixels, Raster
 from deployments.core.sizing import Sizing
+from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
 from deployments.rasterizer.scans import draw_scan
 from deployments.rasterizer.text_layer import visible_lines
@@ -18,16 +21,25 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 
 MUPDF_ERRORS = (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase)
 _LOST_CONTENT = re.compile(r"(syntax|format|library|zlib) error|premature end|truncated|is not a stream")
-_LETTER = 612 * 792
-_SMALL_PRINT = 8  # Points.
+_MAX_PREAMBLE = 2**16  # Bytes. Mailers and web servers leave headers before a PDF's own.
+_MAX_TRAILER = 4096  # Bytes, from the end-of-file marker on.
+_THUMBNAIL_SCALE = 0.125  # Small enough to cost little, and large enough to show a coloured full stop.
+
+# For enlarging small pages:
+_LETTER_AREA = 612 * 792  # In square points.
+_MIN_ZOOM = 1.2  # A page that is closer than this to Letter's size is an ordinary one, such as A4.
+_MIN_SCAN_SHARE = 1 / 50  # Of the page. A smaller image is a logo, whose resolution does not matter.
+_SMALL_PRINT = 8  # Points: the smallest type that is easy to read.
 
 
 class Pdf:
+    is_pdf = True
+
     def __init__(self, data: memoryview, password: str | None) -> None:
         try:
             self.document = pymupdf.open(stream=data, filetype="pdf")
             # MuPDF rebuilds what it can of an interrupted download, and the lost pages then look blank.
-            if self.document.is_repaired and b"%%EOF" not in bytes(data[-4096:]):
+            if self.document.is_repaired and b"%%EOF" not in bytes(data[-_MAX_TRAILER:]):
                 raise Refusal("damaged_file", "The PDF is damaged: it is cut short before its end.")
             self._unlock(password)
             self.page_count: int = self.document.page_count
@@ -37,7 +49,7 @@ class Pdf:
             raise Refusal("damaged_file", "The PDF has no pages, or is damaged so that none can be found.")
 
     def check(self) -> None:
-        """MuPDF believes a page tree that understates its pages, and the rest would be lost unseen."""
+        """Counts the page tree's leaves. MuPDF believes a count that is too low, and would lose the other pages."""
         mupdf = pymupdf.mupdf
         trailer = mupdf.pdf_trailer(mupdf.pdf_specifics(self.document.this))
         nodes, seen, leaves = [mupdf.pdf_dict_getp(trailer, "Root/Pages")], set(), 0
@@ -62,7 +74,7 @@ class Pdf:
         if not self.document.authenticate(password.encode(errors="replace").decode()):
             raise Refusal("wrong_password", "The password does not open this PDF.")
 
-    def render(self, number: int, sizing: Sizing, text: bool = False, words: bool = False) -> Raster:
+    def render(self, number: int, sizing: Sizing, native_lines: bool = False, words: bool = False) -> Raster:
         pymupdf.TOOLS.reset_mupdf_warnings()
         try:
             page = self.document[number - 1]
@@ -74,21 +86,28 @@ class Pdf:
             if (array := draw_scan(page, (across, down))) is None:
                 array = _draw(page, matrix)[:down, :across]
             damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
-            lines = visible_lines(page, matrix, array) if text else []
+            lines = visible_lines(page, matrix, array) if native_lines else []
             own_words = painted_words(page, matrix, array.shape) if words else None
         except MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
         if damaged:
-            pymupdf.TOOLS.store_shrink(100)  # From its cache, MuPDF would draw the same again without a word.
+            pymupdf.TOOLS.store_shrink(100)  # MuPDF warns only once about what it has cached.
         warnings = ("This page of the PDF is damaged, and parts of it may be missing.",) if damaged else ()
         return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines, own_words)
 
 
+def open_pdf(source: SourceFile) -> Pdf | None:
+    head = bytes(source.data[:_MAX_PREAMBLE])
+    is_zip = head.startswith(b"PK\3\4")  # An archive of PDFs must not be taken for its first one.
+    return Pdf(source.data, source.password) if b"%PDF-" in head and not is_zip else None
+
+
 def _draw(page: pymupdf.Page, matrix: pymupdf.Matrix) -> NDArray[np.uint8]:
-    """In one channel if a thumbnail shows no colour, which leaves a third as much to draw, search and send."""
+    """Draws in grey if a thumbnail shows no colour. That leaves a third as much to draw, search and send."""
     drawing, space = page.get_displaylist(), pymupdf.csRGB
-    if not page.get_images():  # Those would be decoded twice.
-        thumbnail = np.asarray(_Samples(drawing.get_pixmap(matrix * pymupdf.Matrix(0.125, 0.125), space, alpha=False)))
+    if not page.get_images():  # A thumbnail would decode them a second time.
+        shrunk = matrix * pymupdf.Matrix(_THUMBNAIL_SCALE, _THUMBNAIL_SCALE)
+        thumbnail = np.asarray(_Samples(drawing.get_pixmap(shrunk, space, alpha=False)))
         red, green, blue = np.moveaxis(thumbnail, 2, 0)
         space = pymupdf.csGRAY if np.array_equal(red, green) and np.array_equal(red, blue) else space
     return np.asarray(_Samples(drawing.get_pixmap(matrix, space, alpha=False)))
@@ -104,19 +123,22 @@ class _Samples:
 
 
 def _zoom(page: pymupdf.Page, dpi: int) -> float:
-    """A small page may be a large one shrunk. It is enlarged to its scan's pixels or to legible print, up to Letter."""
-    most = math.sqrt(_LETTER / page.rect.get_area())
-    if most < 1.2:
+    """How much to enlarge a small page, which may be a large one shrunk.
+
+    It grows until its scan has all its pixels and its print is legible, but not beyond Letter size.
+    """
+    most = math.sqrt(_LETTER_AREA / page.rect.get_area())
+    if most < _MIN_ZOOM:
         return 1
     zooms = [1.0]
     for image in page.get_image_info():
-        if (covered := pymupdf.Rect(image["bbox"]).get_area()) > page.rect.get_area() / 50:
+        if (covered := pymupdf.Rect(image["bbox"]).get_area()) > _MIN_SCAN_SHARE * page.rect.get_area():
             zooms.append(math.sqrt(image["width"] * image["height"] / covered) * 72 / dpi)
     if sizes := [span["size"] for span in page.get_texttrace() if span["size"]]:
         zooms.append(_SMALL_PRINT / median(sizes))
     return min(max(zooms), most)
 
 
-def unlocked(data: memoryview, password: str | None) -> bytes:
+def unlocked(source: SourceFile) -> bytes:
     """The same PDF, needing no password."""
-    return Pdf(data, password).document.tobytes(encryption=pymupdf.PDF_ENCRYPT_NONE)
+    return Pdf(source.data, source.password).document.tobytes(encryption=pymupdf.PDF_ENCRYPT_NONE)

@@ -9,8 +9,7 @@ import numpy as np
 import pymupdf
 
 from deployments.core.ink import Boxes, Mask, sums_in
-from deployments.core.raster import Words
-from deployments.rasterizer.text_layer import COARSE
+from deployments.core.raster import GRID_CELL, Words
 
 Painted = list[tuple[str, Any]]  # MuPDF's name for each thing that a page paints, and its box.
 
@@ -27,7 +26,7 @@ def painted_words(page: pymupdf.Page, matrix: pymupdf.Matrix, shape: tuple[int, 
         return None
     to_pixels = page.rotation_matrix * matrix
     painted = page.get_bboxlog()
-    painted += _scanner_s_text(page, painted)
+    painted += _ocr_layer(page, painted)
     hidden = _hidden([kind for kind, _ in painted], _placed([box for _, box in painted], to_pixels, shape), shape)
     boxes = _placed([word[:4] for word in found], to_pixels, shape)
     shown = np.flatnonzero(~_touch(boxes, hidden))
@@ -36,8 +35,8 @@ def painted_words(page: pymupdf.Page, matrix: pymupdf.Matrix, shape: tuple[int, 
     return Words([found[index][4] for index in shown], boxes[shown], lines) if len(shown) else None
 
 
-def _scanner_s_text(page: pymupdf.Page, painted: Painted) -> Painted:
-    """The search is slow, so only what may be a scan is searched."""
+def _ocr_layer(page: pymupdf.Page, painted: Painted) -> Painted:
+    """The invisible text that a scanner adds. Looking for it is slow, so only pages that may be scans are searched."""
     images = (pymupdf.Rect(box).get_area() for kind, box in painted if kind == "fill-image")
     if max(images, default=0) < _SCAN * page.rect.get_area():
         return []
@@ -52,9 +51,9 @@ def _placed(boxes: list[Any], to_pixels: pymupdf.Matrix, shape: tuple[int, ...])
 
 
 def _hidden(kinds: list[str], boxes: Boxes, shape: tuple[int, ...]) -> Mask:
-    """In cells of `COARSE` pixels: where no text shows, or a picture or a small box lies over it."""
-    printed, boxed, covered = np.zeros((3, shape[0] // COARSE + 1, shape[1] // COARSE + 1), np.bool_)
-    cells = np.hstack([np.ceil(boxes[:, :2] / COARSE), boxes[:, 2:] // COARSE]).astype(int)  # A rule fills none.
+    """In cells of `GRID_CELL` pixels: where no text shows, or a picture or a small box lies over it."""
+    printed, boxed, covered = np.zeros((3, shape[0] // GRID_CELL + 1, shape[1] // GRID_CELL + 1), np.bool_)
+    cells = np.hstack([np.ceil(boxes[:, :2] / GRID_CELL), boxes[:, 2:] // GRID_CELL]).astype(int)  # A rule fills none.
     for kind, (x0, y0, x1, y1) in zip(kinds, cells.tolist(), strict=True):
         if kind in ("fill-text", "stroke-text"):
             around = np.s_[max(y0 - _MARGIN, 0) : y1 + _MARGIN, max(x0 - _MARGIN, 0) : x1 + _MARGIN]
@@ -69,7 +68,7 @@ def _hidden(kinds: list[str], boxes: Boxes, shape: tuple[int, ...]) -> Mask:
 
 
 def _touch(words: Boxes, region: Mask) -> Mask:
-    """Leaving out each word's rim, where it has no ink and a neighbour's box may reach."""
+    """Whether each word touches the region. Its rim does not count: that has no ink, and a neighbour may reach it."""
     rims = (words[:, 2:] - words[:, :2]).min(axis=1, keepdims=True) / 4
-    cells = ((words + rims * (1, 1, -1, -1)) // COARSE + (0, 0, 1, 1)).astype(np.intp)
+    cells = ((words + rims * (1, 1, -1, -1)) // GRID_CELL + (0, 0, 1, 1)).astype(np.intp)
     return sums_in(cells, region.view(np.uint8)) > 0

@@ -12,6 +12,10 @@ from starlette.exceptions import HTTPException
 
 from deployments.errors import Refusal
 
+ERROR_SHAPE = "sunray.error_shape"  # In a request's scope: the shape that its API declares.
+
+_MAX_PROBLEMS = 10  # A long list may have one for every item.
+_BAD_REQUESTS = (HTTPStatus.UNSUPPORTED_MEDIA_TYPE, HTTPStatus.UNPROCESSABLE_ENTITY)
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "10"}}
 
 
@@ -27,35 +31,24 @@ class ErrorResponse(BaseModel):
 def invalid_request(problems: Sequence[Mapping[str, Any]]) -> Refusal:
     """Pydantic's findings as one sentence each."""
     sentences = []
-    for problem in problems[:10]:
+    for problem in problems[:_MAX_PROBLEMS]:
         cause = "there is no such option" if problem["type"] == "extra_forbidden" else problem["msg"]
         place = ".".join(str(step) for step in problem["loc"] if step not in ("body", "query")) or "body"
         sentences.append(f"`{place}`: {cause.removeprefix('Value error, ')}.")
     return Refusal("invalid_request", " ".join(sentences))
 
 
-def openai_error(status: int, code: str, message: str) -> dict[str, Any]:
-    kind = "server_error" if status >= 500 else "rate_limit_error" if status == 429 else "invalid_request_error"
-    return {"error": {"message": message, "type": kind, "param": None, "code": code}}
-
-
-def route_path(scope: Mapping[str, Any]) -> str:
-    return scope["path"].removeprefix(scope.get("root_path", ""))
+def openai_error(status: int, code: str, message: str) -> tuple[int, dict[str, Any]]:
+    """OpenAI's shape, which other APIs build on. Their SDKs take a 400 for any bad request."""
+    status = HTTPStatus.BAD_REQUEST.value if status in _BAD_REQUESTS else status
+    kind = "rate_limit_error" if status == HTTPStatus.TOO_MANY_REQUESTS else "invalid_request_error"
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        kind = "server_error"
+    return status, {"error": {"message": message, "type": kind, "param": None, "code": code}}
 
 
 def _respond(request: Request, status: int, code: str, message: str, headers: Mapping[str, str] | None) -> Response:
-    path = route_path(request.scope)
-    body: dict[str, Any] = {"error": {"code": code, "message": message}}
-    if path.startswith("/v1/api/ai"):
-        body = {"data": None, "message": message, "code": status}
-    elif path.startswith(("/v1/chat", "/v1/models")):
-        status = 400 if status in (415, 422) else status
-        body = openai_error(status, code, message)
-    elif path.startswith(("/v1/ocr", "/v1/files")):
-        status = 400 if status in (415, 422) else status  # Mistral's SDK would look for FastAPI's own shape in a 422.
-        body = {"object": "error", **openai_error(status, code, message)["error"]}
-    elif path.startswith("/ocr"):
-        body = {"success": False, "error": message, "detail": message}
+    status, body = request.scope[ERROR_SHAPE](status, code, message)
     return Response(json.dumps(body), status, headers, "application/json")
 
 
@@ -68,7 +61,7 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:
-    if isinstance(error.__cause__, Refusal):  # FastAPI takes whatever stops a body for a malformed one.
+    if isinstance(error.__cause__, Refusal):  # FastAPI wraps any exception that is raised while it reads a body.
         return await refused(request, error.__cause__)
     return _respond(request, error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail, error.headers)
 

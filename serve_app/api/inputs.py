@@ -13,8 +13,9 @@ from serve_app.pipeline import Pipeline
 
 BINARY = {"type": "string", "format": "binary"}
 
-_MOST_REDIRECTS = 5
-_SLICE = 2**20
+_MAX_REDIRECTS = 5
+_SLICE = 2**20  # Characters of base64 that are decoded at once, in a few milliseconds.
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 async def _password(
@@ -57,7 +58,7 @@ async def from_url(url: str, pipeline: Pipeline) -> bytes:
 
 
 async def _download(url: httpx.URL, pipeline: Pipeline) -> bytes:
-    for _ in range(_MOST_REDIRECTS + 1):
+    for _ in range(_MAX_REDIRECTS + 1):
         _check(url, pipeline.settings.allowed_hosts)
         async with (
             httpx.AsyncClient(timeout=None, trust_env=False, headers={"Accept-Encoding": "identity"}) as client,
@@ -68,19 +69,19 @@ async def _download(url: httpx.URL, pipeline: Pipeline) -> bytes:
                 continue
             if not response.is_success:
                 raise Refusal("download_failed", f"{url.host} answered {response.status_code}.")
-            pipeline.check_size(int(response.headers.get("content-length", 0)))
+            pipeline.admission.check_size(int(response.headers.get("content-length", 0)))
             data = bytearray()
             async for chunk in response.aiter_bytes():
                 data += chunk
-                pipeline.check_size(len(data))
+                pipeline.admission.check_size(len(data))
             return bytes(data)
-    raise Refusal("download_failed", f"The URL redirects more than {_MOST_REDIRECTS} times.")
+    raise Refusal("download_failed", f"The URL redirects more than {_MAX_REDIRECTS} times.")
 
 
 def _check(url: httpx.URL, allowed: list[str]) -> None:
-    if url.scheme not in ("http", "https"):
+    if url.scheme not in _DEFAULT_PORTS:
         raise Refusal("url_not_allowed", "Send the file in a data URL (data:image/png;base64,...). No path is opened.")
-    port = url.port or (443 if url.scheme == "https" else 80)
+    port = url.port or _DEFAULT_PORTS[url.scheme]
     if url.host not in allowed and f"{url.host}:{port}" not in allowed:
         raise Refusal(
             "url_not_allowed",

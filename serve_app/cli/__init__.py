@@ -13,11 +13,12 @@ import typer
 import yaml
 from pydantic import ValidationError
 
+from deployments.export import FORMATS, FormatName
 from deployments.options import Mode, Options, TextLayer
 from serve_app.cli import reading, servers
 from serve_app.cli.client import Client, Unusable
 from serve_app.cli.plan import plan
-from serve_app.exports import Format
+from serve_app.cli.progress import console
 
 app = typer.Typer(
     help="PDFs and images in; Markdown, HTML and located blocks out.",
@@ -34,7 +35,7 @@ def read(
         Path | None,
         typer.Option("--out", "-o", file_okay=False, help="Where results go. One file is printed by default."),
     ] = None,
-    format: Format = "markdown",
+    format: FormatName = "markdown",
     pages: Annotated[str | None, typer.Option(help="As in 1-3,7,10-")] = None,
     pictures: Annotated[bool, typer.Option("--pictures", help="Also cut out the figures.")] = False,
     dpi: int | None = None,
@@ -49,9 +50,7 @@ def read(
 ) -> None:
     """Read files, or every PDF and image in folders. Without --url, this starts the service itself."""
     try:
-        options = Options(
-            pages=pages, dpi=dpi, mode=mode, text_layer=text_layer, pictures=pictures, lines=format == "pdf"
-        )
+        asked = Options(pages=pages, dpi=dpi, mode=mode, text_layer=text_layer, pictures=pictures)
     except ValidationError as error:
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")
@@ -59,14 +58,16 @@ def read(
     if url and config:
         raise typer.BadParameter("--config is for a service that this command starts, so not with --url.")
     chosen = servers.read_config(config) if config else None
-    work = plan(paths, out, format, options, force)
+    output = FORMATS[format]
+    options = output.options(asked)
+    work = plan(paths, out, output, options, force)
     report = reading.Report(work)
     try:
         with ExitStack() as stack:
             if work.tasks:
-                with reading.console.status("Waiting for the service"):
+                with console.status("Waiting for the service"):
                     url = url or stack.enter_context(servers.sunray(chosen)).url
-                asyncio.run(reading.read_all(Client(url, options, password, wait), format, at_once, report))
+                asyncio.run(reading.read_all(Client(url, options, password, wait), output, at_once, report))
     finally:
         report.show()
     raise typer.Exit(bool(report.failures))

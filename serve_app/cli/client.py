@@ -2,17 +2,32 @@
 
 import asyncio
 import os
-import time
 from collections.abc import AsyncIterator, Callable
+from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import unquote
 
 import httpx
+from tenacity import (
+    AsyncRetrying,
+    retry_if_exception_type,
+    retry_if_result,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_fixed,
+)
 
+from deployments.document import assemble
 from deployments.options import Options
 from deployments.results import Document, Page
 
-_TRIES = 3  # For a file whose connection breaks.
+Progress = Callable[[int, int], None]  # Is told how many pages have come, and how many there will be.
+
+_TRIES = 3  # For a file whose connection breaks. It may be the file that breaks it.
+_POLL_S = 0.5
+_BUSY_WAIT_S = 2  # As the service's Retry-After asks.
+_CONNECT_TIMEOUT_S, _HEALTH_TIMEOUT_S = 10, 30  # A page itself may take any time.
+_CHUNK_BYTES = 2**20
 _ADVICE = {
     "invalid_api_key": "The service needs its key, in SUNRAY_API_KEY.",
     "password_required": "The PDF needs a password. Give it with --password.",
@@ -27,6 +42,18 @@ class Failure(Exception):
     """One file could not be read."""
 
 
+class Busy(Failure):
+    """The service cannot take the file just now."""
+
+
+_REFUSALS: dict[int, type[Exception]] = {
+    HTTPStatus.UNAUTHORIZED: Unusable,
+    HTTPStatus.NOT_FOUND: Unusable,
+    HTTPStatus.TOO_MANY_REQUESTS: Busy,
+    HTTPStatus.SERVICE_UNAVAILABLE: Busy,
+}
+
+
 class Client:
     def __init__(self, url: str, options: Options, password: str | None, wait_s: float) -> None:
         self.password, self._options, self._wait_s = password, options, wait_s
@@ -35,7 +62,7 @@ class Client:
             self.http = httpx.AsyncClient(
                 base_url=url if "://" in url else f"http://{url}",
                 headers={name.encode(): value.encode() for name, value in headers.items() if value},
-                timeout=httpx.Timeout(None, connect=10),
+                timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT_S),
                 limits=httpx.Limits(max_connections=None),
                 trust_env=False,
             )
@@ -43,57 +70,73 @@ class Client:
             raise Unusable(f"{url} is not a URL: {error}") from None
 
     async def wait_until_ready(self) -> None:
-        deadline = time.monotonic() + self._wait_s
-        while True:
-            try:
-                status = (await self.http.get("/health", timeout=30)).status_code
-                if status == 200:
-                    return
-                cause = f"its /health answers {status}"
-            except httpx.TransportError as error:
-                cause = str(error) or type(error).__name__
-            if time.monotonic() > deadline:
-                raise Unusable(f"{self.http.base_url} is not ready after {self._wait_s:g} s (--wait): {cause}")
-            await asyncio.sleep(0.5)
+        polling = AsyncRetrying(
+            retry=retry_if_result(bool),
+            wait=wait_fixed(_POLL_S),
+            stop=stop_after_delay(self._wait_s),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        problem: str | None = await polling(self._health_problem)
+        if problem:
+            raise Unusable(f"{self.http.base_url} is not ready after {self._wait_s:g} s (--wait): {problem}")
 
-    async def read(self, source: Path, progress: Callable[[int, int], None]) -> Document:
-        """`progress` is told how many pages have come, and how many there will be."""
-        deadline, breaks = time.monotonic() + self._wait_s, 0
-        while True:
-            try:
-                query = self._options.model_dump(exclude_defaults=True) | {"format": "ndjson"}
-                async with self.http.stream("POST", "/v1/read", params=query, content=_chunks(source)) as response:
-                    if response.is_success:
-                        return await self._document(response, progress)
-                    await response.aread()
-                if response.status_code not in (429, 503) or time.monotonic() > deadline:
-                    raise (Unusable if response.status_code in (401, 404) else Failure)(_cause(response))
-                await asyncio.sleep(2)
-            except httpx.TransportError as error:
-                if (breaks := breaks + 1) == _TRIES:
-                    raise Failure(f"The connection broke ({type(error).__name__}).") from None
-                await self.wait_until_ready()
+    async def _health_problem(self) -> str | None:
+        try:
+            status = (await self.http.get("/health", timeout=_HEALTH_TIMEOUT_S)).status_code
+        except httpx.TransportError as error:
+            return str(error) or type(error).__name__
+        return None if status == HTTPStatus.OK else f"its /health answers {status}"
 
-    async def _document(self, response: httpx.Response, progress: Callable[[int, int], None]) -> Document:
-        count = int(response.headers["x-page-count"])
-        document = Document(model=unquote(response.headers["x-model"]), page_count=count, pages=[])
-        progress(0, wanted := len(self._options.page_numbers(count, count)))
-        line = bytearray()
-        async for chunk in response.aiter_bytes():  # `aiter_lines` also splits at characters that a page may hold.
-            *ends, rest = chunk.split(b"\n")
-            for end in ends:
-                document.pages.append(Page.model_validate_json(line + end))
-                line.clear()
-            line += rest
-            progress(len(document.pages), wanted)
-        if len(document.pages) < wanted:
+    async def read(self, source: Path, progress: Progress) -> Document:
+        after_breaks = AsyncRetrying(
+            retry=retry_if_exception_type(httpx.TransportError),
+            stop=stop_after_attempt(_TRIES),
+            sleep=lambda _: self.wait_until_ready(),
+            reraise=True,
+        )
+        while_busy = AsyncRetrying(
+            retry=retry_if_exception_type(Busy),
+            wait=wait_fixed(_BUSY_WAIT_S),
+            stop=stop_after_delay(self._wait_s),
+            reraise=True,
+        )
+        try:
+            return await after_breaks(while_busy.wraps(self._read_once), source, progress)
+        except httpx.TransportError as error:
+            raise Failure(f"The connection broke ({type(error).__name__}).") from None
+
+    async def _read_once(self, source: Path, progress: Progress) -> Document:
+        query = self._options.model_dump(exclude_defaults=True) | {"format": "ndjson"}
+        async with self.http.stream("POST", "/v1/read", params=query, content=_chunks(source)) as response:
+            if not response.is_success:
+                await response.aread()
+                raise _REFUSALS.get(response.status_code, Failure)(_cause(response))
+            page_count = int(response.headers["x-page-count"])
+            wanted = len(self._options.page_numbers(page_count, page_count))
+            pages: list[Page] = []
+            progress(0, wanted)
+            async for line in _lines(response):
+                pages.append(Page.model_validate_json(line))
+                progress(len(pages), wanted)
+        if len(pages) < wanted:
             raise httpx.ReadError("The answer ended early.")
-        return document
+        return assemble(pages, self._options, model=unquote(response.headers["x-model"]), page_count=page_count)
+
+
+async def _lines(response: httpx.Response) -> AsyncIterator[bytearray]:
+    """httpx's `aiter_lines` also splits at characters that a page may hold, such as U+2028."""
+    line = bytearray()
+    async for chunk in response.aiter_bytes():
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            yield line + end
+            line.clear()
+        line += rest
 
 
 async def _chunks(source: Path) -> AsyncIterator[bytes]:
     with await asyncio.to_thread(source.open, "rb") as file:
-        while chunk := await asyncio.to_thread(file.read, 2**20):
+        while chunk := await asyncio.to_thread(file.read, _CHUNK_BYTES):
             yield chunk
 
 

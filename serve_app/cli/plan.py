@@ -10,15 +10,14 @@ from pathlib import Path
 
 import typer
 
+from deployments.export.format import Format
 from deployments.options import Options
 from serve_app.cli.journal import Journal
-from serve_app.exports import Format
 
 DEFAULT_OUT = Path("sunray-output")
 PICTURES = ".pictures"  # Ends the name of the folder that holds a result's pictures.
 
 _DOCUMENTS = ".pdf .png .jpg .jpeg .jfif .tif .tiff .webp .gif .bmp .avif .heic .heif"
-_SUFFIXES = {"json": ".json", "ndjson": ".ndjson", "markdown": ".md", "html": ".html", "text": ".txt", "pdf": ".pdf"}
 
 
 @dataclass(frozen=True)
@@ -39,25 +38,21 @@ class Plan:
 
 def plan(paths: list[Path], out: Path | None, format: Format, options: Options, force: bool) -> Plan:
     if not out and len(paths) == 1 and not paths[0].is_dir():
-        if format == "pdf" and sys.stdout.isatty():
+        if format.needs_source and sys.stdout.isatty():
             raise typer.BadParameter("A PDF cannot be printed. Give -o FOLDER, or redirect the output to a file.")
         return Plan(tasks=[Task(paths[0], None)])
     out = out or DEFAULT_OUT
-    if format == "pdf" and any(realpath(out) == realpath(path if path.is_dir() else path.parent) for path in paths):
+    source_folders = {realpath(path if path.is_dir() else path.parent) for path in paths}
+    if format.needs_source and realpath(out) in source_folders:
         raise typer.BadParameter("Searchable PDFs would take the originals' place. Give -o another folder.")
-    work = Plan(out, journal := Journal(out, options.model_dump(exclude_defaults=True)))
-    names: dict[Path, Path] = {}
-    for path in paths:
-        if path.is_dir():
-            top = Path(path.resolve().name if len(paths) > 1 else "")
-            names |= {file: top / file.relative_to(path) for file in _walk(path, out, work)}
-        else:
-            names[path] = Path(path.name)
-
+    journal = Journal(out, options.model_dump(exclude_defaults=True))
+    work = Plan(out, journal)
+    names = _names(paths, out, work)
     stems = Counter(name.with_suffix("") for name in names.values())
     taken = {realpath(source): source for source in names}
     for source, name in names.items():
-        target = out / f"{name if stems[name.with_suffix('')] > 1 else name.with_suffix('')}{_SUFFIXES[format]}"
+        stem = name.with_suffix("")
+        target = out / f"{name if stems[stem] > 1 else stem}{format.suffix}"  # scan.pdf.md, if scan.png is there too.
         if other := taken.get(realpath(target)):
             raise typer.BadParameter(f"{target} is needed for both {source} and {other}. Read them into two folders.")
         taken[realpath(target)] = source
@@ -70,13 +65,25 @@ def plan(paths: list[Path], out: Path | None, format: Format, options: Options, 
     return work
 
 
-def _walk(top: Path, out: Path, work: Plan) -> Iterator[Path]:
-    """Without what is hidden, and without our own results."""
+def _names(paths: list[Path], out: Path, work: Plan) -> dict[Path, Path]:
+    """Each file to read, with its place in the tree of results."""
+    names: dict[Path, Path] = {}
+    for path in paths:
+        if path.is_dir():
+            top = Path(path.resolve().name if len(paths) > 1 else "")
+            names |= {file: top / file.relative_to(path) for file in _walk(path, out, work)}
+        else:
+            names[path] = Path(path.name)
+    return names
 
-    def closed(error: OSError) -> None:
+
+def _walk(top: Path, out: Path, work: Plan) -> Iterator[Path]:
+    """The documents in a folder, leaving out hidden ones and our own results."""
+
+    def unreadable(error: OSError) -> None:
         work.failures.append((Path(error.filename), str(error.strerror)))
 
-    for parent, folders, files in os.walk(top, onerror=closed):
+    for parent, folders, files in os.walk(top, onerror=unreadable):
         shown = (name for name in folders if not name.startswith(".") and not name.endswith(PICTURES))
         folders[:] = sorted(name for name in shown if realpath(Path(parent, name)) != realpath(out))
         for file in sorted(Path(parent, name) for name in files if not name.startswith(".")):

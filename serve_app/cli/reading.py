@@ -1,22 +1,20 @@
-"""Reading many files, with a progress bar and a closing report on standard error."""
+"""Reading many files, with a closing report on standard error."""
 
 import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
+from deployments.export.format import Format
+from deployments.export.notices import notices
 from deployments.results import Document
-from serve_app import exports
 from serve_app.cli.client import Client, Unusable
 from serve_app.cli.plan import Plan, Task
+from serve_app.cli.progress import PageBar, console
 from serve_app.cli.results import write_result
-
-console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 class Report:
@@ -25,6 +23,13 @@ class Report:
         self.files = self.pages = 0
         self.warnings: list[tuple[Path, str]] = []
         self.failures = list(work.failures)
+
+    def add(self, source: Path, document: Document) -> None:
+        self.files += 1
+        self.pages += len(document.pages)
+        for page in document.pages:
+            notes = self.failures if page.error else self.warnings
+            notes.extend((source, notice) for notice in notices(page))
 
     def show(self) -> None:
         for style, notes in (("yellow", self.warnings), ("red", self.failures)):
@@ -42,14 +47,11 @@ class Report:
             console.print(f"Read {self.files} file(s) of {self.pages} page(s) into {self.work.out}{rest}.")
 
 
-async def read_all(client: Client, format: exports.Format, at_once: int, report: Report) -> None:
-    tasks, journal = report.work.tasks, report.work.journal
-    waiting, counts = iter(tasks), {"come": 0, "known": 0, "opened": 0}
-    columns = BarColumn(), MofNCompleteColumn(), TextColumn("pages"), TimeRemainingColumn()
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
-    row = bar.add_task("", total=None)
+async def read_all(client: Client, format: Format, at_once: int, report: Report) -> None:
+    waiting, journal = iter(report.work.tasks), report.work.journal
+    bar = PageBar(len(report.work.tasks))
 
-    def write(task: Task, document: Document, reading: dict[str, Any] | None) -> None:
+    def write(task: Task, document: Document, fingerprint: dict[str, Any] | None) -> None:
         """A result with failed pages gets another name, and is not noted, so that the next run tries it again."""
         if not (task.target and journal):
             return write_result(task.source, None, document, format, client.password)
@@ -58,38 +60,27 @@ async def read_all(client: Client, format: exports.Format, at_once: int, report:
             return write_result(task.source, incomplete, document, format, client.password)
         journal.note(task.source, task.target, None)
         write_result(task.source, task.target, document, format, client.password)
-        journal.note(task.source, task.target, reading)
+        journal.note(task.source, task.target, fingerprint)
         with suppress(OSError):
             incomplete.unlink()
         return None
 
     async def read(task: Task) -> None:
-        shown = {"come": 0, "known": 0, "opened": 0}
-
-        def progress(come: int, known: int) -> None:
-            for name, count in {"come": come, "known": known, "opened": 1}.items():
-                counts[name] += count - shown[name]
-                shown[name] = count
-            # Files that have not been opened yet are taken to be as long as those that have.
-            bar.update(row, completed=counts["come"], total=counts["known"] * len(tasks) // counts["opened"])
-
         try:
-            reading = journal.reading(task.source) if journal else None  # First, in case the file changes meanwhile.
-            document = await client.read(task.source, progress)
+            fingerprint = journal.fingerprint(task.source) if journal else None  # First, in case the file changes.
+            document = await client.read(task.source, partial(bar.show, task))
             if not task.target:
                 bar.stop()
-            await asyncio.get_running_loop().run_in_executor(writer, write, task, document, reading)
+            await asyncio.get_running_loop().run_in_executor(writer, write, task, document, fingerprint)
         except Unusable:
             raise
         except Exception as error:
-            progress(shown["come"], shown["come"])
+            bar.give_up(task)
             report.failures.append((task.source, getattr(error, "strerror", None) or str(error)))
-            return
-        report.files, report.pages = report.files + 1, report.pages + len(document.pages)
-        for page in document.pages:
-            (report.failures if page.error else report.warnings).extend((task.source, n) for n in exports.notes(page))
+        else:
+            report.add(task.source, document)
 
-    async def take_turns() -> None:
+    async def read_in_turn() -> None:
         for task in waiting:
             await read(task)
 
@@ -97,4 +88,4 @@ async def read_all(client: Client, format: exports.Format, at_once: int, report:
         with console.status("Waiting for the service"):
             await client.wait_until_ready()
         with ThreadPoolExecutor(1) as writer, bar:  # One, since PyMuPDF is not thread-safe.
-            await asyncio.gather(*(take_turns() for _ in range(at_once)))
+            await asyncio.gather(*(read_in_turn() for _ in range(at_once)))

@@ -6,23 +6,18 @@ import sys
 from pathlib import Path
 from urllib.parse import quote
 
-from deployments.results import Document, Picture
-from serve_app import exports
+from deployments.core.source_file import SourceFile
+from deployments.export.format import Format
+from deployments.results import Document
 from serve_app.cli.plan import PICTURES
 
 
-def write_result(
-    source: Path, target: Path | None, document: Document, format: exports.Format, password: str | None
-) -> None:
+def write_result(source: Path, target: Path | None, document: Document, format: Format, password: str | None) -> None:
     """With no `target`, to standard output."""
-    if format == "pdf":
-        from deployments.export.searchable import searchable_pdf  # It takes a second to import.
-
-        data = searchable_pdf(memoryview(source.read_bytes()), password, document)
-    elif format == "markdown" and target:
-        data = _markdown_beside_pictures(document, target.with_suffix(PICTURES)).encode()
-    else:
-        data = exports.WRITERS[format](document).encode()
+    if format.links_pictures and target:
+        _save_pictures(document, target.with_suffix(PICTURES))
+    file = SourceFile(memoryview(source.read_bytes()), password) if format.needs_source else None
+    data = format.write(document, file)
     if target:
         _replace(target, data)
     else:
@@ -30,13 +25,12 @@ def write_result(
         sys.stdout.buffer.flush()
 
 
-def _markdown_beside_pictures(document: Document, folder: Path) -> str:
-    def saved(picture: Picture) -> str:
+def _save_pictures(document: Document, folder: Path) -> None:
+    """Each picture's `url` becomes a relative link to its file."""
+    for picture in filter(None, (block.picture for page in document.pages for block in page.blocks)):
         name = Path(picture.name).name
         _replace(folder / name, base64.b64decode(picture.url.partition(",")[2]))
-        return quote(os.fsencode(f"{folder.name}/{name}"))
-
-    return exports.to_markdown(document, saved)
+        picture.url = quote(os.fsencode(f"{folder.name}/{name}"))
 
 
 def _replace(path: Path, data: bytes) -> None:

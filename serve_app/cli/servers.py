@@ -37,7 +37,9 @@ CLUSTER_FILE = "ray_bootstrap_config.yaml"
 # These stay in the user's own home, or each start would download the weights and compile the kernels again.
 _CACHES = {"XDG_CACHE_HOME": ".cache", "TRITON_HOME": "", "FLASHINFER_WORKSPACE_BASE": ""}
 _ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "VLLM_HOST_IP": "127.0.0.1"}
-_START_S = 1800
+_START_S = 1800  # Time to download the weights and compile the kernels.
+_STOP_S = 20  # For Ray to shut down, before it is killed.
+_POLL_S = 0.5
 _SEE_DOCTOR = "`sunray doctor [CONFIG]` checks this machine."
 # `serve run` logs these, and then goes on running with no application.
 _FAILED = re.compile(
@@ -88,7 +90,7 @@ def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[S
         environment["PYTHONUSERBASE"] = site.getuserbase()
         if logical_cpus:
             environment["RAY_OVERRIDE_RESOURCES"] = f'{{"CPU": {logical_cpus}}}'
-        # Ray imports from the current folder. A config may need that, but a folder of documents must not be run.
+        # Ray imports modules from the current folder. A config may need that, but code among documents must not run.
         folder = None if config else home
         command = [sys.executable, "-m", "ray.serve.scripts", "run", "--address", "local", str(path)]
         with running("The service", command, port, environment, folder) as server:
@@ -116,16 +118,16 @@ def running(
                 ended = process.poll() is not None
                 said = Path(log.name).read_text(errors="replace")
                 if ended or _FAILED.search(said) or time.monotonic() > deadline:
-                    # All of it, since an engine's own error comes long before the end.
+                    # The whole log, since an engine's own error comes long before its end.
                     raise FailedStart(f"{said}\n{name} did not start. Its log is above. {_SEE_DOCTOR}")
-                time.sleep(0.5)
+                time.sleep(_POLL_S)
             yield server
         finally:
             _end(server)
 
 
 def _end_with_parent() -> None:
-    """Or a killed command would leave its server holding the GPU."""
+    """Otherwise a killed command would leave its server holding the GPU."""
     ctypes.CDLL(None).prctl(1, signal.SIGTERM)  # PR_SET_PDEATHSIG
 
 
@@ -140,7 +142,7 @@ def _end(server: Server) -> None:
     with suppress(psutil.NoSuchProcess):
         processes = server.processes()
         server.process.terminate()
-        psutil.wait_procs([server.process], timeout=20)
+        psutil.wait_procs([server.process], timeout=_STOP_S)
         for process in processes:
             with suppress(psutil.NoSuchProcess):
                 process.kill()

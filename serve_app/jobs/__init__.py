@@ -1,1 +1,86 @@
 """Readings that outlast a request, and the service itself."""
+
+import dataclasses
+from contextlib import aclosing
+
+from cachetools import TTLCache
+
+from deployments.document import assemble
+from deployments.errors import Refusal
+from deployments.export import FormatName
+from deployments.export.format import Format
+from deployments.options import Options
+from deployments.rasterizer.pdf import unlocked
+from deployments.results import Document, Page
+from serve_app.jobs.records import Job, Records
+from serve_app.jobs.runner import Runner
+from serve_app.jobs.store import Store
+from serve_app.pipeline import Pipeline
+from serve_app.pipeline.router import Upload
+
+_PREVIEW_DPI = 144
+# Someone who scrolls through a job asks for page after page, so its file stays loaded for a while.
+_PREVIEWED_FILES, _PREVIEWED_TTL_S = 4, 60
+
+
+class Jobs:
+    def __init__(self, pipeline: Pipeline, store: Store) -> None:
+        self.records = Records(store)
+        self.runner = Runner(pipeline, self.records)
+        self._pipeline = pipeline
+        self._previewed: TTLCache[str, Upload] = TTLCache(_PREVIEWED_FILES, _PREVIEWED_TTL_S)
+
+    async def check_room(self) -> None:
+        if len(await self.records.queue()) >= (limit := self._pipeline.settings.max_jobs):
+            raise Refusal("too_many_requests", f"{limit} jobs are unfinished (`max_jobs`). Try again later.")
+
+    async def submit(self, data: bytes, options: Options, password: str | None, format: FormatName) -> Job:
+        upload = await self._pipeline.accept(data, options, password)
+        if upload.file.is_locked:  # So that the password need not be stored.
+            data = await self._pipeline.transform_pdf(upload, unlocked)
+        job = Job(
+            options=upload.options, format=format, model=self._pipeline.reader.id, page_count=upload.file.page_count
+        )
+        await self.records.add(job, data)
+        self.runner.wake()
+        return job
+
+    async def result(self, job: Job, format: Format) -> tuple[Document, bytes]:
+        """The document of a job that is done, and the same exported."""
+        pages = await self.records.pages(job)
+        upload = await self.runner.load(job, job.options) if format.needs_source else None
+        if upload and format.needs_lines:
+            await self._add_lines(job, upload, pages)
+        document = assemble(pages, format.options(job.options), model=job.model, page_count=job.page_count)
+        return document, await self._pipeline.export(document, format, upload)
+
+    async def _add_lines(self, job: Job, upload: Upload, pages: list[Page]) -> None:
+        """For pages that were read without them. Each is saved at once, in case the caller gives up."""
+        lacking = {
+            page.number: page for page in pages if page.lines is None and page.source == "ocr" and not page.error
+        }
+        options = upload.options.model_copy(update={"mode": "lines", "pictures": False})
+        only_lines = dataclasses.replace(upload, options=options, numbers=list(lacking))
+        async with aclosing(self._pipeline.pages(only_lines)) as results:
+            async for found in results:
+                page = lacking[found.number]
+                if found.lines is None:
+                    page.warnings.append(f"Its lines could not be found, so words may be misplaced: {found.error}")
+                else:
+                    page.lines = found.lines
+                    await self.records.save(job, page)
+
+    async def preview(self, job: Job, number: int) -> bytes:
+        options = Options(pages=str(number), dpi=_PREVIEW_DPI)
+        upload = self._previewed.get(job.id) or await self.runner.load(job, options)
+        self._previewed[job.id] = upload
+        return await self._pipeline.preview(upload, number)
+
+    async def delete(self, job: Job) -> None:
+        self.runner.cancel(job)
+        self._previewed.pop(job.id, None)
+        await self.records.erase(job)
+
+    async def sweep(self) -> None:
+        self._previewed.expire()
+        await self.records.store.sweep("jobs", self.records.find)

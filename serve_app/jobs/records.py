@@ -8,17 +8,20 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from deployments.errors import Refusal
+from deployments.export import FormatName
 from deployments.options import Options
 from deployments.results import Page
-from serve_app.exports import Format
 from serve_app.jobs.store import Record, Store
 
-LEASE_S = 15
+LEASE_S = 15  # A job whose lease has not been renewed for so long is taken by another ingress.
+
+_MAX_ADDING_S = 3600  # To store a job's file. A job that is still not in the queue by then was cut off.
+_PAGES_AT_ONCE = 32  # When loading a result. A bucket answers slowly, but many at a time.
 
 
 class Job(Record):
     options: Options  # With the service's defaults filled in, so that a changed config does not change a job halfway.
-    format: Format
+    format: FormatName
     model: str
     page_count: int
 
@@ -63,12 +66,12 @@ class Records:
 
     async def find(self, id: str) -> tuple[Job, State, End | None]:
         job = await self.store.record("jobs", id, Job)
-        lease = await self.lease(job.entry)  # First, because a job's end is written before its lease is erased.
+        lease = await self.lease(job.entry)  # Read first, since a job's end is written before its lease is erased.
         if end := await self._read(f"jobs/{id}/end.json", End):
             await self.store.check_expiry("jobs", id, end.at)
             return job, "failed" if end.error else "done", end
         if not lease:  # It is being added, or the service died while it was.
-            await self.store.check_expiry("jobs", id, job.created_at + 3600)
+            await self.store.check_expiry("jobs", id, job.created_at + _MAX_ADDING_S)
         return job, "running" if lease and lease.is_held else "queued", None
 
     async def end(self, job: Job, error: str | None) -> None:
@@ -92,7 +95,7 @@ class Records:
         stored = await self.store.read(f"queue/{entry}")
         with suppress(ValidationError):
             return None if stored is None else Lease.model_validate_json(stored)
-        return Lease()  # A power cut has emptied it.
+        return Lease()  # It is damaged, as after a power cut, so nobody holds it.
 
     async def set_lease(self, job: Job, lease: Lease) -> None:
         await self.store.write(f"queue/{job.entry}", lease.model_dump_json().encode())
@@ -114,8 +117,9 @@ class Records:
 
     async def pages(self, job: Job) -> list[Page]:
         numbers, pages = job.numbers, []
-        for start in range(0, len(numbers), 32):
-            pages += await asyncio.gather(*(self.page(job, number) for number in numbers[start : start + 32]))
+        for start in range(0, len(numbers), _PAGES_AT_ONCE):
+            batch = numbers[start : start + _PAGES_AT_ONCE]
+            pages += await asyncio.gather(*(self.page(job, number) for number in batch))
         return pages
 
     async def _read(self, path: str, shape: type[M]) -> M | None:

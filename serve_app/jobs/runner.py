@@ -1,11 +1,10 @@
 """Takes jobs from the queue and reads them. Every ingress runs one.
 
-Object stores have no locks, so two may take the same job. Then a few pages are read twice, until one sees the other's
-lease.
+Object stores have no locks, so two runners may take the same job. A few pages are then read twice, until one runner
+sees the other's lease.
 """
 
 import asyncio
-import dataclasses
 import logging
 import time
 import uuid
@@ -13,15 +12,16 @@ from contextlib import aclosing, suppress
 from functools import partial
 
 from deployments.errors import Refusal
+from deployments.export import FORMATS
 from deployments.options import Options
-from deployments.results import Page
 from serve_app.jobs.records import LEASE_S, Job, Lease, Records
 from serve_app.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 
 logger = logging.getLogger("ray.serve")
 
-_LOOK_S = 2
+_POLL_S = 2  # For jobs that another ingress has added or dropped.
+_RENEW_S = LEASE_S / 5  # So that a few late renewals do not lose the lease.
 
 
 class Runner:
@@ -30,10 +30,10 @@ class Runner:
         self._name = uuid.uuid4().hex
         self._running: dict[str, asyncio.Task[None]] = {}
         self._loading = asyncio.Lock()  # A file is in this process's memory while it is loaded.
-        self._news = asyncio.Event()
+        self._queue_changed = asyncio.Event()
 
     def wake(self) -> None:
-        self._news.set()
+        self._queue_changed.set()
 
     def cancel(self, job: Job) -> None:
         if task := self._running.get(job.entry):
@@ -42,13 +42,13 @@ class Runner:
     async def run(self) -> None:
         try:
             while True:
-                self._news.clear()
+                self._queue_changed.clear()
                 try:
                     await self._take_jobs()
                 except Exception as error:
                     logger.error("The queue of jobs could not be read: %r", error)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._news.wait(), _LOOK_S)
+                    await asyncio.wait_for(self._queue_changed.wait(), _POLL_S)
         finally:
             for task in self._running.values():
                 task.cancel()
@@ -59,7 +59,7 @@ class Runner:
 
     async def _take_jobs(self) -> None:
         for entry in await self._records.queue():
-            if len(self._running) >= self._pipeline.slots.size:
+            if len(self._running) >= self._pipeline.limiter.size:
                 return
             if entry not in self._running and (job := await self._free_job(entry)):
                 await self._records.set_lease(job, Lease(owner=self._name, at=time.time()))
@@ -87,7 +87,7 @@ class Runner:
         """A job that is interrupted stays in the queue, and is taken again when its lease has run out."""
         reading = asyncio.create_task(self._read(job))
         try:
-            while (await asyncio.wait([reading], timeout=LEASE_S / 5))[1]:
+            while await _is_still_running(reading, _RENEW_S):
                 lease = await self._records.lease(job.entry)
                 if not lease or lease.owner != self._name:  # Deleted, or another ingress has it.
                     return
@@ -101,10 +101,11 @@ class Runner:
 
     async def _read(self, job: Job) -> str | None:
         """Returns why the job failed, if it did."""
-        # The embedded engine has them anyway, and a PDF may be asked for later.
-        lines = job.options.lines or job.format == "pdf" or self._pipeline.settings.engine == "embedded"
+        options = FORMATS[job.format].options(job.options)
+        if self._pipeline.settings.engine == "embedded":  # It finds lines anyway, and a PDF may be asked for later.
+            options = options.model_copy(update={"lines": True})
         try:
-            upload = await self.load(job, job.options.model_copy(update={"lines": lines}))
+            upload = await self.load(job, options)
         except Refusal as refusal:
             if refusal.code == "unavailable":
                 raise
@@ -118,7 +119,7 @@ class Runner:
 
         finished = {n for n in await self._records.finished(job) if await self._records.whole_page(job, n)}
         work = [partial(read, number) for number in upload.numbers if number not in finished]
-        async with aclosing(self._pipeline.slots.in_order(work)) as results:
+        async with aclosing(self._pipeline.limiter.in_order(work)) as results:
             async for _ in results:
                 pass
         for number in upload.numbers:
@@ -126,19 +127,7 @@ class Runner:
                 return None
         return f"No page could be read: {error}"
 
-    async def add_lines(self, job: Job, upload: Upload, pages: list[Page]) -> None:
-        """For a PDF of pages that were read without. They are saved as they come, in case the caller gives up."""
-        wanting = {
-            page.number: page for page in pages if page.lines is None and page.source == "ocr" and not page.error
-        }
-        options = upload.options.model_copy(update={"mode": "lines", "pictures": False})
-        async with aclosing(
-            self._pipeline.pages(dataclasses.replace(upload, options=options, numbers=list(wanting)))
-        ) as found:
-            async for lined in found:
-                page = wanting[lined.number]
-                if lined.lines is None:
-                    page.warnings.append(f"Its lines could not be found, so words may be misplaced: {lined.error}")
-                else:
-                    page.lines = lined.lines
-                    await self._records.save(job, page)
+
+async def _is_still_running(task: asyncio.Task[str | None], after_s: float) -> bool:
+    _, pending = await asyncio.wait([task], timeout=after_s)
+    return bool(pending)

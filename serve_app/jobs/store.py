@@ -84,13 +84,17 @@ class Store:
             raise missing(kind)
 
     async def sweep(self, kind: Kind, look_up: Callable[[str], Awaitable[object]]) -> None:
-        """Erases what has expired, which looking it up does, and what a crash or a late write has left behind."""
+        """Erases what has expired, and folders that a crash or a late write has left with no record.
+
+        `look_up` erases an expired one itself. A folder with no record goes at the second sweep that finds it so,
+        because at the first it may be about to get one.
+        """
         earlier, self._strays[kind] = self._strays[kind], set()
         for id in filter(_ID.fullmatch, await self.names(kind)):
             try:
                 await look_up(id)
             except Refusal as refusal:
-                if refusal.code == "not_found" and id in earlier:  # At first sight, it may be about to get its record.
+                if refusal.code == "not_found" and id in earlier:
                     await self.erase(f"{kind}/{id}")
                 elif refusal.code == "not_found":
                     self._strays[kind].add(id)
@@ -107,7 +111,7 @@ class Store:
         return await self._call(self._fs.cat_file, path)
 
     async def write(self, path: str, data: bytes) -> None:
-        """Whole or not at all. Into a folder that has been erased, a disk writes nothing."""
+        """Writes the file whole or not at all. On a disk, a write into a folder that has been erased is dropped."""
 
         def replace(full: str) -> None:
             self._fs.pipe_file(partial := f"{full}.{uuid.uuid4().hex}.part", data)

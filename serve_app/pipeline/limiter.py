@@ -9,11 +9,13 @@ from deployments.core.metrics import metrics
 
 T = TypeVar("T")
 
+_LOOK_AHEAD = 8  # Times the limit. While one page is slow, so many later ones may be read and held in memory.
 
-class Slots:
-    """Each document queues for one slot at a time, and the queue is first come, first served.
 
-    So documents take turns, and one alone can have every slot.
+class PageLimiter:
+    """Each document queues with one page at a time, and the queue is first come, first served.
+
+    So documents take turns, while a document that is alone can use the whole limit.
     """
 
     def __init__(self, size: int) -> None:
@@ -23,7 +25,7 @@ class Slots:
 
     async def in_order(self, work: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> AsyncGenerator[T]:
         """The results of work that runs side by side. Closing the generator cancels what is left."""
-        started: asyncio.Queue[asyncio.Task[T]] = asyncio.Queue(8 * self.size)  # How far to run ahead of a slow page.
+        started: asyncio.Queue[asyncio.Task[T]] = asyncio.Queue(_LOOK_AHEAD * self.size)
         running: set[asyncio.Task[T]] = set()
         waiting = len(work)
 

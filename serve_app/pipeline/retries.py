@@ -7,19 +7,16 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
-from ray.exceptions import RayError, RayTaskError
-from ray.serve.exceptions import DeploymentUnavailableError, RayServeException
-
 from deployments.core.metrics import metrics
 from deployments.errors import Refusal
+from serve_app.pipeline.workers import ReplicaLost
 
 logger = logging.getLogger("ray.serve")
 
 T = TypeVar("T")
 
 _WAIT_FOR_A_REPLICA_S = 1200  # Time for a machine to boot and load the weights.
-_LONGEST_PAUSE_S = 300  # Work whose last try took longer than this is not worth holding up all others for.
-_FAILED_START = "The service failed to start. Its log says why, and `sunray doctor` checks its machine."
+_MAX_EXCLUSIVE_S = 300  # Work whose last try took longer than this is not worth holding up all other work for.
 
 
 class Fatal(Exception):
@@ -27,61 +24,56 @@ class Fatal(Exception):
 
 
 class Retries:
+    """A death takes with it all the work on that replica, so the tries grow stricter until the cause stands alone:
+
+    1. and 2. *Shared*, beside any other work. Most deaths are no page's fault.
+    3. *Isolated* from all other work that is on its third try.
+    4. *Exclusive*: the gate closes to new work, and this waits for the rest to finish.
+    """
+
     def __init__(self, page_timeout_s: float) -> None:
-        self._seconds = _WAIT_FOR_A_REPLICA_S + 2 * page_timeout_s
-        self._door = asyncio.Lock()
-        self._suspect = asyncio.Lock()
-        self._inside = 0
-        self._empty = asyncio.Event()
+        self._seconds = _WAIT_FOR_A_REPLICA_S + 2 * page_timeout_s  # A page may pass two readers.
+        self._gate = asyncio.Lock()
+        self._isolation = asyncio.Lock()
+        self._running = 0
+        self._idle = asyncio.Event()
 
     async def run(self, work: Callable[[], Awaitable[T]]) -> T:
-        """Most deaths are nobody's fault, so the second try is like the first. Only the last holds up other work."""
-        tries = (self._in_company, self._in_company, self._as_only_suspect, self._alone)
+        tries = (self._shared, self._shared, self._isolated, self._exclusive)
         started = 0.0
-        for number, company in enumerate(tries, 1):
-            if company == self._alone and time.monotonic() - started > _LONGEST_PAUSE_S:
+        for number, admission in enumerate(tries, 1):
+            if admission == self._exclusive and time.monotonic() - started > _MAX_EXCLUSIVE_S:
                 break
             try:
-                async with company(), asyncio.timeout(self._seconds):
+                async with admission(), asyncio.timeout(self._seconds):
                     started = time.monotonic()
                     return await work()
             except TimeoutError:
                 raise Refusal("unavailable", f"No replica answered within {self._seconds:g} s.") from None
-            except (RayError, RayServeException) as error:
-                if isinstance(cause := _root(error), DeploymentUnavailableError):
-                    raise Refusal("unavailable", _FAILED_START) from None
-                if not isinstance(cause, RayError):
-                    raise cause from None
+            except ReplicaLost as cause:
                 metrics().retries.inc()
-                logger.warning("Try %d of %d was lost with its replica (%s).", number, len(tries), type(cause).__name__)
+                logger.warning("Try %d of %d was lost with its replica (%s).", number, len(tries), cause)
         raise Fatal("It crashed or hung the process that was reading it, each time that it was tried.")
 
     @asynccontextmanager
-    async def _in_company(self) -> AsyncIterator[None]:
-        async with self._door:
-            self._inside += 1
-            self._empty.clear()
+    async def _shared(self) -> AsyncIterator[None]:
+        async with self._gate:
+            self._running += 1
+            self._idle.clear()
         try:
             yield
         finally:
-            self._inside -= 1
-            if not self._inside:
-                self._empty.set()
+            self._running -= 1
+            if not self._running:
+                self._idle.set()
 
     @asynccontextmanager
-    async def _as_only_suspect(self) -> AsyncIterator[None]:
-        async with self._suspect, self._in_company():
+    async def _isolated(self) -> AsyncIterator[None]:
+        async with self._isolation, self._shared():
             yield
 
     @asynccontextmanager
-    async def _alone(self) -> AsyncIterator[None]:
-        async with self._door:
-            await self._empty.wait()
+    async def _exclusive(self) -> AsyncIterator[None]:
+        async with self._gate:
+            await self._idle.wait()
             yield
-
-
-def _root(error: BaseException) -> BaseException:
-    """Ray wraps an exception once for each process that it leaves, and Serve wraps the death of an earlier stage."""
-    if isinstance(error, RayServeException) and error.__cause__:
-        return _root(error.__cause__)
-    return _root(error.cause) if isinstance(error, RayTaskError) else error

@@ -1,122 +1,85 @@
-"""One try at one page: Rasterizer, then Inference. The pixels pass between them by reference, never through here."""
+"""One try at one page: the rasterizer, then the reader. Pixels pass between them by reference, never through here."""
 
 import dataclasses
 import time
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
-import ray
-from ray.serve.handle import DeploymentHandle
-
-from deployments.core.reader import Reader
+from deployments.core.chat import Delta, Prompt
+from deployments.core.reader import PageRequest, ReaderInfo
 from deployments.core.sizing import Sizing
-from deployments.embedded.pre_pass import Survey
+from deployments.embedded.pre_pass import PrePassRequest
 from deployments.errors import Refusal
-from deployments.inference.engines import Piece, Prompt
-from deployments.inference.models.model import Model
-from deployments.options import Drafts, Options
-from deployments.rasterizer.deployment import Contents, Ticket
+from deployments.options import Options
+from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
 from deployments.results import FIGURES, Page
+from deployments.settings import Settings
+from serve_app.pipeline.workers import Ref, Workers
 
-Call = TypeVar("Call", bound=Any)
-
-_FOR_A_SCREEN = Sizing(dpi=144, min_pixels=1, max_pixels=2_000_000)
+_PREVIEW = Sizing(dpi=144, min_pixels=1, max_pixels=2_000_000)  # Fills a screen.
 
 
 @dataclass(frozen=True)
 class Upload:
     """A file that has been accepted, and what is wanted from it."""
 
-    ticket: Ticket
-    data: "ray.ObjectRef[Any]"
+    key: DocumentKey
+    data: Ref
+    file: FileInfo
     options: Options
-    is_pdf: bool
-    is_locked: bool
-    page_count: int
     numbers: list[int]
-    prompt: str | None = None  # With a caller's own prompt, a page's `markdown` is the model's bare answer.
+    prompt: str | None = None  # As in `PageRequest`.
 
 
-@dataclass(frozen=True)
-class Stages:
-    reader: Reader
-    rasterizer: DeploymentHandle[Any]
-    inference: DeploymentHandle[Any]
-    embedded: DeploymentHandle[Any] | None = None  # Beside a prompted model.
-    drafts: Drafts = "off"
-    cross_check: bool = False
-
-    async def open(self, ticket: Ticket, data: "ray.ObjectRef[Any]") -> Contents:
-        contents = await _result(self.rasterizer.open.remote(ticket, data))
-        if isinstance(contents, Refusal):
-            raise contents
-        return contents
+class PageRouter:
+    def __init__(self, settings: Settings, reader: ReaderInfo, workers: Workers) -> None:
+        self._reader, self._workers, self._drafts = reader, workers, settings.drafts
+        has_model = settings.engine != "embedded"
+        self._has_pre_pass = has_model
+        self._cross_checks = has_model and settings.cross_check
 
     async def read(self, upload: Upload, number: int) -> Page:
-        drafts = self.drafts if upload.options.mode == "page" and upload.prompt is None else "off"
-        text = upload.options.text_layer == "auto" or drafts != "off"
-        evidence = self.cross_check and upload.options.wants_blocks_read and upload.prompt is None
-        with self._raster(upload, number, self.reader.sizing, text, evidence) as raster:
-            page = await self._recognize(upload, raster, drafts)
-            if upload.options.pictures and any(block.label in FIGURES for block in page.blocks):
-                return await _result(self.rasterizer.illustrate.remote(raster, page))
+        options, pre_pass = upload.options, self._pre_pass_request(upload)
+        request = PageRequest(options, priority=time.time_ns(), prompt=upload.prompt)
+        native_lines = options.text_layer == "auto" or pre_pass.drafts != "off"
+        evidence = self._cross_checks and options.wants_blocks_read and upload.prompt is None
+        async with self._render(upload, RenderRequest(number, self._reader.sizing, native_lines, evidence)) as raster:
+            if self._has_pre_pass and pre_pass.is_needed:
+                page = await self._read_after_pre_pass(raster, request, pre_pass)
+            else:
+                page = await self._workers.read(raster, request)
+            if options.pictures and any(block.label in FIGURES for block in page.blocks):
+                return await self._workers.crop_figures(raster, page)
             return page
 
-    async def photograph(self, upload: Upload, number: int) -> bytes:
-        with self._raster(upload, number, _FOR_A_SCREEN) as raster:
-            return await _result(self.rasterizer.photograph.remote(raster))
+    def _pre_pass_request(self, upload: Upload) -> PrePassRequest:
+        options = upload.options
+        drafts = self._drafts if options.mode == "page" and upload.prompt is None else "off"
+        return PrePassRequest(options, drafts, locate_tables=options.table_geometry and not self._reader.locates_tables)
 
-    async def _recognize(self, upload: Upload, raster: Any, drafts: Drafts) -> Page:
-        options, since = upload.options, time.time_ns()
-        if not (self.embedded and isinstance(self.reader, Model)):
-            return await _result(self.inference.read.remote(raster, options))
-        survey, tables = Survey(), options.table_geometry and not self.reader.find_table_geometry
-        if tables or options.wants_lines or options.auto_rotate or options.text_layer == "auto" or drafts != "off":
-            survey = await _result(self.embedded.survey.remote(raster, options, tables, drafts))
-        if upload.prompt is not None:
-            return await _result(self.inference.reply.remote(raster, upload.prompt, since, survey.turns))
-        if survey.final and survey.page:
-            return survey.page
-        page = await _result(self.inference.read.remote(raster, options, since, survey.turns, survey.guess))
-        return survey.complete(page, tables)
+    async def _read_after_pre_pass(self, raster: Ref, request: PageRequest, wanted: PrePassRequest) -> Page:
+        found = await self._workers.pre_pass(raster, wanted)
+        if found.final and found.page:
+            return found.page
+        request = dataclasses.replace(request, rotation=found.rotation, draft_source=found.draft_source)
+        return found.complete(await self._workers.read(raster, request), wanted)
 
-    async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Piece]:
-        as_sent = dataclasses.replace(self.reader.sizing, min_pixels=1, multiple=1)
-        with (
-            self._raster(upload, 1, as_sent) as raster,
-            _cancelling(self.inference.options(stream=True).chat.remote(raster, prompt)) as pieces,
+    async def preview(self, upload: Upload, number: int) -> bytes:
+        async with self._render(upload, RenderRequest(number, _PREVIEW)) as raster:
+            return await self._workers.preview(raster)
+
+    async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Delta]:
+        as_sent = dataclasses.replace(self._reader.sizing, min_pixels=1, multiple=1)
+        async with (
+            self._render(upload, RenderRequest(1, as_sent)) if upload else nullcontext() as raster,
+            aclosing(self._workers.chat(raster, prompt)) as deltas,
         ):
-            async for piece in pieces:  # type: ignore[union-attr]
-                if isinstance(piece, Refusal):
-                    raise piece
-                yield piece
+            async for delta in deltas:
+                if isinstance(delta, Refusal):
+                    raise delta
+                yield delta
 
-    @contextmanager
-    def _raster(
-        self, upload: Upload | None, number: int, sizing: Sizing, text: bool = False, evidence: bool = False
-    ) -> Iterator[Any]:
-        if not upload:
-            yield None
-            return
-        sizing = dataclasses.replace(sizing, dpi=upload.options.dpi or sizing.dpi)
-        drawing = self.rasterizer.render.remote(upload.ticket, upload.data, number, sizing, text, evidence)
-        with _cancelling(drawing) as raster:
-            yield raster
-
-
-async def _result(call: Any) -> Any:
-    with _cancelling(call):
-        return await call
-
-
-@contextmanager
-def _cancelling(call: Call) -> Iterator[Call]:
-    try:
-        yield call
-    except Exception:
-        raise
-    except BaseException:  # The task was cancelled, or its generator closed.
-        call.cancel()
-        raise
+    def _render(self, upload: Upload, request: RenderRequest) -> AbstractAsyncContextManager[Ref]:
+        sizing = dataclasses.replace(request.sizing, dpi=upload.options.dpi or request.sizing.dpi)
+        return self._workers.render(upload.key, upload.data, dataclasses.replace(request, sizing=sizing))

@@ -2,6 +2,8 @@ import { forgetPages, pageView } from "./page.js";
 import { call, erase, submit, unless } from "./service.js";
 
 const $ = (id) => document.getElementById(id);
+const POLL_MS = 400;
+const DOWNLOAD_MS = 60_000; // For the browser to save a download, before its memory is freed.
 let current = null;
 
 async function read(file) {
@@ -50,7 +52,7 @@ async function hasEnded(id, signal) {
   return job?.status === "done";
 }
 
-// A job outlasts a busy or restarting service, so this gives nothing for those, and is called again.
+// Resolves to undefined while the service is busy or restarting. The job outlasts that, so the caller asks again.
 function patiently(path, signal) {
   return call(path, { signal }).catch((error) => {
     if (signal.aborted) throw error;
@@ -59,7 +61,7 @@ function patiently(path, signal) {
 }
 
 function pause() {
-  return new Promise((resolve) => setTimeout(resolve, 400));
+  return new Promise((resolve) => setTimeout(resolve, POLL_MS));
 }
 
 async function download(button) {
@@ -69,9 +71,9 @@ async function download(button) {
     const response = await call(`v1/jobs/${id}/result?format=${button.dataset.format}`);
     const link = document.createElement("a");
     link.href = URL.createObjectURL(await response.blob());
-    link.download = `${name.replace(/\.[^.]*$/, "")}.${button.dataset.suffix}`;
+    link.download = `${name.replace(/\.[^.]*$/, "")}${button.dataset.suffix}`;
     link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_MS);
   } catch (error) {
     complain(error);
   }

@@ -6,11 +6,11 @@ const nearTheScreen = new IntersectionObserver((entries) => entries.forEach(load
 
 export function pageView(page, imagePath) {
   const section = document.querySelector("#page").content.firstElementChild.cloneNode(true);
-  const [title, sheet, reading] = section.children;
+  const [title, preview, reading] = section.children;
   title.textContent = `Page ${page.number} · ${page.source === "blank" ? "blank" : page.model}`;
-  sheet.dataset.image = imagePath;
-  sheet.style.aspectRatio = `${page.width || 3} / ${page.height || 4}`;
-  nearTheScreen.observe(sheet);
+  preview.dataset.image = imagePath;
+  preview.style.aspectRatio = `${page.width || 3} / ${page.height || 4}`;
+  nearTheScreen.observe(preview);
 
   if (page.error) reading.append(note("error", `This page could not be read: ${page.error}`));
   reading.append(...page.warnings.map((warning) => note("warning", warning)));
@@ -21,7 +21,7 @@ export function pageView(page, imagePath) {
       part.onpointerenter = part.onpointerleave = ({ type }) =>
         pair.forEach((each) => each.classList.toggle("chosen", type === "pointerenter"));
     }
-    sheet.append(pair[0]);
+    preview.append(pair[0]);
     reading.append(pair[1]);
   }
   return section;
@@ -29,7 +29,7 @@ export function pageView(page, imagePath) {
 
 export function forgetPages() {
   nearTheScreen.disconnect();
-  document.querySelectorAll(".sheet img").forEach((image) => URL.revokeObjectURL(image.src));
+  document.querySelectorAll(".preview img").forEach((image) => URL.revokeObjectURL(image.src));
 }
 
 function element(name, properties) {
@@ -52,12 +52,12 @@ function text(block) {
   return view;
 }
 
-async function loadImage({ isIntersecting, target: sheet }) {
+async function loadImage({ isIntersecting, target: preview }) {
   if (!isIntersecting) return;
-  nearTheScreen.unobserve(sheet);
-  const image = sheet.querySelector("img");
+  nearTheScreen.unobserve(preview);
+  const image = preview.querySelector("img");
   try {
-    image.src = URL.createObjectURL(await (await call(sheet.dataset.image)).blob());
+    image.src = URL.createObjectURL(await (await call(preview.dataset.image)).blob());
   } catch (error) {
     image.alt = `This page cannot be shown: ${error.message}`;
   }

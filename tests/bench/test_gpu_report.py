@@ -2,12 +2,15 @@
 
 from contextlib import contextmanager
 
+import pytest
 import yaml
 
 from bench import documents, servers
 from bench.gpu import measure
 from tests import answers
 from tests.conftest import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_report_holds_what_was_measured_and_what_did_not_start(surya, script, monkeypatch, tmp_path):

@@ -5,8 +5,10 @@ import psutil
 import pytest
 
 from bench.compare.contenders import Peer
-from bench.compare.interleave import Side, race
+from bench.compare.interleave import Contender, interleave
 from tests.service import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +21,7 @@ def is_stopped(peer):
     return peer.process.status() == psutil.STATUS_STOPPED
 
 
-def test_sides_take_turns_within_a_round_and_only_one_runs_at_a_time(peers):
+def test_contenders_take_turns_within_a_round_and_only_one_runs_at_a_time(peers):
     first, second = peers
     second_has_run = threading.Event()
 
@@ -33,18 +35,21 @@ def test_sides_take_turns_within_a_round_and_only_one_runs_at_a_time(peers):
         second.run(time.time)
         second_has_run.set()
 
-    sides = {"first": Side(outlast_a_turn, 1, [first.process]), "second": Side(interrupt, 1, [second.process])}
-    speeds = race(sides, 1)
+    contenders = {
+        "first": Contender(outlast_a_turn, 1, [first.process]),
+        "second": Contender(interrupt, 1, [second.process]),
+    }
+    speeds = interleave(contenders, 1)
     assert {name: len(rounds) for name, rounds in speeds.items()} == {"first": 1, "second": 1}
     assert not any(map(is_stopped, peers))
 
 
-def test_a_side_that_fails_ends_the_race_and_leaves_nothing_stopped(peers):
+def test_a_contender_that_fails_ends_the_benchmark_and_leaves_nothing_stopped(peers):
     first, second = peers
-    sides = {
-        "first": Side(lambda: first.run(int, "not a number"), 1, [first.process]),
-        "second": Side(lambda: second.run(time.time), 1, [second.process]),
+    contenders = {
+        "first": Contender(lambda: first.run(int, "not a number"), 1, [first.process]),
+        "second": Contender(lambda: second.run(time.time), 1, [second.process]),
     }
     with pytest.raises(ValueError, match="not a number"):
-        race(sides, 1)
+        interleave(contenders, 1)
     assert not any(map(is_stopped, peers))

@@ -10,6 +10,7 @@ from bench import servers
 from bench.load import Load
 from bench.score import score
 from bench.tune import suggest, tune
+from deployments.inference.arguments import vllm_arguments
 from deployments.settings import Settings
 from tests.conftest import ROOT
 from tests.playback import grey_pdf
@@ -39,7 +40,7 @@ def test_every_suggestion_is_a_valid_config_that_fits_the_gpus(gpus):
     tried = [Settings(**suggest(study.ask(), BASE, gpus)["applications"][0]["args"]) for _ in range(60)]
     assert max(settings.gpus for settings in tried) == max(gpus, 1)
     assert any(settings.gpus < 1 for settings in tried) == bool(gpus)
-    unchunked = [settings.vllm_arguments for settings in tried if not settings.vllm["enable_chunked_prefill"]]
+    unchunked = [vllm_arguments(settings) for settings in tried if not settings.vllm["enable_chunked_prefill"]]
     assert {arguments["max_num_batched_tokens"] for arguments in unchunked} == {None}
 
 

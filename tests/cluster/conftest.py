@@ -9,7 +9,7 @@ from ray import cluster_utils, serve
 
 from bench.servers import free_port
 from tests.conftest import ROOT
-from tests.playback import Director
+from tests.directors import RayDirector
 from tests.service import Cluster, outcome
 
 
@@ -55,8 +55,8 @@ def cluster(nodes):
 
 
 @pytest.fixture(scope="package")
-def director(cluster):
-    return Director(name="script")
+def ray_director(cluster):
+    return RayDirector(name="script")
 
 
 def config(user_config=None, **args):

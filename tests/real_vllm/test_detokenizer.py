@@ -49,8 +49,8 @@ def vllm_s_text(tokenizer, ids, skip_special_tokens):
 
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20), st.integers(1, 9), st.booleans())
-def test_the_text_is_vllm_s_however_the_tokens_arrive(tokenizer, vocabulary, pieces, step, skip_special_tokens):
-    ids = [*tokenizer.encode("".join(pieces) + ".", add_special_tokens=False), tokenizer.eos_token_id]
+def test_the_text_is_vllm_s_however_the_tokens_arrive(tokenizer, vocabulary, deltas, step, skip_special_tokens):
+    ids = [*tokenizer.encode("".join(deltas) + ".", add_special_tokens=False), tokenizer.eos_token_id]
     detokenizer, text, tokens = Detokenizer(vocabulary, skip_special_tokens), "", []
     for start in range(0, len(ids), step):
         part = ids[start : start + step]

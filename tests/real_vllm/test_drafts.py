@@ -13,8 +13,8 @@ from vllm.v1.request import Request
 from vllm.v1.worker.gpu_model_runner import GPUModelRunner
 
 from bench.twin import twin_config
+from deployments.core.chat import Delta, Message, Prompt, Sampling
 from deployments.inference.drafts import hooks
-from deployments.inference.engines import Message, Piece, Prompt, Sampling
 from deployments.inference.engines.vllm import VllmEngine
 from deployments.settings import Settings
 from tests.real_vllm.holes import HOLE
@@ -61,7 +61,7 @@ def test_each_request_is_offered_its_own_draft_which_is_freed_with_it(monkeypatc
     assert [request.spec_token_ids for request in scheduler.requests.values()] == [[10, 11], [20, 21], []]
     del scheduler.requests["a"]
     gc.collect()
-    assert len(scheduler._followers) == 1
+    assert len(scheduler._aligners) == 1
 
 
 @pytest.fixture(scope="module")
@@ -76,8 +76,8 @@ def ask(tmp_path_factory):
     async def answer(engine, question, draft, **options):
         sampling = Sampling(max_tokens=80, ignore_eos=not options, skip_special_tokens=False)
         prompt = Prompt(None, (Message("user", (question,)),), sampling, alternatives=2, draft=draft, **options)
-        pieces = [piece async for piece in engine.generate(prompt, *await engine.prepare([prompt]))]
-        return Piece.joined(pieces).tokens, pieces[-1].accepted
+        deltas = [delta async for delta in engine.generate(prompt, *await engine.prepare([prompt]))]
+        return Delta.joined(deltas).tokens, deltas[-1].accepted
 
     async def together(drafts, **options):
         engine = on if drafts else off

@@ -10,7 +10,8 @@ from vllm.v1.core.sched.scheduler import Scheduler
 from vllm.v1.metrics.loggers import StatLoggerBase
 
 from bench.twin import twin_config
-from deployments.inference.engines import Message, Piece, Prompt, Sampling, vllm
+from deployments.core.chat import Delta, Message, Prompt, Sampling
+from deployments.inference.engines import vllm
 from deployments.inference.engines.scheduler import quiet_scheduler
 from deployments.settings import Settings
 
@@ -71,7 +72,7 @@ def ask(engine, runner):
     """The answers to prompts that are asked together, and then the engine's reports of their tokens."""
 
     async def answer(prompt):
-        return Piece.joined([piece async for piece in engine.generate(prompt, *await engine.prepare([prompt]))])
+        return Delta.joined([delta async for delta in engine.generate(prompt, *await engine.prepare([prompt]))])
 
     async def together(*prompts):
         REPORTS.clear()
@@ -112,12 +113,12 @@ def test_the_oldest_page_that_waits_goes_first(engine, runner):
     async def answer(prompt):
         async for _ in engine.generate(prompt, *await engine.prepare([prompt])):
             pass
-        finished.append(prompt.since)
+        finished.append(prompt.priority)
 
     async def crowd():  # The first keeps one of the two places throughout.
-        await asyncio.gather(*map(answer, [prompt(400, since=1), prompt(100, since=2), *late]))
+        await asyncio.gather(*map(answer, [prompt(400, priority=1), prompt(100, priority=2), *late]))
 
-    late = [prompt(4, since=since) for since in (5, 3, 6, 4)]
+    late = [prompt(4, priority=priority) for priority in (5, 3, 6, 4)]
     runner.run(crowd())
     assert finished == [2, 3, 4, 5, 6, 1]
 
@@ -137,9 +138,9 @@ def test_preemption_does_not_go_by_priority(engine):
 
 def test_an_engine_whose_caller_hung_up_reports_that_it_is_idle(engine, runner):
     async def hang_up(prompt):
-        async with aclosing(engine.generate(prompt, *await engine.prepare([prompt]))) as pieces:
-            await anext(pieces)
-            await anext(pieces)
+        async with aclosing(engine.generate(prompt, *await engine.prepare([prompt]))) as deltas:
+            await anext(deltas)
+            await anext(deltas)
             assert not IDLE.is_set()
         await asyncio.wait_for(IDLE.wait(), 30)
 

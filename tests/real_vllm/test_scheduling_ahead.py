@@ -14,6 +14,7 @@ from vllm.v1.request import Request, RequestStatus
 from vllm.v1.structured_output import StructuredOutputManager
 
 from bench.twin import twin_config
+from deployments.inference.arguments import vllm_arguments
 from deployments.inference.engines.scheduler import quiet_scheduler
 from deployments.settings import Settings
 
@@ -25,7 +26,7 @@ def config(tmp_path_factory):
     [twin] = twin_config(tmp_path_factory.mktemp("twin"))["applications"]
     del twin["args"]["vllm"]["speculative_config"]  # Which brings back Surya's multi-token prediction.
     twin["args"]["vllm"] |= {"max_num_seqs": 4, "max_model_len": 2048}
-    config = EngineArgs(**Settings(**twin["args"]).vllm_arguments).create_engine_config()
+    config = EngineArgs(**vllm_arguments(Settings(**twin["args"]))).create_engine_config()
     config.scheduler_config.async_scheduling = True
     config.cache_config.num_gpu_blocks = BLOCKS
     return config

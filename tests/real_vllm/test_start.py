@@ -4,6 +4,7 @@ import pytest
 import torch
 from vllm import SamplingParams
 
+from deployments.inference.arguments import vllm_arguments
 from deployments.inference.engines.vllm import VllmEngine, check_arguments
 from deployments.inference.models.deepseek import DEEPSEEK_OCR
 from deployments.settings import Settings
@@ -13,7 +14,7 @@ from tests.conftest import ROOT
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "configs").iterdir()))
 def test_vllm_knows_every_argument_of_a_shipped_config(shipped, name):
-    assert check_arguments(Settings(**shipped(name)[1]["args"]).vllm_arguments) is None
+    assert check_arguments(vllm_arguments(Settings(**shipped(name)[1]["args"]))) is None
 
 
 @pytest.mark.parametrize("key", ["max_num_seq", "max-num-seqs"])

@@ -15,9 +15,9 @@ def test_a_file_is_read_shown_with_its_boxes_and_downloaded(embedded, tab):
 
     expect(tab.locator(".block h1")).to_have_text("Invoice 2041")
     expect(tab.get_by_role("cell", name="415.50")).to_be_visible()
-    expect(tab.locator(".sheet img")).to_have_js_property("naturalWidth", 875)
-    sheet, heading = (tab.locator(part).bounding_box() for part in (".sheet", ".box[data-label=SectionHeader]"))
-    assert 0.11 < (heading["x"] - sheet["x"]) / sheet["width"] < 0.13
+    expect(tab.locator(".preview img")).to_have_js_property("naturalWidth", 875)
+    preview, heading = (tab.locator(part).bounding_box() for part in (".preview", ".box[data-label=SectionHeader]"))
+    assert 0.11 < (heading["x"] - preview["x"]) / preview["width"] < 0.13
     saved = {}
     for button in ("Markdown", "Searchable PDF"):
         with tab.expect_download() as download:

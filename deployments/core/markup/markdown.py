@@ -22,7 +22,7 @@ def _content(tag: Tag) -> str:
     parts, previous = [], ""
     for name, text in _blocks(tag):
         if text:
-            # No other opening of a list can follow a paragraph directly.
+            # A nested list can follow its item's text with no blank line only if it opens with one of these markers.
             tight = name == previous == "li" or (tag.name == "li" and text.startswith(("- ", "1. ")))
             parts += ["\n" if tight else "\n\n", text]
             previous = name
@@ -76,7 +76,7 @@ def _block(tag: Tag) -> str:
 
 
 def _item(item: Tag, marker: str) -> str:
-    """An empty one keeps its number, or a renderer would give that to the next."""
+    """An empty numbered item is kept, or a renderer would give its number to the next."""
     text = re.sub(r"\n(?=.)", "\n" + " " * len(marker), _content(item))
     return (marker + text).rstrip() if text or marker != "- " else ""
 

@@ -10,7 +10,7 @@ INLINE = {"b", "strong", "i", "em", "u", "del", "s", "sub", "sup", "code", "math
 _VOID = {"br", "hr", "input"}
 _PIECE = re.compile(r'([^<]+)|<(/?)(\w+)((?:[^>"]|"[^"]*")*)>')
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
-_DEEPEST = 24
+_MAX_DEPTH = 24  # Deeper than any real page. Markdown and text are derived by recursion, which must end.
 
 
 @dataclass(slots=True, eq=False)
@@ -42,12 +42,12 @@ class Tag:
 
 
 def parse(well_formed: str) -> Tag:
-    """Without the tags that lie deeper than any real page's, since Markdown and text are derived by recursion."""
+    """Tags beyond `_MAX_DEPTH` are dropped, and their text is kept."""
     path, too_deep = [Tag()], 0
     for text, closes, name, attributes in _PIECE.findall(well_formed):
         if text:
             path[-1].append(html.unescape(text))
-        elif name not in _VOID and (too_deep or (not closes and len(path) > _DEEPEST)):
+        elif name not in _VOID and (too_deep or (not closes and len(path) > _MAX_DEPTH)):
             too_deep += -1 if closes else 1
             path[-1].append(" ")
         elif not closes:

@@ -9,6 +9,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 
 WIDTH, DESCENT = 0.5, 0.2  # In ems.
 
+_MAX_TABLE = 100  # Entries in one table of a CMap, by its specification.
 _NAME = "SunrayInvisible"
 _TO_UNICODE = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 /CMapName /Sunray-UCS def /CMapType 2 def
@@ -28,7 +29,7 @@ class Font:
 
     def finish(self) -> None:
         pairs = [f"<{code:04X}> <{letter.encode('utf-16-be').hex()}>" for letter, code in self._codes.items()]
-        tables = (pairs[start : start + 100] for start in range(0, len(pairs), 100))
+        tables = (pairs[start : start + _MAX_TABLE] for start in range(0, len(pairs), _MAX_TABLE))
         meanings = "\n".join(f"{len(table)} beginbfchar {' '.join(table)} endbfchar" for table in tables)
         to_unicode = add_object(self._pdf, "<<>>", _TO_UNICODE.format(meanings).encode())
         glyphs = add_object(self._pdf, "<<>>", b"\0\1" * (len(pairs) + 1))

@@ -12,11 +12,14 @@ from pymupdf import mupdf
 
 from deployments.core.geometry import Size
 from deployments.export.searchable.font import DESCENT, WIDTH, Font, add_object
-from deployments.export.searchable.lines import is_leftward
+from deployments.export.searchable.lines import is_rtl_letter
 from deployments.results import TextLine
 
-_GOOD_LAYER = 0.8  # The share of a page's text that such a layer has.
-_LONGEST_RUN = 12  # Letters. A longer word, or a line of Chinese, is placed in parts.
+_GOOD_LAYER = 0.8  # A page that already holds this share of its text gets no more.
+_SAME_LINE = 0.6  # The share of a line that the page's own text must match, to count as holding it.
+_SEARCHED_MULTIPLE, _SEARCHED_EXTRA = 4, 200  # Bound the text that a line is compared with, which is slow.
+_MAX_RUN, _PART = 12, 4  # Letters. A longer word, or a line of Chinese, is placed in parts of this size.
+_MIN_WIDTH = 1e-4  # Of a line. A run of no width would make its matrix singular.
 
 
 def add_text(page: pymupdf.Page, size: Size, lines: list[TextLine], font: Font) -> None:
@@ -53,15 +56,17 @@ def _missing(lines: list[TextLine], page: pymupdf.Page, to_pixels: pymupdf.Matri
         across, down = (x0 < right) & (left < x1), (y0 < bottom) & (top < y1)
         near = (across & (top < ys) & (ys < bottom)) | (down & (left < xs) & (xs < right))
         said = "".join(line.text.split())
-        held = "".join(words[index][4] for index in np.flatnonzero(near))[: 4 * len(said) + 200]
+        held = "".join(words[index][4] for index in np.flatnonzero(near))[
+            : _SEARCHED_MULTIPLE * len(said) + _SEARCHED_EXTRA
+        ]
         shared = SequenceMatcher(None, said, held, autojunk=False).get_matching_blocks()
-        return sum(block.size for block in shared) >= 0.6 * len(said)
+        return sum(block.size for block in shared) >= _SAME_LINE * len(said)
 
     return [line for line in lines if not is_there(line)]
 
 
 def _runs(line: TextLine, placing: np.ndarray, font: Font) -> Iterator[str]:
-    """Each is stretched over its letters. A PDF holds letters from left to right, whichever way they are read."""
+    """The line's drawing operators. Each run of text is stretched over its letters in the image."""
     top_left, top_right, bottom_right, bottom_left = np.column_stack([line.polygon, np.ones(4)]) @ placing
     along = (top_right - top_left + bottom_right - bottom_left) / 2
     if not (length := math.hypot(*along)):
@@ -70,17 +75,20 @@ def _runs(line: TextLine, placing: np.ndarray, font: Font) -> Iterator[str]:
     up = normal * (normal @ (top_left - bottom_left))
     origin = bottom_left + DESCENT * up
     for text, start, end in _pieces(line):
-        step = along * max(end - start, 1e-4) / (WIDTH * len(text))
+        step = along * max(end - start, _MIN_WIDTH) / (WIDTH * len(text))
         matrix = " ".join(f"{number:.3f}" for number in (*step, *up, *(origin + start * along)))
         yield f"{matrix} Tm {font.encode(text)} Tj"
 
 
 def _pieces(line: TextLine) -> Iterator[tuple[str, float, float]]:
-    """Words and the spaces between them, from the left, with where each starts and ends along the line."""
+    """Words and the spaces between them, with where each starts and ends along the line.
+
+    They come from the left, as a PDF holds them whichever way they are read.
+    """
     words = line.text.split()
     count = sum(map(len, words))
     places = np.array(line.places) if len(line.places) == count else (np.arange(count) + 0.5) / count
-    half = median(np.abs(np.diff(places))) / 2 if count > 1 else 0.5
+    half = median(np.abs(np.diff(places))) / 2 if count > 1 else 0.5  # Half a letter's width.
     spans = zip(words, np.split(places, np.cumsum([len(word) for word in words])[:-1]), strict=True)
     ordered = sorted(((_as_shown(word), np.sort(middles)) for word, middles in spans), key=lambda span: span[1][0])
     end = 0.0
@@ -89,13 +97,14 @@ def _pieces(line: TextLine) -> Iterator[tuple[str, float, float]]:
         if index:
             yield " ", end, start
         following = ordered[index + 1][1][0] if index + 1 < len(ordered) else math.inf
-        end = max(min(middles[-1] + half, 1, (middles[-1] + following - half) / 2), start + half / 2)
+        before_space = (middles[-1] + following - half) / 2
+        end = max(min(middles[-1] + half, before_space, 1), start + half / 2)
         edges = [start, *np.clip((middles[1:] + middles[:-1]) / 2, start, end), end]
-        size = len(word) if len(word) <= _LONGEST_RUN else 4
+        size = len(word) if len(word) <= _MAX_RUN else _PART
         for first in range(0, len(word), size):
             yield word[first : first + size], edges[first], edges[min(first + size, len(word))]
 
 
 def _as_shown(word: str) -> str:
-    """Numbers and Latin letters keep their order within a word that runs leftwards."""
-    return "".join(re.findall(r"[\dA-Za-z]+(?:[.,]\d+)*|.", word)[::-1]) if any(map(is_leftward, word)) else word
+    """Numbers and Latin letters keep their order within a right-to-left word."""
+    return "".join(re.findall(r"[\dA-Za-z]+(?:[.,]\d+)*|.", word)[::-1]) if any(map(is_rtl_letter, word)) else word

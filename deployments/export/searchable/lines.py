@@ -7,11 +7,15 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deployments.core.geometry import area, intersection
 from deployments.results import Block, Page, TextLine
 
 _WORD = re.compile(r"[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]\s*|[^\s\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]+\s*")
+_MIN_MATCH = 3  # Letters in a row. Fewer match by chance.
+_LONG_BLOCK = 3000  # Letters, beyond which difflib is allowed its quicker and rougher way.
+_LETTER_ASPECT = 0.4  # A letter's width over the distance between lines.
 
 
 def placed_lines(page: Page) -> list[TextLine]:
@@ -32,28 +36,15 @@ def _block_lines(block: Block, found: list[TextLine]) -> list[TextLine]:
     read = "".join(line.text for line in found)
     if read and sorted(filter(str.isalnum, read)) == sorted(filter(str.isalnum, block.text)):
         return found
-    return _aligned(block, _in_order(found) or _ruled(block))
+    return _aligned(block, _in_order(found) or _guessed_lines(block))
 
 
 def _aligned(block: Block, found: list[TextLine]) -> list[TextLine]:
-    """Letters that both readers saw go where they were seen. The others are spread evenly between those."""
-    leftwards = _runs_leftwards(block.text)
+    """Deals the block's words out to the lines, which are taken as laid end to end."""
+    rtl = _is_rtl(block.text)
     starts = np.cumsum([0, *(max(1, math.dist(*line.polygon[:2])) for line in found)])
-    seen = "" if leftwards else "".join("".join(line.text.split())[: len(line.places)] for line in found)
-    distances = [
-        start + place * (end - start)
-        for line, (start, end) in zip(found, pairwise(starts), strict=True)
-        for place in line.places[: len("".join(line.text.split()))]
-    ]
     text = " ".join(block.text.split())
-    offsets = [offset for offset, letter in enumerate(text) if letter != " "]
-    anchors = {-0.5: 0.0}
-    for ours, theirs, length in SequenceMatcher(
-        None, text.replace(" ", ""), seen, len(seen) > 3000
-    ).get_matching_blocks():
-        anchors |= {offsets[ours + step]: distances[theirs + step] for step in range(length) if length > 2}
-    anchors[len(text) - 0.5] = starts[-1]
-    along = np.interp(range(len(text)), list(anchors), list(anchors.values()))
+    along = _distances(text, found, starts, use_ocr=not rtl)
 
     words: list[list[re.Match[str]]] = [[] for _ in found]
     for word in _WORD.finditer(text):
@@ -67,8 +58,28 @@ def _aligned(block: Block, found: list[TextLine]) -> list[TextLine]:
             low, high = min(shares.min(), 0), max(shares.max(), 1)
             shares = (shares - low) / (high - low)
         said = "".join(word[0] for word in held).strip()
-        lines.append(line.model_copy(update={"text": said, "places": (1 - shares if leftwards else shares).tolist()}))
+        lines.append(line.model_copy(update={"text": said, "places": (1 - shares if rtl else shares).tolist()}))
     return lines
+
+
+def _distances(text: str, lines: list[TextLine], starts: NDArray[np.float64], use_ocr: bool) -> NDArray[np.float64]:
+    """How far along the lines each character is.
+
+    Letters that OCR also read go where it found them. The others are spread evenly between those.
+    """
+    ocr_letters, ocr_distances = [], []
+    for line, (start, end) in zip(lines, pairwise(starts), strict=True):
+        for letter, place in zip("".join(line.text.split()), line.places if use_ocr else [], strict=False):
+            ocr_letters.append(letter)
+            ocr_distances.append(start + place * (end - start))
+    offsets = [offset for offset, letter in enumerate(text) if letter != " "]
+    matcher = SequenceMatcher(None, text.replace(" ", ""), ocr_letters, autojunk=len(ocr_letters) > _LONG_BLOCK)
+    anchors = {-0.5: 0.0}
+    for ours, theirs, length in matcher.get_matching_blocks():
+        if length >= _MIN_MATCH:
+            anchors |= {offsets[ours + step]: ocr_distances[theirs + step] for step in range(length)}
+    anchors[len(text) - 0.5] = starts[-1]
+    return np.interp(range(len(text)), list(anchors), list(anchors.values()))
 
 
 def _in_order(lines: list[TextLine]) -> list[TextLine]:
@@ -89,10 +100,10 @@ def _level(line: TextLine) -> TextLine:
     return line.model_copy(update={"polygon": corners[2:] + corners[:2]}) if corners[1][0] < corners[0][0] else line
 
 
-def _ruled(block: Block) -> list[TextLine]:
-    """For a block in which no line was found: as many as its text would fill."""
+def _guessed_lines(block: Block) -> list[TextLine]:
+    """Makes up lines for a block in which none was found: as many as its text would fill."""
     x0, y0, x1, y1 = block.bbox
-    count = max(1, round(math.sqrt(0.4 * len(block.text) * (y1 - y0) / max(1, x1 - x0))))
+    count = max(1, round(math.sqrt(_LETTER_ASPECT * len(block.text) * (y1 - y0) / max(1, x1 - x0))))
     edges = np.linspace(y0, y1, count + 1).astype(int).tolist()
     return [
         TextLine(text="", polygon=[(x0, top), (x1, top), (x1, low), (x0, low)], bbox=(x0, top, x1, low), confidence=0)
@@ -100,9 +111,9 @@ def _ruled(block: Block) -> list[TextLine]:
     ]
 
 
-def is_leftward(letter: str) -> bool:
+def is_rtl_letter(letter: str) -> bool:
     return unicodedata.bidirectional(letter) in ("R", "AL")
 
 
-def _runs_leftwards(text: str) -> bool:
-    return 2 * sum(map(is_leftward, text)) > sum(map(str.isalpha, text))
+def _is_rtl(text: str) -> bool:
+    return 2 * sum(map(is_rtl_letter, text)) > sum(map(str.isalpha, text))

@@ -9,14 +9,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from deployments.core.geometry import Box, place
+from deployments.core.geometry import Size, place
 from deployments.core.ink import Boxes, Mask, sums_in
-from deployments.core.raster import Raster, Words
+from deployments.core.raster import GRID_CELL, Raster, Words, is_unmapped
 from deployments.core.strokes import PIECE
-from deployments.rasterizer.text_layer import COARSE, is_unmapped
-from deployments.results import FIGURES, Block
+from deployments.results import FIGURES, Block, Box
 
-MOST_OF_A_KIND = 3  # Of mismatches that are named. A page with more is better read again than mended.
+MOST_OF_A_KIND = 3  # Of mismatches that are named. A page with more is better read again than corrected.
 
 # A PDF keeps these scripts' letters in the order of their glyphs, not of their reading: Hebrew to Tibetan, Burmese,
 # Khmer, and the presentation forms of Hebrew and Arabic.
@@ -28,6 +27,8 @@ _GIBBERISH = re.compile(
 _MOST_UNSOUND = 0.5  # With more of its words in such lines, the rest of a page's text is not trusted either.
 _MOST_OVERPRINTED = 0.25  # The share of a word that may lie on another, as an accent or an index does.
 _LEAST_CONTRAST = 48  # Between a letter and its paper.
+_MIN_SIDEWAYS_LETTERS = 4  # A word this long is taller than it is wide only if it lies on its side.
+_MOSTLY = 0.5
 
 
 class Mismatch(NamedTuple):
@@ -48,19 +49,19 @@ class Evidence:
     def of(cls, raster: Raster, blocks: list[Block]) -> Self:
         boxes = np.array([place(b.bbox, raster.size, (0, 0, *raster.pixels.size)) for b in blocks], np.float32)
         words = sound_words(raster.words)
-        typed = lie_in(raster.strokes.boxes, widened(words.boxes, PIECE, 0), raster)
-        return cls(raster, blocks, boxes, words, ~typed)
+        native = lie_in(raster.strokes.boxes, widened(words.boxes, PIECE, 0), raster)
+        return cls(raster, blocks, boxes, words, ~native)
 
     def in_figures(self, boxes: Boxes) -> Mask:
-        """Or in equations. Nobody expects their text to be copied."""
+        """Whether each box is in a figure or an equation, whose text nobody expects to be copied."""
         return lie_in(boxes, self.boxes[[not is_copied(block) for block in self.blocks]], self.raster)
 
     @cached_property
     def drawn_in_blocks(self) -> NDArray[np.float64]:
         """For each block, the count of the `drawn` strokes in its box."""
-        width, height = (side // COARSE + 2 for side in self.raster.pixels.size)
+        width, height = _grid_size(self.raster)
         drawn, counts = self.raster.strokes[self.drawn], np.zeros((height, width), np.float32)
-        x, y = (middles(drawn.boxes) // COARSE).astype(int).T
+        x, y = (middles(drawn.boxes) // GRID_CELL).astype(int).T
         counts[y, x] = drawn.counts
         return sums_in(_cells(self.boxes, width, height), counts)
 
@@ -73,7 +74,7 @@ class Evidence:
         """False if any of it is blacked out, whited out or printed over. Such a word is not quoted."""
         x0, y0, x1, y1 = self.words.boxes[word]
         patch = self.raster.pixels.array[round(y0) : round(y1), round(x0) : round(x1)]
-        if len(self.words.texts[word]) > 3 and y1 - y0 > x1 - x0:
+        if len(self.words.texts[word]) >= _MIN_SIDEWAYS_LETTERS and y1 - y0 > x1 - x0:
             patch = patch.swapaxes(0, 1)
         height = len(patch)
         middle = patch[height // 4 : height - height // 4]  # Clear of the lines above and below.
@@ -89,7 +90,7 @@ class Evidence:
     @cached_property
     def _overprinted(self) -> Mask:
         """For each word, whether much of it lies in the same place as another."""
-        width, height = (side // COARSE + 2 for side in self.raster.pixels.size)
+        width, height = _grid_size(self.raster)
         rims = (self.words.boxes[:, 2:] - self.words.boxes[:, :2]) / 4  # Those of neighbours may overlap.
         cells = _cells(self.words.boxes + np.hstack([rims, -rims]), width, height)
         layers = np.zeros((height, width), np.uint16)
@@ -112,11 +113,17 @@ def middles(boxes: Boxes) -> Boxes:
 
 def lie_in(small: Boxes, large: Boxes, raster: Raster) -> Mask:
     """Whether most of each of `small` lies in any of `large`."""
-    width, height = (side // COARSE + 2 for side in raster.pixels.size)
+    width, height = _grid_size(raster)
     inside = np.zeros((height, width), np.bool_)
     for x0, y0, x1, y1 in _cells(large, width, height).tolist():
         inside[y0:y1, x0:x1] = True
-    return _share_in(_cells(small, width, height), inside) > 0.5
+    return _share_in(_cells(small, width, height), inside) > _MOSTLY
+
+
+def _grid_size(raster: Raster) -> Size:
+    """In cells, with one to spare for a box that ends on the page's edge."""
+    width, height = raster.pixels.size
+    return width // GRID_CELL + 2, height // GRID_CELL + 2
 
 
 def _share_in(cells: NDArray[np.intp], region: Mask) -> NDArray[np.float64]:
@@ -125,7 +132,7 @@ def _share_in(cells: NDArray[np.intp], region: Mask) -> NDArray[np.float64]:
 
 
 def _cells(boxes: Boxes, width: int, height: int) -> NDArray[np.intp]:
-    return (boxes // COARSE + (0, 0, 1, 1)).clip(0, (width, height, width, height)).astype(np.intp)
+    return (boxes // GRID_CELL + (0, 0, 1, 1)).clip(0, (width, height, width, height)).astype(np.intp)
 
 
 def sound_words(words: Words | None) -> Words:

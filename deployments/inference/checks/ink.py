@@ -1,6 +1,6 @@
 """A reading against the print that no text of the file's own accounts for, as on a scan.
 
-The strokes that are counted in a block's place are held against those that its text would have.
+The strokes that are counted in a block's place are compared with those that its text would have.
 """
 
 import re
@@ -32,8 +32,8 @@ _LATEX_COMMAND = re.compile(r"\\[A-Za-z]+")
 _FEWEST = 40  # Strokes, or some 25 letters. A smaller difference may be a heading's font, a bullet or a page number.
 _PARAGRAPH = 120  # The strokes of a block that is long enough to show how true the page's counts are.
 _FEWEST_PARAGRAPHS = 3  # So that one wrong paragraph is outvoted.
-_CLOSE = 0.04  # Clean print in Latin letters is counted to within this share,
-_LOOSE = 0.5  # and anything at all to within this.
+_CLOSE = 0.04  # The error of the count on clean print in Latin letters.
+_LOOSE = 0.5  # Its error on anything at all.
 _SPREADS = 3  # A block may stray so many times as far as its page's typical paragraph does.
 _SLENDEREST = 5  # Times its width that a block of level lines may be high.
 _CELL = 4  # In pixels.

@@ -1,1 +1,1 @@
-"""Drafted decoding: the model is offered a guess at its own answer, and checks many tokens of it in one step."""
+"""Speculative decoding: the model is offered a draft of its own answer, and checks many tokens of it in one step."""

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from vllm.v1.outputs import DraftTokenIds
 
-from deployments.inference.drafts.aligner import Follower
+from deployments.inference.drafts.aligner import DraftAligner
 from deployments.inference.engines.scheduler import QuietScheduler
 
 KEY = "sunray_draft"  # In a request's `extra_args`: the draft's token ids.
@@ -48,7 +48,7 @@ class SilentProposer:
 class DraftingScheduler(QuietScheduler):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self._followers: WeakKeyDictionary[Any, Follower] = WeakKeyDictionary()  # Freed with their requests.
+        self._aligners: WeakKeyDictionary[Any, DraftAligner] = WeakKeyDictionary()  # Freed with their requests.
         # On a CPU, a step with less than a full draft corrupts the state of linear-attention layers such as Surya's.
         self._least = self.num_spec_tokens if self.vllm_config.model_config.is_hybrid else 0
         needed = self.max_num_running_reqs * (self._least + 1)
@@ -66,8 +66,8 @@ class DraftingScheduler(QuietScheduler):
     def _draft(self, request: Any) -> list[int]:
         if not (draft := (request.sampling_params.extra_args or {}).get(KEY)):
             return []
-        if request not in self._followers:
-            self._followers[request] = Follower(draft)
-        follower = self._followers[request]
-        follower.follow(request.output_token_ids[len(follower.written) :])
-        return follower.propose(self._least, self.num_spec_tokens)
+        if request not in self._aligners:
+            self._aligners[request] = DraftAligner(draft)
+        aligner = self._aligners[request]
+        aligner.advance(request.output_token_ids[len(aligner.written) :])
+        return aligner.propose(self._least, self.num_spec_tokens)

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from deployments.inference.engines import Token
+from deployments.core.chat import Token
 
 _UNFINISHED = "\ufffd"  # What the first bytes of a character decode to.
-_MOST_HELD = 32  # Tokens. A page may really end many of them with that character.
+_MOST_HELD = 32  # Tokens that may wait for a character's last byte. A page may really print that sign many times.
 _TABLE_SIZE = 2**18  # Room for any of the models' vocabularies.
 
 

@@ -10,14 +10,21 @@ from contextlib import aclosing
 from typing import Any
 
 import httpx
+from httpx_sse import EventSource
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
+from deployments.core.chat import Delta, Prompt, Token
 from deployments.core.raster import Pixels
 from deployments.errors import Refusal
-from deployments.inference.engines import Interrupted, Piece, Prompt, Token
-from deployments.inference.models import MODELS
+from deployments.inference.engines import Interrupted
+from deployments.inference.models import model_of
 from deployments.settings import Remote, Settings
 
-_PASSING = {408, 429, 500, 502, 503, 504}
+_PASSING_STATUSES = {408, 429, 500, 502, 503, 504}  # Worth another try.
+_CODES = dict.fromkeys((400, 422), "invalid_request") | dict.fromkeys((429, 502, 503), "unavailable")
+_FIRST_WAIT_S, _MAX_WAIT_S = 0.5, 30  # Between tries. Each wait is twice the last.
+_CONNECT_TIMEOUT_S = 5
+_MAX_QUOTED = 500  # Characters of the server's error, which may be a whole page of HTML.
 
 
 def _connection(remote: Remote) -> dict[str, Any]:
@@ -50,7 +57,7 @@ class RemoteEngine:
         self._retries = settings.remote.retries
         self._client = httpx.AsyncClient(
             **_connection(settings.remote),
-            timeout=httpx.Timeout(settings.remote.timeout_s, connect=5),
+            timeout=httpx.Timeout(settings.remote.timeout_s, connect=_CONNECT_TIMEOUT_S),
             limits=httpx.Limits(max_connections=None),
         )
         self._constants = {
@@ -59,7 +66,7 @@ class RemoteEngine:
             "stream_options": {"include_usage": True},
             "logprobs": True,
             "spaces_between_special_tokens": False,
-            "vllm_xargs": MODELS[settings.model].extra_sampling or None,
+            "vllm_xargs": model_of(settings).extra_sampling or None,
         }
 
     async def prepare(self, prompts: list[Prompt]) -> Sequence[bytes]:
@@ -74,7 +81,7 @@ class RemoteEngine:
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return json.dumps({name: value for name, value in body.items() if value is not None}).encode()
 
-    async def generate(self, prompt: Prompt, prepared: bytes) -> AsyncGenerator[Piece]:
+    async def generate(self, prompt: Prompt, prepared: bytes) -> AsyncGenerator[Delta]:
         finish, prompt_tokens = None, 0
         async with aclosing(await self._send(prepared)) as response:
             async for chunk in _chunks(response):
@@ -82,49 +89,59 @@ class RemoteEngine:
                 for choice in chunk.get("choices") or []:
                     finish = choice.get("finish_reason") or finish
                     tokens = (choice.get("logprobs") or {}).get("content") or []
-                    yield Piece(choice["delta"].get("content") or "", [_token(token) for token in tokens])
+                    yield Delta(choice["delta"].get("content") or "", [_token(token) for token in tokens])
         if finish not in ("stop", "length"):
             raise Interrupted(f"The model's server ended its answer early ({finish or 'with no reason'}).")
-        yield Piece("", finish=finish, prompt_tokens=prompt_tokens)
+        yield Delta("", finish=finish, prompt_tokens=prompt_tokens)
 
     async def _send(self, body: bytes) -> httpx.Response:
+        backoff = AsyncRetrying(
+            retry=retry_if_exception(_may_pass),
+            wait=wait_exponential(multiplier=_FIRST_WAIT_S, max=_MAX_WAIT_S),
+            stop=stop_after_attempt(self._retries + 1),
+            reraise=True,
+        )
+        try:
+            return await backoff(self._send_once, body)
+        except (httpx.TransportError, httpx.HTTPStatusError) as error:
+            raise _refusal(error) from None
+
+    async def _send_once(self, body: bytes) -> httpx.Response:
         headers = {"Content-Type": "application/json"}
         request = self._client.build_request("POST", "chat/completions", content=body, headers=headers)
-        for attempt in range(self._retries + 1):
-            await asyncio.sleep(attempt and min(2**attempt / 4, 30))
-            try:
-                response = await self._client.send(request, stream=True)
-                if response.is_success:
-                    return response
-                await response.aread()
-            except httpx.TransportError as error:
-                problem = f"did not answer ({type(error).__name__})"
-                is_down = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-                continue
-            problem = f"answered {response.status_code}: {response.text[:500]}"
-            is_down = response.status_code in (429, 502, 503)
-            if response.status_code in (400, 422):
-                raise Refusal("invalid_request", f"The model's server {problem}")
-            if response.status_code not in _PASSING:
-                break
-        raise Refusal("unavailable" if is_down else "engine_failed", f"The model's server {problem}")
+        response = await self._client.send(request, stream=True)
+        if not response.is_success:
+            await response.aread()
+        return response.raise_for_status()
 
     async def check_health(self) -> None:
-        """A new replica would not mend the server, so the ingress asks `server_problem` instead."""
+        """A new replica would not fix the server, so the ingress asks `server_problem` instead."""
 
     def shutdown(self) -> None:
         pass
 
 
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, httpx.HTTPStatusError):
+        return error.response.status_code in _PASSING_STATUSES
+    return isinstance(error, httpx.TransportError)
+
+
+def _refusal(error: httpx.TransportError | httpx.HTTPStatusError) -> Refusal:
+    if isinstance(error, httpx.TransportError):
+        is_down = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+        code = "unavailable" if is_down else "engine_failed"
+        return Refusal(code, f"The model's server did not answer ({type(error).__name__})")
+    status, said = error.response.status_code, error.response.text[:_MAX_QUOTED]
+    return Refusal(_CODES.get(status, "engine_failed"), f"The model's server answered {status}: {said}")
+
+
 async def _chunks(response: httpx.Response) -> AsyncIterator[dict[str, Any]]:
-    rest = b""
+    response.headers["Content-Type"] = "text/event-stream"  # The parser insists on it, and a server may omit it.
     try:
-        # Not `aiter_lines`, which also breaks at separators that JSON may hold, such as U+2028.
-        async for data in response.aiter_bytes():
-            *lines, rest = (rest + data).split(b"\n")
-            for line in lines:
-                if line.startswith(b"data:") and (event := line[5:].strip()) != b"[DONE]":
-                    yield _checked(json.loads(event))
+        async for event in EventSource(response).aiter_sse():
+            if event.data.strip() not in ("", "[DONE]"):
+                yield _checked(event.json())
     except httpx.TransportError as error:
         raise Interrupted(f"The model's server broke off its answer ({type(error).__name__}).") from error
 
@@ -132,7 +149,7 @@ async def _chunks(response: httpx.Response) -> AsyncIterator[dict[str, Any]]:
 def _checked(chunk: dict[str, Any]) -> dict[str, Any]:
     if not (error := chunk.get("error")):
         return chunk
-    if isinstance(error, dict) and error.get("code") == 400:
+    if isinstance(error, dict) and error.get("code") == httpx.codes.BAD_REQUEST:
         raise Refusal("invalid_request", f"The model's server refused: {error.get('message')}")
     raise Interrupted(f"The model's server failed: {error}")
 

@@ -15,7 +15,7 @@ from vllm.v1.engine import EngineCoreOutput, EngineCoreOutputs
 from vllm.v1.metrics.stats import PrefixCacheStats, SchedulerStats
 from vllm.v1.outputs import LogprobsLists
 
-_STEPS_A_REPORT = 32
+_STEPS_PER_REPORT = 32  # Under a second on a GPU, so a loop is still caught early.
 _REPLICA = 0  # The engine's only client.
 
 
@@ -36,7 +36,7 @@ class QuietScheduler(Scheduler):
         for output in report.outputs:
             self._held[output.request_id].append(output)
         self._held_steps += 1
-        if self._held_steps < _STEPS_A_REPORT and self._can_wait(report):
+        if self._held_steps < _STEPS_PER_REPORT and self._can_wait(report):
             return {}
         report.outputs = [*map(_joined, self._held.values())]
         if report.scheduler_stats:

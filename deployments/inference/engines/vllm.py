@@ -22,18 +22,19 @@ from vllm.third_party.pynvml import NVMLError
 from vllm.v1.engine.async_llm import AsyncLLM
 from vllm.v1.metrics.ray_wrappers import RayPrometheusStatLogger
 
+from deployments.core.chat import Delta, Prompt, Token
 from deployments.errors import Refusal
+from deployments.inference.arguments import vllm_arguments, vllm_environment
 from deployments.inference.cards import Card
 from deployments.inference.drafts import hooks
-from deployments.inference.engines import Piece, Prompt, Token
 from deployments.inference.engines.detokenizer import Detokenizer, Vocabulary
-from deployments.inference.models import MODELS
+from deployments.inference.models import model_of
 from deployments.settings import Settings
 
 logger = logging.getLogger("ray.serve")
 
 _SCHEDULER = f"{__package__}.scheduler.quiet_scheduler"
-_TOKENS_A_PIECE = 64  # Each piece costs the replica's one event loop some time.
+_TOKENS_PER_DELTA = 64  # Each delta costs the replica's one event loop some time.
 _SIZED_TO_THE_CARD = ("dtype", "max_num_seqs", "max_num_batched_tokens")
 
 
@@ -47,11 +48,11 @@ def check_arguments(arguments: dict[str, Any]) -> None:
 
 def engine_arguments(settings: Settings) -> dict[str, Any]:
     """For the card that this process sees."""
-    arguments = settings.vllm_arguments_on(_own_card())
+    arguments = vllm_arguments(settings, _own_card())
     if settings.scheduler == "sunray":
         arguments["scheduler_cls"] = _SCHEDULER
     if settings.drafts != "off":
-        arguments |= hooks.engine_arguments(settings.max_draft_tokens or MODELS[settings.model].longest_draft)
+        arguments |= hooks.engine_arguments(settings.max_draft_tokens or model_of(settings).longest_draft)
     return arguments
 
 
@@ -76,8 +77,8 @@ class StatLogger(RayPrometheusStatLogger):
 
 class VllmEngine:
     def __init__(self, settings: Settings) -> None:
-        os.environ.update(settings.vllm_environment | os.environ)
-        model = MODELS[settings.model]
+        os.environ.update(vllm_environment(settings) | os.environ)
+        model = model_of(settings)
         self._extra_sampling = model.extra_sampling
         self._chat = ChatParams(
             chat_template_content_format=model.content_format,
@@ -86,11 +87,11 @@ class VllmEngine:
         try:
             arguments = engine_arguments(settings)
             logger.info("vLLM starts with %s.", {name: arguments.get(name) for name in _SIZED_TO_THE_CARD})
-            with _card_to_itself(settings):
+            with _start_lock(settings):
                 self._llm = AsyncLLM.from_engine_args(AsyncEngineArgs(**arguments), stat_loggers=[StatLogger])
         except Exception as error:
             raise RuntimeError(
-                f"vLLM could not start {settings.vllm_arguments['model']}: {error}\n"
+                f"vLLM could not start {settings.weights}: {error}\n"
                 "Run `sunray doctor CONFIG` on this machine: it checks the driver, the cards, the compiler and more. "
                 "If the weights did not load, check that this machine reaches the model hub (and HF_TOKEN, "
                 "for a gated model), or download them and set `vllm: {model: FOLDER}`. "
@@ -107,11 +108,11 @@ class VllmEngine:
             raise Refusal("invalid_request", f"The model cannot take this input: {error}") from error
         return inputs
 
-    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Piece]:
+    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Delta]:
         detokenizer = Detokenizer(self._vocabulary, prompt.sampling.skip_special_tokens)
         try:
             sampling = self._sampling(prompt)
-            results = self._llm.generate(prepared, sampling, uuid.uuid4().hex, priority=prompt.since)
+            results = self._llm.generate(prepared, sampling, uuid.uuid4().hex, priority=prompt.priority)
             async with aclosing(results):
                 async for result in results:
                     [output] = result.outputs
@@ -123,7 +124,7 @@ class VllmEngine:
                         drop_last = output.finish_reason == "stop" and not sampling.include_stop_str_in_output
                         text, tokens = detokenizer.add(output.token_ids, _chosen_logprobs(output), drop_last)
                     counts = len(result.prompt_token_ids), *hooks.drafted_and_accepted(output)
-                    yield Piece(text, tokens, output.finish_reason, *counts)
+                    yield Delta(text, tokens, output.finish_reason, *counts)
         except (VLLMClientError, ValueError) as error:
             raise Refusal("invalid_request", str(error)) from error
 
@@ -137,7 +138,7 @@ class VllmEngine:
             flat_logprobs=True,
             detokenize=bool(prompt.sampling.stop or prompt.alternatives),  # Only these need vLLM's own, slower way.
             output_kind=RequestOutputKind.DELTA,
-            stream_interval=1 if prompt.live else _TOKENS_A_PIECE,
+            stream_interval=1 if prompt.live else _TOKENS_PER_DELTA,
         )
 
     def _draft(self, text: str) -> dict[str, list[int]]:
@@ -156,7 +157,7 @@ class VllmEngine:
         envs.disable_envs_cache()
 
 
-def _card_to_itself(settings: Settings) -> AbstractContextManager[Any]:
+def _start_lock(settings: Settings) -> AbstractContextManager[Any]:
     """vLLM sizes its cache by watching the card's free memory, so replicas that share a card start in turn."""
     card = os.environ.get("CUDA_VISIBLE_DEVICES")
     return FileLock(Path(tempfile.gettempdir(), f"sunray-gpu-{card}.lock")) if 0 < settings.gpus < 1 else nullcontext()

@@ -7,13 +7,14 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-from deployments.core.geometry import Box, place, union
+from deployments.core.chat import Sampling
+from deployments.core.geometry import place, union
 from deployments.core.markup.sanitize import element
-from deployments.core.page_result import Reading, make_block
+from deployments.core.page_result import PageResult, make_block
 from deployments.core.sizing import Sizing
-from deployments.inference.engines import Answer, Sampling
+from deployments.inference.engines import Answer
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
-from deployments.results import Label
+from deployments.results import Box, Label
 
 GROUNDED = "<|grounding|>Convert the document to markdown."
 FREE = "Free OCR."
@@ -36,11 +37,12 @@ _TAG = re.compile(r"<\|ref\|>([^<>]{0,200})<\|/ref\|><\|det\|>([^<>]*)<\|/det\|>
 # Maths is lifted out first, or Markdown would take its `_`, `*` and `\` for its own.
 _MATHS = re.compile(r"\\\(((?:(?!\\[()]).)*)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[|\\\]).)*)\\\]", re.DOTALL)
 _MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["link", "image", "autolink", "reference", "code"])
+_TABLE_REACH = 3  # How many blocks back an empty table may be: its caption and footnote can come between.
 _HOLE = "\ufdd0"  # A noncharacter, so no page has it.
 
 
-def parse_page(answer: Answer, frame: Box) -> Reading:
-    reading, text = Reading(warnings=[CUT_OFF] if answer.cut_off else []), answer.text
+def parse_page(answer: Answer, frame: Box) -> PageResult:
+    result, text = PageResult(warnings=[CUT_OFF] if answer.cut_off else []), answer.text
     for tag, following in pairwise([None, *_TAG.finditer(text), None]):
         if answer.cut_off and not following:
             break
@@ -48,7 +50,7 @@ def parse_page(answer: Answer, frame: Box) -> Reading:
         label = _LABELS.get(tag[1], "Text") if tag else "Text"
         boxes = [place([*map(int, box)], _UNITS, frame) for box in re.findall(_BOX, tag[2] if tag else "")]
         if label != "Table" and (table := text.find("<table", start, end)) >= 0:
-            end = table if _fill_table(reading, answer, table, end) else end
+            end = table if _fill_table(result, answer, table, end) else end
         markup = _html(text[start:end])
         if label == "SectionHeader" and not re.match("<h[1-6]>", markup):
             markup = _html(f"{'#' if tag and tag[1] == 'title' else '##'} {' '.join(text[start:end].split())}")
@@ -56,18 +58,18 @@ def parse_page(answer: Answer, frame: Box) -> Reading:
             label = "ListGroup"
         block = make_block(label, union(boxes or [frame]), markup, answer.confidence(tag.start() if tag else 0, end))
         if boxes or block.text:
-            reading.add(block)
+            result.add(block)
         if block.text and not boxes:
-            reading.warnings.append(MISPLACED)
-    return reading
+            result.warnings.append(MISPLACED)
+    return result
 
 
-def _fill_table(reading: Reading, answer: Answer, start: int, end: int) -> bool:
-    """A table's HTML often stands under the caption's tag that follows its own, which is then left empty."""
-    for index in range(len(reading.blocks))[:-4:-1]:
-        if (empty := reading.blocks[index]).label == "Table" and not empty.html:
+def _fill_table(result: PageResult, answer: Answer, start: int, end: int) -> bool:
+    """The model often leaves a table's block empty, and writes its HTML under the caption that follows."""
+    for index in reversed(range(len(result.blocks))[-_TABLE_REACH:]):
+        if (empty := result.blocks[index]).label == "Table" and not empty.html:
             markup = _html(answer.text[start:end])
-            reading.blocks[index] = make_block("Table", empty.bbox, markup, answer.confidence(start, end))
+            result.blocks[index] = make_block("Table", empty.bbox, markup, answer.confidence(start, end))
             return True
     return False
 

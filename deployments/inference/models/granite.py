@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import fmean
 
-from deployments.core.geometry import Box, place, union
+from deployments.core.chat import Sampling
+from deployments.core.geometry import place, union
 from deployments.core.markup.sanitize import element
 from deployments.core.markup.tables import TextCell, table_html
-from deployments.core.page_result import Reading, make_block
+from deployments.core.page_result import PageResult, make_block
 from deployments.core.sizing import Sizing
-from deployments.inference.engines import Answer, Sampling
+from deployments.inference.engines import Answer
 from deployments.inference.models.granite_draft import write_draft
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
-from deployments.results import Block, Label
+from deployments.results import Block, Box, Label
 
 PAGE = "Convert this page to docling."
 
@@ -53,19 +54,19 @@ class _Element:
     list_start: int  # Where the list that holds it opened, or any earlier list.
 
 
-def parse_page(answer: Answer, frame: Box) -> Reading:
-    reading = Reading(warnings=[CUT_OFF] if answer.cut_off else [])
+def parse_page(answer: Answer, frame: Box) -> PageResult:
+    result = PageResult(warnings=[CUT_OFF] if answer.cut_off else [])
     for (listed, start), run in groupby(_elements(answer, frame), lambda e: (e.tag == "list_item", e.list_start)):
         if listed:
-            reading.blocks.append(_list(list(run), ordered=answer.text.startswith("<ordered_list>", start)))
+            result.blocks.append(_list(list(run), ordered=answer.text.startswith("<ordered_list>", start)))
             continue
         for item in run:
             block = make_block(_LABELS.get(item.tag, "Text"), item.bbox, _html(item), item.confidence)
             if block.text or item.tag in _LABELS:
-                reading.add(block)
+                result.add(block)
             if block.text and not item.tag:
-                reading.warnings.append(MISPLACED)
-    return reading
+                result.warnings.append(MISPLACED)
+    return result
 
 
 def _elements(answer: Answer, frame: Box) -> Iterator[_Element]:

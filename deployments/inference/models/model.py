@@ -3,12 +3,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from deployments.core.geometry import Box, Size
-from deployments.core.page_result import Reading
+from deployments.core.chat import Prompt, Sampling
+from deployments.core.geometry import Size
+from deployments.core.page_result import PageResult
 from deployments.core.raster import Raster
-from deployments.core.reader import Reader
-from deployments.inference.engines import Answer, Prompt, Sampling
-from deployments.results import Page
+from deployments.core.reader import ReaderInfo
+from deployments.core.sizing import Sizing
+from deployments.inference.engines import Answer
+from deployments.options import Mode
+from deployments.results import Box, Page
 
 Ask = Callable[[Prompt], Awaitable[Answer]]
 
@@ -17,21 +20,33 @@ MISPLACED = "Part of the model's answer had no usable box, so its place on the p
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model(Reader):
-    """A reader that is prompted."""
+class Model:
+    """A vision-language model: its image sizes, its prompts, its parser and its vLLM settings."""
 
+    id: str
+    sizing: Sizing
+    modes: tuple[Mode, ...] = ("page", "lines")
     page_prompt: str
     page_sampling: Sampling
-    parse_page: Callable[[Answer, Box], Reading]
-    opening: re.Pattern[str]  # What opens a block in an answer. Its last four groups are the block's box.
-    units: Size  # What those boxes call the whole image's width and height.
+    parse_page: Callable[[Answer, Box], PageResult]
+    opening: re.Pattern[str]  # Matches the start of a block in an answer. Its last four groups are the box.
+    units: Size  # The image's width and height in the coordinates of those boxes.
     vllm_arguments: dict[str, Any]
     vllm_environment: dict[str, str] = field(default_factory=dict)
     dtype_without_bfloat16: str = "float16"  # On a card such as the T4.
     content_format: str = "openai"  # Whether the chat template takes a message's parts, or one "string".
     extra_sampling: dict[str, Any] = field(default_factory=dict)  # For a logits processor.
-    write_draft: Callable[[Page], str] | None = None  # A page from the embedded reader, as the model would write it.
+    write_draft: Callable[[Page], str] | None = None  # Writes a draft source in the model's own markup.
     longest_draft: int = 64  # In tokens, for one step.
-    # Only some models have prompts for these. The flag says whether the regions' text is wanted too.
-    read_regions: Callable[[Raster, bool, Ask], Awaitable[Reading]] | None = None
-    find_table_geometry: Callable[[Raster, Reading, Ask], Awaitable[None]] | None = None
+    # Only some models have prompts for these. The `bool` says whether the regions' text is wanted too.
+    read_regions: Callable[[Raster, bool, Ask], Awaitable[PageResult]] | None = None
+    find_table_geometry: Callable[[Raster, PageResult, Ask], Awaitable[None]] | None = None
+
+    def info(self, served_name: str | None = None) -> ReaderInfo:
+        return ReaderInfo(
+            id=served_name or self.id,
+            sizing=self.sizing,
+            modes=self.modes,
+            locates_tables=bool(self.find_table_geometry),
+            page_prompt=self.page_prompt,
+        )

@@ -4,15 +4,17 @@ import asyncio
 import json
 import re
 
-from deployments.core.geometry import Box, intersection, place, widen
-from deployments.core.page_result import Reading, make_block, table_geometry
+from deployments.core.chat import Prompt, Sampling
+from deployments.core.geometry import intersection, place, widen
+from deployments.core.labels import LABELS, RAW_LABELS, UNREAD
+from deployments.core.page_result import PageResult, make_block, table_geometry
 from deployments.core.raster import Raster
 from deployments.core.sizing import Sizing
-from deployments.inference.engines import Answer, Prompt, Sampling
+from deployments.inference.engines import Answer
 from deployments.inference.models import surya_answers
 from deployments.inference.models.model import Ask, Model
-from deployments.inference.models.surya_answers import LABELS, RAW_LABELS, UNITS, UNREAD, Region
-from deployments.results import Block, Page
+from deployments.inference.models.surya_answers import UNITS, Region
+from deployments.results import Block, Box, Page
 
 PAGE = "OCR this image to HTML. Each block is a div with data-label and data-bbox (x0 y0 x1 y1, normalized 0-1000)."
 LAYOUT = (
@@ -39,50 +41,58 @@ _LAYOUT_ENTRY = {
 _LAYOUT_SCHEMA = json.dumps({"type": "array", "maxItems": 200, "items": _LAYOUT_ENTRY})
 
 _SIZING = Sizing(dpi=192, min_pixels=50_176, max_pixels=6_291_456, multiple=28)
+# These are surya-ocr's.
 _CROP_MARGIN = 4
+_LAYOUT_TOKENS, _TABLE_TOKENS, _MAX_BLOCK_TOKENS = 3072, 3072, 8192
+_SPARE_BLOCK_TOKENS = 100  # Beyond the layout's estimate for a block.
 
 
-async def _read_regions(raster: Raster, with_text: bool, ask: Ask) -> Reading:
-    answer = await ask(Prompt.about(raster.pixels, LAYOUT, Sampling(max_tokens=3072), json_schema=_LAYOUT_SCHEMA))
-    regions, warnings = surya_answers.parse_layout(answer, raster.frame)
-    reading = Reading([make_block(r.label, r.bbox, "", r.confidence) for r in regions], warnings)
-    if with_text:
-        await _read_blocks(raster, regions, reading, ask)
-    return reading
-
-
-async def _read_blocks(raster: Raster, regions: list[Region], reading: Reading, ask: Ask) -> None:
-    wanted = {index: region for index, region in enumerate(regions) if region.label not in UNREAD}
-    answers = await asyncio.gather(
-        *(_ask_about(raster, r.bbox, BLOCK, min(r.count + 100, 8192), ask) for r in wanted.values())
+async def _read_regions(raster: Raster, with_text: bool, ask: Ask) -> PageResult:
+    answer = await ask(
+        Prompt.about(raster.pixels, LAYOUT, Sampling(max_tokens=_LAYOUT_TOKENS), json_schema=_LAYOUT_SCHEMA)
     )
+    regions, warnings = surya_answers.parse_layout(answer, raster.frame)
+    result = PageResult([make_block(r.label, r.bbox, "", r.confidence) for r in regions], warnings)
+    if with_text:
+        await _read_blocks(raster, regions, result, ask)
+    return result
+
+
+async def _read_blocks(raster: Raster, regions: list[Region], result: PageResult, ask: Ask) -> None:
+    wanted = {index: region for index, region in enumerate(regions) if region.label not in UNREAD}
+
+    async def read(region: Region) -> Answer | Exception:
+        max_tokens = min(region.count + _SPARE_BLOCK_TOKENS, _MAX_BLOCK_TOKENS)
+        return await _ask_about(raster, region.bbox, BLOCK, max_tokens, ask)
+
+    answers = await asyncio.gather(*map(read, wanted.values()))
     if answers and all(isinstance(answer, Exception) for answer in answers):
         raise RuntimeError(f"No block could be read: {answers[0]}")
     for (index, region), answer in zip(wanted.items(), answers, strict=True):
         if isinstance(answer, Exception):
-            reading.blocks[index].confidence = None
-            reading.warnings.append(f"Block {index + 1} could not be read: {answer}")
+            result.blocks[index].confidence = None
+            result.warnings.append(f"Block {index + 1} could not be read: {answer}")
             continue
         html = surya_answers.parse_block(answer)
-        reading.blocks[index] = make_block(region.label, region.bbox, html, answer.confidence())
+        result.blocks[index] = make_block(region.label, region.bbox, html, answer.confidence())
         if answer.cut_off:
-            reading.warnings.append(f"Block {index + 1} was cut off at its token limit, so its end is missing.")
+            result.warnings.append(f"Block {index + 1} was cut off at its token limit, so its end is missing.")
 
 
-async def _find_table_geometry(raster: Raster, reading: Reading, ask: Ask) -> None:
+async def _find_table_geometry(raster: Raster, result: PageResult, ask: Ask) -> None:
     async def find(number: int, table: Block) -> None:
         # No schema here: under one, the model closes the array after its first entry.
-        answer = await _ask_about(raster, table.bbox, TABLE, 3072, ask)
+        answer = await _ask_about(raster, table.bbox, TABLE, _TABLE_TOKENS, ask)
         if isinstance(answer, Exception):
-            reading.warnings.append(f"The rows and columns of block {number} could not be found: {answer}")
+            result.warnings.append(f"The rows and columns of block {number} could not be found: {answer}")
             return
         frame = _crop_box(raster, table.bbox)
         rows, columns = ([place(box, UNITS, frame) for box in boxes] for boxes in surya_answers.parse_table(answer))
         table.table = table_geometry(rows, columns)
         if answer.cut_off or not table.table.cells:
-            reading.warnings.append(f"Rows or columns of block {number} are missing from its geometry.")
+            result.warnings.append(f"Rows or columns of block {number} are missing from its geometry.")
 
-    await asyncio.gather(*(find(n, block) for n, block in enumerate(reading.blocks, 1) if block.label == "Table"))
+    await asyncio.gather(*(find(n, block) for n, block in enumerate(result.blocks, 1) if block.label == "Table"))
 
 
 async def _ask_about(raster: Raster, box: Box, text: str, max_tokens: int, ask: Ask) -> Answer | Exception:
@@ -102,7 +112,7 @@ def _write_draft(page: Page) -> str:
     for block in page.blocks:
         box = " ".join(map(str, place(block.bbox, (page.width, page.height), (0, 0, *UNITS))))
         html = "<img/>" if block.label in UNREAD else block.html
-        if block.label == "Table":  # These it lays out a tag or a cell to a line.
+        if block.label == "Table":  # Surya writes each tag or cell of a table on a line of its own.
             html = "\n" + re.sub(r"(?=</?t(?:r|body)>|</table>|<t[dh]\b)", "\n", html) + "\n"
         divs.append(f'<div data-bbox="{box}" data-label="{RAW_LABELS[block.label]}">{html}</div>')
     return "".join(divs)

@@ -4,13 +4,15 @@ import dataclasses
 import re
 from itertools import pairwise
 
-from deployments.core.geometry import Box, place
-from deployments.core.page_result import Reading, make_block
-from deployments.inference.engines import Answer, Sampling
+from deployments.core.chat import Sampling
+from deployments.core.geometry import place
+from deployments.core.labels import LABELS, RAW_LABELS, UNREAD
+from deployments.core.page_result import PageResult, make_block
+from deployments.inference.engines import Answer
 from deployments.inference.models.model import CUT_OFF, MISPLACED
 from deployments.inference.models.surya import SURYA
-from deployments.inference.models.surya_answers import LABELS, RAW_LABELS, UNITS, UNREAD
-from deployments.results import Label, Page
+from deployments.inference.models.surya_answers import UNITS
+from deployments.results import Box, Label, Page
 
 _LABELS: dict[str, Label] = LABELS | {public: public for public in LABELS.values()}
 _OPENING = re.compile(r"<\|([A-Z][A-Za-z-]{0,40})\|>" + r"<\|([0-9]{1,4})\|>" * 4)
@@ -19,8 +21,8 @@ _CELL = re.compile(r"<t[dh]\b[^<>]*>")
 _GHOST = re.compile(r"""data-kind=["']?ghost""")
 
 
-def parse_page(answer: Answer, frame: Box) -> Reading:
-    reading = Reading(warnings=[CUT_OFF] if answer.cut_off else [])
+def parse_page(answer: Answer, frame: Box) -> PageResult:
+    result = PageResult(warnings=[CUT_OFF] if answer.cut_off else [])
     for opening, following in pairwise([None, *_OPENING.finditer(answer.text), None]):
         if answer.cut_off and not following:
             break
@@ -30,10 +32,10 @@ def parse_page(answer: Answer, frame: Box) -> Reading:
         html = "" if label in UNREAD else _CELL.sub(_cell, _SPECIAL.sub("", answer.text[start:end]))
         block = make_block(label, bbox, html, answer.confidence(opening.start() if opening else 0, end))
         if opening or block.text:
-            reading.blocks.append(block)
+            result.blocks.append(block)
         if block.text and not opening:
-            reading.warnings.append(MISPLACED)
-    return reading
+            result.warnings.append(MISPLACED)
+    return result
 
 
 def _cell(tag: re.Match[str]) -> str:

@@ -6,38 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from deployments.core.geometry import Box, place
-from deployments.core.page_result import Reading, make_block
+from deployments.core.geometry import place
+from deployments.core.labels import LABELS, UNREAD
+from deployments.core.page_result import PageResult, make_block
 from deployments.inference.engines import Answer
 from deployments.inference.models.model import CUT_OFF, MISPLACED
-from deployments.results import Label
+from deployments.results import Box, Label
 
 UNITS = (1000, 1000)
-LABELS: dict[str, Label] = {
-    "Bibliography": "Bibliography",
-    "Blank-Page": "BlankPage",
-    "Caption": "Caption",
-    "Chemical-Block": "ChemicalBlock",
-    "Code-Block": "Code",
-    "Complex-Block": "Figure",
-    "Diagram": "Diagram",
-    "Equation-Block": "Equation",
-    "Figure": "Figure",
-    "Footnote": "Footnote",
-    "Form": "Form",
-    "Image": "Picture",
-    "List-Group": "ListGroup",
-    "Page-Footer": "PageFooter",
-    "Page-Header": "PageHeader",
-    "Section-Header": "SectionHeader",
-    "Table": "Table",
-    "Table-Of-Contents": "TableOfContents",
-    "Text": "Text",
-}
-RAW_LABELS = {label: raw for raw, label in LABELS.items()}
-UNREAD: set[Label] = {"BlankPage", "Diagram", "Figure", "Picture"}
 OPENING = re.compile(r"""<div\b[^<>]{0,80}?data-bbox=["']""" + " ".join(["([0-9]{1,4})"] * 4) + "[^<>]{0,80}>")
 
+_EDGES = 4  # Of a box.
 _FENCE = re.compile(r"\A\s*```[a-zA-Z]*\n|\n```\s*\Z")
 _DIV = re.compile(r"<div\b[^<>]*>|</div\s*>")
 _ATTRIBUTE = re.compile(r"""\bdata-(label|bbox)=["']([^"']*)""")
@@ -52,8 +31,8 @@ class Region:
     confidence: float | None
 
 
-def parse_page(answer: Answer, frame: Box) -> Reading:
-    reading = Reading(warnings=[CUT_OFF] if answer.cut_off else [])
+def parse_page(answer: Answer, frame: Box) -> PageResult:
+    result = PageResult(warnings=[CUT_OFF] if answer.cut_off else [])
     for tag, html, span in _top_level(answer):
         attributes = dict(_ATTRIBUTE.findall(tag))
         label = LABELS.get(attributes.get("label", ""), "Text")
@@ -61,10 +40,10 @@ def parse_page(answer: Answer, frame: Box) -> Reading:
         bbox = place(box, UNITS, frame) if box else frame
         block = make_block(label, bbox, "" if label in UNREAD else html, answer.confidence(*span))
         if box or block.text:
-            reading.blocks.append(block)
+            result.blocks.append(block)
         if block.text and not box:
-            reading.warnings.append(MISPLACED)
-    return reading
+            result.warnings.append(MISPLACED)
+    return result
 
 
 def _top_level(answer: Answer) -> Iterator[tuple[str, str, tuple[int, int]]]:
@@ -121,4 +100,4 @@ def _entries(text: str) -> Iterator[tuple[dict[str, Any], tuple[int, int]]]:
 
 def _box(written: object) -> list[float] | None:
     numbers = _NUMBER.findall(str(written))
-    return [float(number) for number in numbers] if len(numbers) == 4 else None
+    return [float(number) for number in numbers] if len(numbers) == _EDGES else None

@@ -2,22 +2,29 @@
 
 import asyncio
 import re
+from http import HTTPStatus
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Form, UploadFile
 from pydantic import BaseModel
 
+from deployments.core.reader import ReaderInfo
 from deployments.errors import Refusal
-from deployments.inference.models import deepseek
-from deployments.inference.models.model import Model
+from deployments.export.markdown import page_markdown
 from deployments.options import Options, check_page_count
 from deployments.results import Page
-from serve_app import exports
-from serve_app.api import health, web
+from serve_app.api.adapter import Api, Service
 from serve_app.api.inputs import Password
-from serve_app.pipeline import Pipeline
 
 PromptField = Annotated[str, Form(description="Leave it empty to read the page.")]
+
+# That server's two prompts for reading a page, and the token that it strips from answers.
+_DEFAULT_PROMPT = "<|grounding|>Convert the document to markdown."
+_READING_PROMPTS = (_DEFAULT_PROMPT, "Free OCR.")
+_END_TOKEN = "<｜end▁of▁sentence｜>"
+
+# Other refusals come as a 200 that says `success: false`. In a batch these do too, and the other files are read.
+_RAISED = (HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.SERVICE_UNAVAILABLE)
 
 _NUMBER = "(?:0|[1-9][0-9]{0,3})"
 _BOX = rf"\[{_NUMBER}(?:, ?{_NUMBER}){{3}}\]"
@@ -51,35 +58,31 @@ class BatchResult(BaseModel):
     results: list[BatchItem]
 
 
-def router(pipeline: Pipeline) -> APIRouter:
-    routes = APIRouter(tags=["DeepSeek-OCR server"])
+def router(service: Service) -> APIRouter:
+    routes, pipeline = APIRouter(tags=["DeepSeek-OCR server"]), service.pipeline
 
     async def read(file: UploadFile, prompt: str, password: str | None, by_page: bool | None, counts: list[int]) -> Any:
-        """`counts` gathers the pages of the request's files, which share one limit."""
-        name = file.filename or ""
-        named_pdf = name.lower().endswith(".pdf") if by_page is None else by_page
+        """`by_page` asks for a result for each page. It is None in a batch, where only PDFs get that.
+
+        `counts` gathers the page counts of the request's files, which share one limit.
+        """
+        name, in_batch = file.filename or "", by_page is None
+        named_pdf = name.lower().endswith(".pdf") if in_batch else by_page
         try:
-            own = _own_prompt(pipeline, prompt)
-            upload = await pipeline.accept(
-                await file.read(), Options(text_layer="never" if own else None), password, own
-            )
-            check_page_count(sum(counts) + upload.page_count, pipeline.settings.max_pages)
-            counts.append(upload.page_count)
+            own = _own_prompt(pipeline.reader, prompt)
+            options = Options(text_layer="never" if own else None)
+            upload = await pipeline.accept(await file.read(), options, password, own)
+            check_page_count(sum(counts) + upload.file.page_count, pipeline.settings.max_pages)
+            counts.append(upload.file.page_count)
         except Refusal as refusal:
-            if refusal.status in (413, 503) and by_page is not None:  # In a batch, the other files are still read.
+            if refusal.status in _RAISED and not in_batch:
                 raise
             failure = Result(success=False, error=refusal.message)
             return PdfResult(success=False, results=[failure], total_pages=0, filename=name) if named_pdf else failure
         results = [_result(page, bare=own is not None) for page in (await pipeline.document(upload)).pages]
-        if named_pdf or (by_page is None and upload.is_pdf):
-            return PdfResult(success=True, results=results, total_pages=upload.page_count, filename=name)
+        if named_pdf or (in_batch and upload.file.is_pdf):
+            return PdfResult(success=True, results=results, total_pages=upload.file.page_count, filename=name)
         return _joined(results)
-
-    @routes.get("/", summary="Is the service up?", response_model=dict[str, str])
-    async def root(request: Request, response: Response) -> Any:
-        if "text/html" in request.headers.get("accept", ""):
-            return web.page()
-        return {"message": "Sunray is running", "status": (await health.check(pipeline, response)).status}
 
     @routes.post("/ocr/image", summary="Read an image")
     async def image(file: UploadFile, password: Password, prompt: PromptField = "") -> Result:
@@ -92,10 +95,11 @@ def router(pipeline: Pipeline) -> APIRouter:
     @routes.post("/ocr/batch", summary="Read several images and PDFs")
     async def batch(files: list[UploadFile], password: Password, prompt: PromptField = "") -> BatchResult:
         counts: list[int] = []
-        turns = asyncio.Semaphore(pipeline.slots.size)  # Or each file would take a place in the queue for slots.
+        # The limiter gives each file a turn, so a batch of thousands would crowd out other callers.
+        files_at_once = asyncio.Semaphore(pipeline.limiter.size)
 
         async def item(file: UploadFile) -> BatchItem:
-            async with turns:
+            async with files_at_once:
                 return BatchItem(filename=file.filename or "", result=await read(file, prompt, password, None, counts))
 
         return BatchResult(results=await asyncio.gather(*map(item, files)))
@@ -103,14 +107,13 @@ def router(pipeline: Pipeline) -> APIRouter:
     return routes
 
 
-def _own_prompt(pipeline: Pipeline, prompt: str) -> str | None:
+def _own_prompt(reader: ReaderInfo, prompt: str) -> str | None:
     """What to ask the model in place of our own reading, if anything."""
     # The chat template places the image. A shell sends the `\n` after it as two characters.
-    text = re.sub(r"<image>(?:\\n)?", "", prompt).strip() or deepseek.GROUNDED
-    reader = pipeline.reader
-    if text in (deepseek.GROUNDED, deepseek.FREE):
-        return text if isinstance(reader, Model) and reader.page_prompt == deepseek.GROUNDED else None
-    if not isinstance(reader, Model):
+    text = re.sub(r"<image>(?:\\n)?", "", prompt).strip() or _DEFAULT_PROMPT
+    if text in _READING_PROMPTS:  # Only DeepSeek's own models know them.
+        return text if reader.page_prompt == _DEFAULT_PROMPT else None
+    if not reader.takes_prompts:
         raise Refusal("unsupported_option", f"{reader.id} takes no prompt. Leave it out to have the page read.")
     return text
 
@@ -119,8 +122,8 @@ def _result(page: Page, bare: bool) -> Result:
     if page.error:
         error = f"Page {page.number} error: {page.error}"
         return Result(success=False, error=error, page_count=page.number, model=page.model)
-    text = exports.page_markdown(page) if page.warnings or not bare else page.markdown
-    text = _UNSAFE_TAG.sub("&lt;", text.replace(deepseek.END, ""))
+    text = page_markdown(page) if page.warnings or not bare else page.markdown
+    text = _UNSAFE_TAG.sub("&lt;", text.replace(_END_TOKEN, ""))
     return Result(success=True, result=text, page_count=page.number, warnings=page.warnings, model=page.model)
 
 
@@ -134,3 +137,10 @@ def _joined(results: list[Result]) -> Result:
         warnings=[warning for result in results for warning in result.warnings],
         model=results[0].model,
     )
+
+
+def _error(status: int, _code: str, message: str) -> tuple[int, dict[str, Any]]:
+    return status, {"success": False, "error": message, "detail": message}
+
+
+API = Api(router, _error, prefixes=("/ocr",))

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from ray.serve.schema import ServeApplicationSchema, ServeDeploySchema
 
 from deployments.inference.cards import DriverError, InstalledCard, installed_cards
+from deployments.inference.models import model_of
 from deployments.settings import Settings
 from serve_app.app import choose_engine
 from serve_app.cli.doctor import gpu, host, model
@@ -20,9 +21,13 @@ def examine(config: Config) -> Iterator[Finding]:
         parsed = ServeDeploySchema.model_validate(config)
         application = _sunray(parsed.applications)
         settings = Settings(**application.args)
+        model_of(settings)
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc'])) or 'args'}: {e['msg']}" for e in error.errors())
         yield Finding("FAIL", "config", f"{'; '.join(problems)}. docs/settings.md lists the settings.")
+        return
+    except ValueError as error:
+        yield Finding("FAIL", "config", f"{error}.")
         return
     os.environ.update(application.runtime_env.get("env_vars", {}))  # Replicas find their folders and hub by these.
 

@@ -11,12 +11,14 @@ from collections.abc import Iterator
 from importlib.metadata import distributions
 from pathlib import Path
 
+from deployments.inference.arguments import speculates, vllm_arguments
 from deployments.inference.cards import DriverError, InstalledCard
 from deployments.settings import Settings
 from serve_app.cli.doctor.finding import Finding
 
 _OLDEST_DRIVER = {12: 525, 13: 580}  # By CUDA's major version, from NVIDIA's table of compatibility.
 _OLDEST_CAPABILITY = 7.5  # CUDA 13 has dropped everything before the T4.
+_MAX_QUOTED = 200  # Characters of a compiler's error. A finding is one line.
 _INSTALL_VLLM = 'In a clone, run `make run` or `pip install --constraint constraints.txt ".[vllm]"`.'
 _INSTALL_DRIVER = (
     f"Install NVIDIA's driver, {max(_OLDEST_DRIVER.values())} or later, and reboot. A container needs `--gpus all`."
@@ -43,7 +45,7 @@ def vllm(settings: Settings) -> Finding:
     except ValueError as error:
         return Finding("FAIL", "vLLM", str(error))
     except (ImportError, OSError, RuntimeError) as error:
-        return Finding("FAIL", "vLLM", f"{build} does not load: {error}. Mend the driver first. {_INSTALL_VLLM}")
+        return Finding("FAIL", "vLLM", f"{build} does not load: {error}. Fix the driver first. {_INSTALL_VLLM}")
     return Finding("ok", "vLLM", f"{build}.")
 
 
@@ -54,7 +56,7 @@ def driver(settings: Settings, cards: list[InstalledCard], error: DriverError | 
         return Finding("ok", "driver", "Not needed: no replica takes a GPU.")
     if not cards:
         return Finding("FAIL", "driver", f"No NVIDIA driver shows a card. {_INSTALL_DRIVER}")
-    version, cuda = cards[0].driver, _wheel_s_cuda()
+    version, cuda = cards[0].driver, _cuda_of_vllm()
     oldest = _OLDEST_DRIVER.get(cuda, 0)
     if int(version.partition(".")[0]) < oldest and not _cuda_starts():
         remedy = f"Install {oldest} or later, and reboot."
@@ -62,8 +64,8 @@ def driver(settings: Settings, cards: list[InstalledCard], error: DriverError | 
     return Finding("ok", "driver", f"{version} runs CUDA {cuda}, which vLLM is built with.")
 
 
-def _wheel_s_cuda() -> int:
-    """vLLM pins a PyTorch of its own CUDA. Before either is installed, this is what `make run` would install."""
+def _cuda_of_vllm() -> int:
+    """The major version, from the PyTorch that vLLM pins. Without one, the version that `make run` would install."""
     if not importlib.util.find_spec("torch"):
         return max(_OLDEST_DRIVER)
     import torch
@@ -72,7 +74,7 @@ def _wheel_s_cuda() -> int:
 
 
 def _cuda_starts() -> bool:
-    """It does on an older driver, where NVIDIA's forward-compatibility libraries are installed."""
+    """CUDA starts even on an older driver if NVIDIA's forward-compatibility libraries are installed."""
     if not importlib.util.find_spec("torch"):
         return False
     import torch
@@ -97,7 +99,7 @@ def cards(settings: Settings, visible: list[InstalledCard]) -> Iterator[Finding]
 
 def _card(settings: Settings, installed: InstalledCard) -> Finding:
     card, subject = installed.card, f"card {installed.index}"
-    arguments = settings.vllm_arguments_on(card)
+    arguments = vllm_arguments(settings, card)
     needed_gib = card.memory_gib * arguments["gpu_memory_utilization"]
     if card.capability < _OLDEST_CAPABILITY:
         remedy = "Leave it out with CUDA_VISIBLE_DEVICES, or set `engine: embedded`."
@@ -113,7 +115,7 @@ def _card(settings: Settings, installed: InstalledCard) -> Finding:
         f"{card.name}, {card.memory_gib:.1f} GiB: dtype {arguments.get('dtype', 'auto')}, "
         f"{arguments['max_num_seqs']} sequences, {tokens} tokens a step."
     )
-    if settings.speculates and arguments["enable_prefix_caching"]:
+    if speculates(settings) and arguments["enable_prefix_caching"]:
         risk = "Prefix caching beside speculation is reported to corrupt text. Remove `enable_prefix_caching`."
         return Finding("warn", subject, f"{sized} {risk}")
     if not card.has_bfloat16:
@@ -147,4 +149,4 @@ def _compile_problem(command: str) -> str | None:
             run = subprocess.run([command, "-shared", "-fPIC", "trial.c"], cwd=folder, capture_output=True, text=True)
         except OSError as error:
             return f"{command} does not run: {error.strerror}."
-    return f"{command} cannot build a library: {run.stderr[:200]}" if run.returncode else None
+    return f"{command} cannot build a library: {run.stderr[:_MAX_QUOTED]}" if run.returncode else None

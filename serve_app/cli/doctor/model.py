@@ -18,9 +18,9 @@ def weights(settings: Settings) -> tuple[Finding, int]:
         return Finding("ok", "weights", "PP-OCR's come with the package."), 0
     if settings.remote:
         if problem := asyncio.run(server_problem(settings, _TIMEOUT_S)):
-            return Finding("FAIL", "weights", f"{problem} Start that server first, or mend `remote`."), 0
+            return Finding("FAIL", "weights", f"{problem} Start that server first, or fix `remote`."), 0
         return Finding("ok", "weights", f"{settings.remote.api_url} serves them."), 0
-    name = str(settings.vllm_arguments["model"])
+    name = settings.weights
     if Path(name).exists() or name.startswith(("/", ".", "~")):
         return _in_folder(Path(name)), 0
     if not importlib.util.find_spec("huggingface_hub"):

@@ -7,6 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from deployments.core.page_result import make_block
+from deployments.core.source_file import SourceFile
 from deployments.export.searchable import searchable_pdf
 from deployments.results import Document, Page, TextLine
 from tests import samples
@@ -132,7 +133,7 @@ def written(text, lines, **page):
     ]
     blocks = [make_block("Text", (20, 20, 280, 80), text, 1)]
     pages = [Page(number=1, width=300, height=150, model="any", blocks=blocks, lines=lines, **page)]
-    return searchable_pdf(memoryview(samples.pdf("")), None, Document(model="any", page_count=1, pages=pages))
+    return searchable_pdf(SourceFile(memoryview(samples.pdf(""))), Document(model="any", page_count=1, pages=pages))
 
 
 @pytest.mark.parametrize(

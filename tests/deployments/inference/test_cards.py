@@ -1,5 +1,6 @@
 import pytest
 
+from deployments.inference.arguments import vllm_arguments
 from deployments.inference.cards import DriverError, installed_cards
 from deployments.settings import Settings
 from serve_app.placement import Placement
@@ -30,7 +31,7 @@ def plug_in(tmp_path, monkeypatch):
 )
 def test_the_work_follows_the_card_and_the_pages_in_flight_follow_the_work(plug_in, name, settings, sized):
     [card], settings = plug_in(listing(name)), Settings(engine="vllm", **settings)
-    arguments = settings.vllm_arguments_on(card)
+    arguments = vllm_arguments(settings, card)
     assert tuple(map(arguments.get, ("dtype", "max_num_seqs", "max_num_batched_tokens"))) == sized
     placement = Placement(settings.model_copy(update={"replicas": 1}), 16, 1, {}, card)
     assert placement.pages_in_flight >= placement.inference()["max_ongoing_requests"] > sized[1]
@@ -56,4 +57,4 @@ def test_a_broken_driver_is_quoted(plug_in):
     ],
 )
 def test_prefix_caching_is_off_beside_speculation_unless_it_is_asked_for(settings, caching):
-    assert Settings(**settings).vllm_arguments["enable_prefix_caching"] is caching
+    assert vllm_arguments(Settings(**settings))["enable_prefix_caching"] is caching

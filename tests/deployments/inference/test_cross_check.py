@@ -252,6 +252,7 @@ def test_text_in_a_wrong_encoding_leaves_the_ink_as_evidence(read):
     assert "wrote less than is printed" in warning
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_a_turned_page_s_warning_is_placed_on_the_page_as_it_was_sent(read, degrees):
     pdf = changed(printed(), lambda page: page.set_rotation(degrees))

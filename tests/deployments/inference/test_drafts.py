@@ -4,12 +4,11 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import ValidationError
 
 from deployments.core.page_result import make_block
-from deployments.inference.drafts.aligner import Follower
+from deployments.inference.drafts.aligner import DraftAligner
 from deployments.inference.engines import Answer
-from deployments.inference.models import MODELS
+from deployments.inference.models import MODELS, model_of
 from deployments.results import Page
 from deployments.settings import Settings
 
@@ -19,17 +18,17 @@ MARKUP = list(range(100, 112))
 
 def decode(answer, draft):
     """How many steps the answer takes, and how many tokens are offered."""
-    follower, done, steps, offered = Follower(draft), 0, 0, 0
+    aligner, done, steps, offered = DraftAligner(draft), 0, 0, 0
     while done < len(answer):
-        proposed = follower.propose(0, 64)
+        proposed = aligner.propose(0, 64)
         accepted = next((i for i, token in enumerate(proposed) if answer[done + i :][:1] != [token]), len(proposed))
-        follower.follow(answer[done : done + accepted + 1])
+        aligner.advance(answer[done : done + accepted + 1])
         done, steps, offered = done + accepted + 1, steps + 1, offered + len(proposed)
     return steps, offered
 
 
 def test_drafts_grow_while_they_are_accepted():
-    assert len(Follower(TEXT).propose(0, 64)) < 10
+    assert len(DraftAligner(TEXT).propose(0, 64)) < 10
     assert decode(TEXT, TEXT)[0] <= len(TEXT) / 64 + 3
 
 
@@ -64,9 +63,9 @@ def test_a_useless_draft_is_soon_not_offered():
 
 @given(st.lists(st.integers(0, 3), min_size=1), st.lists(st.integers(0, 4)), st.integers(1, 8))
 def test_any_answer_can_be_followed(draft, answer, most):
-    follower = Follower(draft)
-    follower.follow(answer)
-    proposed = follower.propose(0, most)
+    aligner = DraftAligner(draft)
+    aligner.advance(answer)
+    proposed = aligner.propose(0, most)
     assert len(proposed) <= most and set(proposed) <= {*draft, *answer}
 
 
@@ -96,5 +95,5 @@ def test_yaml_s_bare_off_is_off():
     ],
 )
 def test_drafts_are_refused_where_they_cannot_work(settings, cause):
-    with pytest.raises(ValidationError, match=cause):
-        Settings(drafts="ocr", **settings)
+    with pytest.raises(ValueError, match=cause):
+        model_of(Settings(drafts="ocr", **settings))

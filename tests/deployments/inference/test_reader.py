@@ -10,8 +10,6 @@ from deployments.inference.prompting import IN_BLOCKS, WARMER
 from tests import answers, samples
 from tests.playback import Endless, div, grey_pdf
 
-pytestmark = pytest.mark.usefixtures("surya")
-
 TOP_HALF = grey_pdf(200, inked=(0, 0, 1000, 450))
 WANDERING = "".join(answers.surya("Once more", (100, top, 900, top + 40)) for top in range(500, 950, 50))
 

@@ -7,8 +7,11 @@ from typing import ClassVar
 
 import pytest
 
+from deployments.inference.engines.remote import RemoteEngine
 from deployments.settings import Settings
 from serve_app import build
+from serve_app.jobs import records
+from tests import in_process
 from tests.playback import div, grey_pdf
 from tests.service import http_server, outcome
 
@@ -52,9 +55,13 @@ def url():
 
 
 @pytest.fixture(scope="module")
-def remote(cluster, url):
-    settings = Settings(engine="remote", remote={"url": url, "retries": 1, "timeout_s": 2})
-    with cluster.running(build(settings), "remote") as service:
+def settings(url):
+    return Settings(engine="remote", remote={"url": url, "retries": 1, "timeout_s": 2})
+
+
+@pytest.fixture(scope="module")
+def remote(private_home, settings):
+    with in_process.running(in_process.application(settings, RemoteEngine, name="local-remote")) as service:
         yield service
 
 
@@ -80,17 +87,20 @@ def test_retries_are_bounded_and_a_refusal_is_not_retried(remote, fault, tries, 
     assert len(Server.bodies) == tries
 
 
-def test_a_job_waits_out_a_server_that_is_down(remote):
+def test_a_job_waits_out_a_server_that_is_down(remote, monkeypatch):
+    monkeypatch.setattr(records, "LEASE_S", 0)  # It is taken again when its lease has run out.
     Server.faults, Server.bodies = [503, 503], []
     assert remote.result(remote.submit(grey_pdf(10))).json()["pages"][0]["blocks"][0]["text"] == TEXT
     assert len(Server.bodies) == 3
 
 
-def test_health_follows_the_server_s(remote, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(Server, "health", 503)
-        assert remote.health() == 503
-    assert remote.health() == 200
+def test_health_follows_the_server_s(cluster, settings, monkeypatch):
+    with cluster.running(build(settings), "remote") as remote:
+        with monkeypatch.context() as patch:
+            patch.setattr(Server, "health", 503)
+            assert remote.health() == 503
+        assert remote.health() == 200
+        assert read(remote)["blocks"][0]["text"] == TEXT
 
 
 def test_a_server_with_another_model_stops_the_start(cluster, url):

@@ -1,4 +1,3 @@
-from functools import partial
 
 import pytest
 from ray import serve
@@ -9,7 +8,8 @@ from deployments.inference.models import MODELS
 from deployments.settings import Settings
 from serve_app.app import with_engine
 from tests import answers, samples
-from tests.playback import SELF_TEST, Director, Playback, grey_pdf
+from tests.directors import RayDirector
+from tests.playback import SELF_TEST, grey_pdf
 from tests.service import outcome, wait_until
 
 NONSENSE = answers.div("<p>!!!!!!!!</p>")
@@ -32,9 +32,9 @@ def test_the_page_really_says_its_words(embedded):
 
 
 def test_a_failure_shows_in_health_and_on_every_page_until_the_replica_is_replaced(cluster):
-    script = Director()  # Of its own, since its engine is to die.
+    script = RayDirector()  # Of its own, since its engine is to die.
     script.reset({SELF_TEST: NONSENSE})
-    application = with_engine(Settings(gpus_per_replica=0), partial(Playback, script.actor))
+    application = with_engine(Settings(gpus_per_replica=0), script.make_engine())
     with cluster.running(application, "doubted") as service:
         health = wait_until(lambda: service.health() == 200 and service.http.get("/health").json())
         assert (health["self_test"], health["warnings"]) == ("failed", [self_test.FAILED])

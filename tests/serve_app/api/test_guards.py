@@ -19,6 +19,8 @@ from tests.browser import choose, expect
 from tests.playback import div, grey_pdf
 from tests.service import chat, http_server, image, sunray, wait_until
 
+pytestmark = pytest.mark.ray
+
 KEY = "open-sesame"
 PDF = grey_pdf(10)
 

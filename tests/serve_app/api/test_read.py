@@ -6,8 +6,6 @@ from tests import samples
 from tests.playback import div, grey_pdf
 from tests.rendering import rendered
 
-pytestmark = pytest.mark.usefixtures("surya")
-
 PDF = samples.pdf("One", "Two")
 PNG = samples.saved(samples.scan(PDF))
 LOCKED = samples.locked_pdf("Secret", "sésame")

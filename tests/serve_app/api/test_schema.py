@@ -4,6 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_schemathesis_finds_no_server_error(surya, script, tmp_path):
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{surya.url}/openapi.json", "--url", surya.url]

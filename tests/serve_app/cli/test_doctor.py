@@ -9,6 +9,8 @@ from bench.servers import free_port
 from tests.cards import with_nvidia_smi
 from tests.service import sunray
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def doctor(tmp_path):

@@ -14,6 +14,8 @@ from tests import samples
 from tests.playback import div, grey_pdf
 from tests.service import SUNRAY, sunray
 
+pytestmark = pytest.mark.slow
+
 
 def fill(folder, files):
     for name, data in files.items():

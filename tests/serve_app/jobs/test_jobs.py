@@ -9,6 +9,8 @@ from tests import samples
 from tests.playback import div, grey_pdf
 from tests.service import wait_until
 
+pytestmark = pytest.mark.ray
+
 
 @pytest.fixture
 def stored(private_home):

@@ -10,7 +10,7 @@ import pytest
 from deployments.errors import Refusal
 from deployments.options import Options
 from deployments.results import Page
-from serve_app.api.compat.mistral import files
+from serve_app.jobs import files
 from serve_app.jobs.records import Job, Records
 from serve_app.jobs.store import Store
 

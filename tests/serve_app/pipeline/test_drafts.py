@@ -18,9 +18,10 @@ def drafts(service, script, data, **query):
     return sorted(asked.prompt.draft for asked in script.seen("asked") if asked.text == PAGE or asked.prompt.draft)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["text_layer", "ocr"])
-def test_each_page_brings_its_own_draft(cluster, playing_back, script, source):
-    with cluster.running(playing_back(gpus_per_replica=0, drafts=source), "drafting") as service:
+def test_each_page_brings_its_own_draft(playing_back_in_process, script, source):
+    with playing_back_in_process("drafting", drafts=source) as service:
         first, second = sorted(
             drafts(service, script, samples.pdf("Alpha page", "Beta page")), key=lambda d: "Beta" in d
         )

@@ -14,7 +14,7 @@ from tests import samples
 from tests.playback import grey_pdf
 from tests.service import wait_until
 
-pytestmark = pytest.mark.usefixtures("surya")
+pytestmark = pytest.mark.ray
 
 
 def test_the_handle_returns_a_typed_document(surya, script):
@@ -66,7 +66,7 @@ def test_one_page_does_not_queue_behind_a_long_document(surya, script):
     long = surya.handle.read.remote(grey_pdf(*greys))
     wait_until(lambda: len(script.seen("asked")) == 4)
     short = surya.handle.read.remote(grey_pdf(200))
-    # Requests are accepted in turn, so once a later one has been refused, the short one is waiting for a slot.
+    # Requests are accepted in turn, so once a later one has been refused, the short one is waiting at the limiter.
     surya.post(b"")
 
     script.release(10, 11, 12, 13)
@@ -76,7 +76,7 @@ def test_one_page_does_not_queue_behind_a_long_document(surya, script):
     assert [page.markdown for page in long.result().pages] == [f"grey {grey}" for grey in greys]
 
 
-def test_hanging_up_stops_the_pages_and_frees_their_slots(surya, script):
+def test_hanging_up_stops_the_pages_and_makes_room_for_others(surya, script):
     script.reset(held=range(11, 40))
     with surya.http.stream("POST", "/v1/read?format=ndjson", content=grey_pdf(*range(10, 40))) as response:
         lines = response.iter_lines()

@@ -1,19 +1,19 @@
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from ray import serve
 
 from deployments.settings import Settings
 from serve_app.app import with_engine
-from tests.playback import Director, Playback, grey_pdf
+from tests.directors import RayDirector
+from tests.playback import grey_pdf
 from tests.service import Service, wait_until
 
 WARM_UP = 255
 
 
 def test_a_replica_has_its_gpu_and_is_healthy_only_while_its_engine_is_warm_and_alive(cluster):
-    script = Director()  # Of its own, or every other service would die too.
-    application = with_engine(Settings(), partial(Playback, script.actor))
+    script = RayDirector()  # Of its own, or every other service would die too.
+    application = with_engine(Settings(), script.make_engine())
     service = Service("mortal", f"http://127.0.0.1:{cluster.http_port}/mortal")
     script.reset(held=[WARM_UP])
     with ThreadPoolExecutor() as pool:

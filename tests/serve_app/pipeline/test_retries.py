@@ -12,25 +12,27 @@ from deployments.rasterizer.deployment import Rasterizer
 from tests.playback import Crash, grey_pdf
 from tests.service import wait_until
 
+pytestmark = pytest.mark.ray
+
 CRASHES, HANGS = 37, 38  # The dpi at which page 2 does so.
 
 
 class FragileRasterizer(Rasterizer):
-    def _open(self, ticket, data):
-        return FragileFile(super()._open(ticket, data))
+    def _open(self, key, data):
+        return FragileFile(super()._open(key, data))
 
 
 class FragileFile:
     def __init__(self, file):
         self.file, self.page_count = file, file.page_count
-        self.check = file.check
+        self.check, self.is_pdf, self.is_locked = file.check, file.is_pdf, file.is_locked
 
-    def render(self, number, sizing, text, words):
+    def render(self, number, sizing, native_lines, words):
         if (number, sizing.dpi) == (2, CRASHES):
             os._exit(1)
         if (number, sizing.dpi) == (2, HANGS):
             ctypes.PyDLL(None).sleep(600)  # Holding the GIL, as MuPDF does.
-        return self.file.render(number, sizing, text, words)
+        return self.file.render(number, sizing, native_lines, words)
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +80,7 @@ def test_a_page_past_its_deadline_is_aborted_and_fails_alone(fragile, script):
     script.reset(held=[20])
     assert_page_2_fails_alone(fragile.pages(grey_pdf(10, 20, 30, 40, 50)), "did not finish within 3 s")
     assert script.seen("aborted") == [20]
-    assert min(script.seen("since")) == (0, 255)  # The probe of the engine, which no page may overtake.
+    assert min(script.seen("priority")) == (0, 255)  # The probe of the engine, which no page may overtake.
 
 
 def test_an_engine_that_hangs_is_replaced_and_loses_no_page(fragile, script):

@@ -13,12 +13,13 @@ from deployments.errors import Refusal
 from deployments.options import Mode, Options
 from deployments.results import Page
 from serve_app.api import health
+from serve_app.api.adapter import Api, Service, public
 from serve_app.api.compat.legacy import shapes
 from serve_app.api.inputs import BINARY, Password, from_base64
-from serve_app.pipeline import Pipeline
 
 Data = TypeVar("Data")
 
+_PREFIX = "/v1/api/ai"
 _MODES: dict[str, Mode] = {"full_page": "page", "page": "page", "block": "block"}
 
 
@@ -28,8 +29,9 @@ class Envelope(BaseModel, Generic[Data]):
     code: int = 200
 
 
-def router(pipeline: Pipeline) -> APIRouter:
-    routes = APIRouter(prefix="/v1/api/ai", tags=["Legacy Surya"], responses={"4XX": {"model": Envelope[None]}})
+def router(service: Service) -> APIRouter:
+    pipeline = service.pipeline
+    routes = APIRouter(prefix=_PREFIX, tags=["Legacy Surya"], responses={"4XX": {"model": Envelope[None]}})
     field = pipeline.settings.legacy_file_field
 
     def add(path: str, summary: str, shape: Callable[[Page], shapes.PageData], **options: Any) -> None:
@@ -42,24 +44,21 @@ def router(pipeline: Pipeline) -> APIRouter:
                 raise Refusal(pages[0].error_code, f"Page 1 could not be read: {pages[0].error}")
             return {"data": [shape(page) for page in pages] if len(pages) > 1 else shape(pages[0])}
 
-        one = shape.__annotations__["return"]
-        post = partial(routes.post, summary=summary, response_model=Envelope[one | list[one]])  # type: ignore[valid-type]
+        page_type = shape.__annotations__["return"]
+        post = partial(routes.post, summary=summary, response_model=Envelope[page_type | list[page_type]])  # type: ignore[valid-type]
         post(f"{path}/", openapi_extra={"requestBody": _body(field)})(read)
         post(path, include_in_schema=False)(read)  # Not a redirect, which many clients would follow with a GET.
 
     add("/suya_ocr", "Read text", shapes.ocr, lines=True)
     add("/suya_ocr_vllm", "Read text (the same)", shapes.ocr, lines=True)
     add("/suya_text_det", "Find lines of text", shapes.detection, mode="lines")
-    add(
-        "/suya_layout_det",
-        "Find the layout",
-        shapes.layout,
-        mode="layout" if "layout" in pipeline.reader.modes else "page",
-    )
+    layout_mode = "layout" if "layout" in pipeline.reader.modes else "page"
+    add("/suya_layout_det", "Find the layout", shapes.layout, mode=layout_mode)
     add("/suya_table_rec", "Read tables", shapes.tables, table_geometry=True)
 
     @routes.get("/suya_ocr_vllm/health", summary="Can pages be read?")
     @routes.get("/suya_ocr_vllm/health/", include_in_schema=False)
+    @public
     async def ready(response: Response) -> Envelope[dict[str, str | bool] | None]:
         state = await health.check(pipeline, response)
         if state.status != "healthy":
@@ -69,28 +68,33 @@ def router(pipeline: Pipeline) -> APIRouter:
     return routes
 
 
-async def _inputs(request: Request, field: str, password: str | None, limit: int) -> tuple[bytes, Mode, str | None]:
-    kind = request.headers.get("content-type", "").lower()
-    if kind.startswith("multipart/form-data"):
+async def _fields(request: Request, file_field: str, limit: int) -> dict[str, Any]:
+    """From a form, whose files become bytes, or from JSON."""
+    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         async with request.form(max_part_size=limit) as form:
-            if len(form.getlist(field)) > 1:
+            if len(form.getlist(file_field)) > 1:
                 raise Refusal("invalid_request", "Send one file in each request.")
-            fields = {name: await item.read() if isinstance(item, UploadFile) else item for name, item in form.items()}
-    else:
-        try:
-            fields = json.loads(await request.body())
-        except (ValueError, RecursionError):
-            raise Refusal("bad_request", "The body is neither a multipart form nor JSON.") from None
+            return {name: await item.read() if isinstance(item, UploadFile) else item for name, item in form.items()}
+    try:
+        body = json.loads(await request.body())
+    except (ValueError, RecursionError):
+        raise Refusal("bad_request", "The body is neither a multipart form nor JSON.") from None
+    return body if isinstance(body, dict) else {}
+
+
+async def _inputs(request: Request, field: str, password: str | None, limit: int) -> tuple[bytes, Mode, str | None]:
+    fields = await _fields(request, field, limit)
     names = dict.fromkeys((field, "file", "image", "image_base64"))
-    given = [fields[name] for name in names if fields.get(name) not in (None, "")] if isinstance(fields, dict) else []
-    if not given or not isinstance(given[0], bytes | str):
+    file = next((fields[name] for name in names if fields.get(name) not in (None, "")), None)
+    if not isinstance(file, bytes | str):
         raise Refusal("invalid_request", f"Send the file, or its base64, in one of the fields {', '.join(names)}.")
     mode = str(fields.get("mode") or request.query_params.get("mode") or "full_page")
     if mode not in _MODES:
         raise Refusal("invalid_request", "`mode` is `block` or `full_page`.")
     if isinstance(sent := fields.get("password"), str):
         password = sent or password
-    return given[0] if isinstance(given[0], bytes) else await from_base64(given[0]), _MODES[mode], password
+    data = file if isinstance(file, bytes) else await from_base64(file)
+    return data, _MODES[mode], password
 
 
 def _body(field: str) -> dict[str, Any]:
@@ -103,3 +107,10 @@ def _body(field: str) -> dict[str, Any]:
             for kind, file in kinds.items()
         },
     }
+
+
+def _error(status: int, _code: str, message: str) -> tuple[int, dict[str, Any]]:
+    return status, {"data": None, "message": message, "code": status}
+
+
+API = Api(router, _error, prefixes=(_PREFIX,))

@@ -4,9 +4,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from deployments.core.geometry import Box
-from deployments.inference.models.surya_answers import RAW_LABELS, UNREAD
-from deployments.results import Block, Page, TableGeometry
+from deployments.core.labels import RAW_LABELS, UNREAD
+from deployments.results import Block, Box, Page, TableGeometry
 
 
 class Shape(BaseModel):

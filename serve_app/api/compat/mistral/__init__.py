@@ -1,17 +1,19 @@
 """Mistral's OCR API. Its pages count from 0."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from deployments.errors import Refusal
 from deployments.options import Options
+from serve_app.api.adapter import Api, Service
 from serve_app.api.compat.mistral import files
-from serve_app.api.compat.mistral.pages import OcrPage, Wishes, ocr_pages
-from serve_app.api.errors import ErrorResponse
+from serve_app.api.compat.mistral.pages import OcrPage, OutputOptions, ocr_pages
+from serve_app.api.errors import ErrorResponse, openai_error
 from serve_app.api.inputs import Password, from_url
+from serve_app.jobs.files import content
 from serve_app.jobs.store import Store
 from serve_app.pipeline import Pipeline
 
@@ -29,7 +31,7 @@ class Source(BaseModel):
     file_id: str | None = None
 
 
-class OcrRequest(Wishes):
+class OcrRequest(OutputOptions):
     model: str | None = Field(default=None, description="Any. The answer names the model that read the document.")
     document: Source
     pages: str | list[int] | None = Field(default=None, description="From 0: a list, or as in `0,2-4`.")
@@ -48,7 +50,8 @@ class OcrResponse(BaseModel):
     usage_info: Usage
 
 
-def router(pipeline: Pipeline, store: Store) -> APIRouter:
+def router(service: Service) -> APIRouter:
+    pipeline, store = service.pipeline, service.store
     routes = APIRouter(prefix="/v1", tags=["Mistral"], responses={"4XX": {"model": ErrorResponse}})
 
     @routes.post("/ocr", summary="Read a document")
@@ -77,6 +80,7 @@ def router(pipeline: Pipeline, store: Store) -> APIRouter:
 
 
 def _from_one(pages: str | list[int] | None) -> str | None:
+    """Mistral's `pages` as ours, which count from 1."""
     if not pages:
         return None
     ranges = []
@@ -90,7 +94,16 @@ def _from_one(pages: str | list[int] | None) -> str | None:
 async def _fetch(source: Source, pipeline: Pipeline, store: Store) -> bytes:
     url = source.document_url or (source.image_url.url if isinstance(source.image_url, Link) else source.image_url)
     if id := source.file_id or (url and files.id_in(url)):
-        return await files.content(store, id)
+        return await content(store, id)
     if not url:
         raise Refusal("invalid_request", "`document` needs a `document_url`, an `image_url` or a `file_id`.")
     return await from_url(url, pipeline)
+
+
+def _error(status: int, code: str, message: str) -> tuple[int, dict[str, Any]]:
+    """Never a 422, in which Mistral's SDK would look for FastAPI's own shape."""
+    status, body = openai_error(status, code, message)
+    return status, {"object": "error", **body["error"]}
+
+
+API = Api(router, _error, prefixes=("/v1/ocr", "/v1/files"))

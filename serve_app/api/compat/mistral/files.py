@@ -1,4 +1,4 @@
-"""`/v1/files`: uploads that a later request names. They are in the store, where every ingress finds them."""
+"""`/v1/files`."""
 
 import re
 from typing import Annotated, Any
@@ -6,28 +6,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from deployments.errors import Refusal
-from serve_app.jobs.store import Record, Store
+from serve_app.jobs.files import File, content, find
+from serve_app.jobs.store import Store
 
 _URL = re.compile(r"https?://[^?#]{1,500}/v1/files/([0-9a-f]{32})/content")
 
 
-class File(Record):
-    name: str
-    size: int
-
-
-async def find(store: Store, id: str) -> File:
-    file = await store.record("files", id, File)
-    await store.check_expiry("files", id, file.created_at)
-    return file
-
-
-async def content(store: Store, id: str) -> bytes:
-    return await store.data("files", (await find(store, id)).id)
-
-
 def id_in(url: str) -> str | None:
-    """Whatever its host: behind a proxy, the service does not know its own name."""
+    """The URL's host is ignored: behind a proxy, the service does not know its own name."""
     match = _URL.fullmatch(url)
     return match[1] if match else None
 

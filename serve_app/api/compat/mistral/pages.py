@@ -6,11 +6,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from deployments.core.geometry import Box
-from deployments.core.markup.inline import escape
 from deployments.core.markup.markdown import to_markdown
-from deployments.results import Block, Label, Page
-from serve_app import exports
+from deployments.export.markdown import quoted_notices
+from deployments.results import Block, Box, Label, Page
 
 _TYPES: dict[Label, str] = {
     "Bibliography": "references",
@@ -25,7 +23,7 @@ _TYPES: dict[Label, str] = {
 }
 
 
-class Wishes(BaseModel):
+class OutputOptions(BaseModel):
     include_image_base64: bool | None = None
     image_limit: int | None = Field(default=None, ge=0)
     image_min_size: int | None = None
@@ -73,32 +71,32 @@ class OcrPage(BaseModel):
     error: str | None = Field(description="Sunray's own.")
 
 
-def ocr_pages(pages: list[Page], dpi: int, wishes: Wishes) -> list[OcrPage]:
-    images = count() if wishes.image_limit is None else iter(range(wishes.image_limit))
+def ocr_pages(pages: list[Page], dpi: int, output: OutputOptions) -> list[OcrPage]:
+    images = count() if output.image_limit is None else iter(range(output.image_limit))
     tables = count()
-    return [_page(page, dpi, wishes, images, tables) for page in pages]
+    return [_page(page, dpi, output, images, tables) for page in pages]
 
 
-def _page(page: Page, dpi: int, wishes: Wishes, images: Iterator[int], tables: Iterator[int]) -> OcrPage:
+def _page(page: Page, dpi: int, output: OutputOptions, images: Iterator[int], tables: Iterator[int]) -> OcrPage:
     """Images and tables are numbered through the whole document."""
     dimensions = {"dpi": dpi, "width": page.width, "height": page.height}
     result = OcrPage(index=page.number - 1, dimensions=dimensions, warnings=page.warnings, error=page.error)
-    # Some clients read only the Markdown and some only the blocks, so a doubt stands in both.
-    parts = [f"> {escape(note)}" for note in exports.notes(page)]
+    # Some clients read only the Markdown and some only the blocks, so a notice goes in both.
+    parts = quoted_notices(page)
     blocks = [OcrBlock(type="text", content=part, **_corners((0, 0, page.width, 0))) for part in parts]
-    taken_out = {"header": wishes.extract_header, "footer": wishes.extract_footer}
+    taken_out = {"header": output.extract_header, "footer": output.extract_footer}
     for block in page.blocks:
         text = to_markdown(block.html) if block.picture else block.markdown
         ours = OcrBlock(type=_TYPES.get(block.label, "text"), content=text, **_corners(block.bbox))
-        if image := _image(block, wishes, images):
+        if image := _image(block, output, images):
             result.images.append(image)
             ours.type, ours.image_id = "image", image.id
             ours.content = text = f"![{image.id}]({image.id})\n\n{text}".rstrip()
-        elif ours.type == "table" and wishes.table_format:
-            as_html = wishes.table_format == "html"
+        elif ours.type == "table" and output.table_format:
+            as_html = output.table_format == "html"
             ours.table_id = f"tbl-{next(tables)}.{'html' if as_html else 'md'}"
             ours.content, text = block.html if as_html else text, f"[{ours.table_id}]({ours.table_id})"
-            result.tables.append(OcrTable(id=ours.table_id, content=ours.content, format=wishes.table_format))
+            result.tables.append(OcrTable(id=ours.table_id, content=ours.content, format=output.table_format))
         if ours.content:
             blocks.append(ours)
         if not taken_out.get(ours.type):
@@ -108,17 +106,17 @@ def _page(page: Page, dpi: int, wishes: Wishes, images: Iterator[int], tables: I
         "\n".join(block.content for block in blocks if block.type == kind and wanted) or None
         for kind, wanted in taken_out.items()
     )
-    result.blocks = None if wishes.include_blocks is False else blocks
+    result.blocks = None if output.include_blocks is False else blocks
     return result
 
 
-def _image(block: Block, wishes: Wishes, numbers: Iterator[int]) -> OcrImage | None:
+def _image(block: Block, output: OutputOptions, numbers: Iterator[int]) -> OcrImage | None:
     x0, y0, x1, y1 = block.bbox
-    if not block.picture or min(x1 - x0, y1 - y0) < (wishes.image_min_size or 0):
+    if not block.picture or min(x1 - x0, y1 - y0) < (output.image_min_size or 0):
         return None
     if (number := next(numbers, None)) is None:
         return None
-    url = block.picture.url if wishes.include_image_base64 else None
+    url = block.picture.url if output.include_image_base64 else None
     return OcrImage(id=f"img-{number}.jpeg", image_base64=url, **_corners(block.bbox))
 
 

@@ -8,20 +8,21 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
+from deployments.core.chat import Delta
 from deployments.errors import Refusal
-from deployments.inference.engines import Piece
-from deployments.inference.models.model import Model
+from deployments.export.markdown import page_markdown
 from deployments.options import Options, check_page_count
-from serve_app import exports
+from serve_app.api.adapter import Api, Service, public
 from serve_app.api.compat.openai import completion
 from serve_app.api.compat.openai.request import ChatRequest, ImagePart
-from serve_app.api.errors import ErrorResponse
+from serve_app.api.errors import ErrorResponse, openai_error
 from serve_app.api.inputs import Password, from_base64, from_url
 from serve_app.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 
 PIPELINE = "sunray"
 
+_MAX_QUOTED = 200  # Characters of a wrong name that an error repeats.
 _HELLO = (
     "data:image/png;base64,"
     "iVBORw0KGgoAAAANSUhEUgAAACwAAAASAQAAAAAIjwFxAAAAUElEQVR42m2NsQmAQBTF8p+9XOE+OoGzOIojOJqNYPmtPDjlW1wlWgVCIBYAhw"
@@ -30,21 +31,26 @@ _HELLO = (
 _EXAMPLE = {"model": PIPELINE, "messages": [{"role": "user", "content": [{"type": "image_url", "image_url": _HELLO}]}]}
 
 
-def router(pipeline: Pipeline) -> APIRouter:
+def router(service: Service) -> APIRouter:
+    pipeline = service.pipeline
     routes = APIRouter(prefix="/v1", tags=["OpenAI"], responses={"4XX": {"model": ErrorResponse}})
     # surya-ocr wants the served model first.
-    names = [pipeline.reader.id, PIPELINE] if isinstance(pipeline.reader, Model) else [PIPELINE]
+    names = [pipeline.reader.id, PIPELINE] if pipeline.reader.takes_prompts else [PIPELINE]
     cards = {name: {"id": name, "object": "model", "created": int(time.time()), "owned_by": "sunray"} for name in names}
 
     def check(name: str) -> None:
         if name not in cards:
-            raise Refusal("model_not_found", f"There is no model {name[:200]!r} here. Use {' or '.join(names)}.")
+            raise Refusal(
+                "model_not_found", f"There is no model {name[:_MAX_QUOTED]!r} here. Use {' or '.join(names)}."
+            )
 
     @routes.get("/models", summary="List the models")
+    @public
     async def models() -> dict[str, Any]:
         return {"object": "list", "data": list(cards.values())}
 
     @routes.get("/models/{name:path}", summary="Describe a model")
+    @public
     async def model(name: str) -> dict[str, Any]:
         check(name)
         return cards[name]
@@ -52,23 +58,23 @@ def router(pipeline: Pipeline) -> APIRouter:
     @routes.post("/chat/completions", summary="Read files, or prompt the model")
     async def chat(request: Annotated[ChatRequest, Body(examples=[_EXAMPLE])], password: Password) -> Response:
         check(request.model)
-        pieces = await (_as_pipeline if request.model == PIPELINE else _as_model)(pipeline, request, password)
+        deltas = await (_as_pipeline if request.model == PIPELINE else _as_model)(pipeline, request, password)
         if not request.stream:
-            return JSONResponse(await completion.whole(request, pieces))
-        first = await anext(pieces)  # Until now a refusal can still have its status.
-        return StreamingResponse(completion.events(request, first, pieces), media_type="text/event-stream")
+            return JSONResponse(await completion.whole(request, deltas))
+        first = await anext(deltas)  # Awaited before the response starts, so that a refusal can set the status.
+        return StreamingResponse(completion.events(request, first, deltas), media_type="text/event-stream")
 
     return routes
 
 
-async def _as_model(pipeline: Pipeline, request: ChatRequest, password: str | None) -> AsyncGenerator[Piece]:
+async def _as_model(pipeline: Pipeline, request: ChatRequest, password: str | None) -> AsyncGenerator[Delta]:
     uploads = await _accept(pipeline, request, Options(text_layer="never"), password)
-    if sum(upload.page_count for upload in uploads) > 1:
+    if sum(upload.file.page_count for upload in uploads) > 1:
         raise Refusal("invalid_request", f"{request.model} takes one page a request. The model `sunray` takes any.")
     return pipeline.chat(uploads[0] if uploads else None, request.prompt())
 
 
-async def _as_pipeline(pipeline: Pipeline, request: ChatRequest, password: str | None) -> AsyncGenerator[Piece]:
+async def _as_pipeline(pipeline: Pipeline, request: ChatRequest, password: str | None) -> AsyncGenerator[Delta]:
     if request.logprobs or request.response_format.constraint:
         raise Refusal("unsupported_option", "`sunray` answers in Markdown, with no `logprobs` or `response_format`.")
     if not request.files:
@@ -80,22 +86,25 @@ async def _accept(pipeline: Pipeline, request: ChatRequest, options: Options, pa
     uploads, size, pages = [], 0, 0
     for part in request.files:
         data = await (from_url(part.url, pipeline) if isinstance(part, ImagePart) else from_base64(part.file.file_data))
-        pipeline.check_size(size := size + len(data))
+        pipeline.admission.check_size(size := size + len(data))
         uploads.append(await pipeline.accept(data, options, password))
-        check_page_count(pages := pages + uploads[-1].page_count, pipeline.settings.max_pages)
+        check_page_count(pages := pages + uploads[-1].file.page_count, pipeline.settings.max_pages)
     return uploads
 
 
-async def _markdown(pipeline: Pipeline, uploads: list[Upload]) -> AsyncGenerator[Piece]:
-    """A piece for each page. If none could be read, that is an error and not an answer."""
+async def _markdown(pipeline: Pipeline, uploads: list[Upload]) -> AsyncGenerator[Delta]:
+    """A delta for each page. Failed pages are held back until one is read: if none is, that is an error."""
     held, gap, any_read = "", "", False
     async with aclosing(pipeline.pages(*uploads)) as pages:
         async for page in pages:
-            if text := exports.page_markdown(page):
+            if text := page_markdown(page):
                 held, gap = held + gap + text, "\n\n"
             if any_read := any_read or not page.error:
-                yield Piece(held)
+                yield Delta(held)
                 held = ""
     if not any_read:
         raise Refusal(page.error_code, f"No page could be read: {page.error}")
-    yield Piece("", finish="stop")
+    yield Delta("", finish="stop")
+
+
+API = Api(router, openai_error, prefixes=("/v1/chat", "/v1/models"))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from deployments.inference.engines import Message, Prompt, Sampling
+from deployments.core.chat import Message, Prompt, Sampling
 
 
 class _Body(BaseModel):
@@ -92,7 +92,7 @@ class ChatRequest(Sampling, _Body):
 
     @model_validator(mode="before")
     @classmethod
-    def _no_unmet_wish(cls, body: Any) -> Any:
+    def _refuse_unsupported(cls, body: Any) -> Any:
         for name in ("tools", "functions", "logit_bias", "structured_outputs"):
             if isinstance(body, dict) and body.get(name):
                 raise ValueError(f"`{name}` is not supported")

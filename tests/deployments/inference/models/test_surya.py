@@ -1,14 +1,10 @@
-"""Surya's path from request to result, on real Ray, with its answers played back."""
+"""Surya's path from request to result, with its answers played back."""
 
 import json
-
-import pytest
 
 from deployments.inference.engines import Answer
 from deployments.inference.models.surya import BLOCK, LAYOUT, PAGE, TABLE
 from tests.playback import Asked, Endless, div, grey_pdf
-
-pytestmark = pytest.mark.usefixtures("surya")
 
 LETTER = (612, 792)
 REGIONS = [
@@ -77,7 +73,7 @@ def test_a_page_s_later_prompts_keep_its_place_in_the_engine_s_queue(surya, scri
     script.reset({grey: [Endless("and on "), div("<p>Read</p>")] for grey in (10, 20, 30)})
     surya.pages(grey_pdf(10, 20, 30))
 
-    queue = sorted(script.seen("since"))
+    queue = sorted(script.seen("priority"))
     assert [grey for _, grey in queue] == [10, 10, 20, 20, 30, 30]
     assert len(set(queue)) == 3
 

@@ -15,8 +15,8 @@ TAGGED = answers.deepseek("# Report", (10, 20, 300, 40), "title") + answers.deep
 
 
 @pytest.fixture(scope="module")
-def deepseek(cluster, playing_back):
-    with cluster.running(playing_back(model=MODEL, gpus_per_replica=0), "deepseek") as service:
+def deepseek(playing_back_in_process):
+    with playing_back_in_process("deepseek", model=MODEL) as service:
         yield service
 
 

@@ -8,8 +8,6 @@ from deployments.inference.models.surya import BLOCK, LAYOUT
 from tests import samples
 from tests.playback import div, grey_pdf
 
-pytestmark = pytest.mark.usefixtures("surya")
-
 NOTE = samples.saved(samples.scan(samples.pdf("Harbour dues", size=(400, 200)), dpi=72))
 HOLLOW = re.sub(rb"/Kids\[[^]]*", lambda kids: b"/Kids[".ljust(len(kids[0])), samples.pdf("Lost"))
 LOCKED = samples.data_url(samples.locked_pdf("Secret", "sesame"))

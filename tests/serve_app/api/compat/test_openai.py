@@ -6,15 +6,14 @@ import math
 import openai
 import pytest
 
-from deployments.inference.engines import Answer, Message
+from deployments.core.chat import Message
+from deployments.inference.engines import Answer
 from tests import samples
 from tests.playback import PAUSE, div, grey_pdf
 from tests.service import chat, client, image, wait_until
 
 SURYA = "datalab-to/surya-ocr-2"
 PNG = samples.saved(samples.scan(grey_pdf(10), dpi=100))
-
-pytestmark = pytest.mark.usefixtures("surya")
 
 
 def text_of(chunks):
@@ -65,6 +64,7 @@ def test_logprobs_and_a_response_format(surya, script):
     assert script.seen("asked")[0].prompt.json_schema == '{"type": "object"}'
 
 
+@pytest.mark.ray
 def test_tokens_are_streamed_while_more_are_being_written(surya, script):
     script.reset({10: f"Dear{PAUSE} Sir"}, held=["pause"])
     stream = chat(surya, SURYA, image(PNG), "Read.", stream=True, stream_options={"include_usage": True})
@@ -76,6 +76,7 @@ def test_tokens_are_streamed_while_more_are_being_written(surya, script):
     assert (last.choices, last.usage.completion_tokens) == ([], 8)
 
 
+@pytest.mark.ray
 def test_closing_a_stream_aborts_its_answer(surya, script):
     script.reset({10: f"Dear{PAUSE} Sir"}, held=["pause"])
     with chat(surya, SURYA, image(PNG), "Read.", stream=True) as stream:

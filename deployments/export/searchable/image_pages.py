@@ -10,11 +10,14 @@ from deployments.export.searchable.font import add_object
 from deployments.rasterizer.images import ImageFile
 
 _LOSSY = ("JPEG", "MPO", "HEIF", "AVIF")
-_DPI = 150  # For an image that states none, or a screen's.
+_MIN_DPI, _MAX_DPI = 100, 2400  # A scanner's. Cameras and screenshots state 72 or 96, which means nothing.
+_DEFAULT_DPI = 150
+_JPEG_QUALITY = 95  # A second encoding at this loses next to nothing.
+_SHORTEST_SIDE = 3  # In points. Readers refuse less.
 _LONGEST_SIDE = 14_400  # In points. Readers refuse more.
 
 
-def add_page(pdf: pymupdf.Document, file: ImageFile, number: int, data: memoryview) -> None:
+def add_image_page(pdf: pymupdf.Document, file: ImageFile, number: int, data: memoryview) -> None:
     """A page that cannot be drawn keeps its place, as an empty one."""
     try:
         image, stretch = file.upright(number)
@@ -22,25 +25,22 @@ def add_page(pdf: pymupdf.Document, file: ImageFile, number: int, data: memoryvi
         pdf.new_page()
         return
     dpi = float(max(file.stored.info.get("dpi") or [0]))
-    sides = [
-        side * zoom * 72 / (dpi if 100 <= dpi <= 2400 else _DPI) for side, zoom in zip(image.size, stretch, strict=True)
-    ]
-    width, height = (max(3, side * min(1, _LONGEST_SIDE / max(sides))) for side in sides)
-    sheet = pdf.new_page(width=width, height=height)
+    dpi = dpi if _MIN_DPI <= dpi <= _MAX_DPI else _DEFAULT_DPI
+    sides = [side * zoom * 72 / dpi for side, zoom in zip(image.size, stretch, strict=True)]
+    shrink = min(1, _LONGEST_SIDE / max(sides))
+    width, height = (max(_SHORTEST_SIDE, side * shrink) for side in sides)
+    page = pdf.new_page(width=width, height=height)
     if file.stored.format in _LOSSY or "jpeg" in str(file.stored.info.get("compression")):
-        sheet.insert_image(sheet.rect, stream=_jpeg(image, file.stored, data), keep_proportion=False)
+        page.insert_image(page.rect, stream=_jpeg(image, file.stored, data), keep_proportion=False)
     else:
-        sheet.insert_image(sheet.rect, xref=_lossless(pdf, image, file.stored.mode == "1"), keep_proportion=False)
+        page.insert_image(page.rect, xref=_lossless(pdf, image, file.stored.mode == "1"), keep_proportion=False)
 
 
 def _jpeg(upright: Image.Image, stored: Image.Image, data: memoryview) -> bytes:
-    if (
-        stored.format == "JPEG"
-        and stored.mode == upright.mode
-        and stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
-    ):
+    is_upright = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    if stored.format == "JPEG" and stored.mode == upright.mode and is_upright:
         return bytes(data)
-    upright.save(file := io.BytesIO(), "JPEG", quality=95, exif=b"")
+    upright.save(file := io.BytesIO(), "JPEG", quality=_JPEG_QUALITY, exif=b"")
     return file.getvalue()
 
 

@@ -1,0 +1,27 @@
+"""Our labels are Surya's. Its models, and the legacy API, also use the raw spellings here."""
+
+from deployments.results import Label
+
+LABELS: dict[str, Label] = {
+    "Bibliography": "Bibliography",
+    "Blank-Page": "BlankPage",
+    "Caption": "Caption",
+    "Chemical-Block": "ChemicalBlock",
+    "Code-Block": "Code",
+    "Complex-Block": "Figure",
+    "Diagram": "Diagram",
+    "Equation-Block": "Equation",
+    "Figure": "Figure",
+    "Footnote": "Footnote",
+    "Form": "Form",
+    "Image": "Picture",
+    "List-Group": "ListGroup",
+    "Page-Footer": "PageFooter",
+    "Page-Header": "PageHeader",
+    "Section-Header": "SectionHeader",
+    "Table": "Table",
+    "Table-Of-Contents": "TableOfContents",
+    "Text": "Text",
+}
+RAW_LABELS = {label: raw for raw, label in LABELS.items()}
+UNREAD: set[Label] = {"BlankPage", "Diagram", "Figure", "Picture"}  # Surya reads no text in these.

@@ -1,0 +1,83 @@
+"""What a request must pass before its body is read: the key, its size, and room in the queue."""
+
+import logging
+import time
+from collections.abc import Mapping
+
+from fastapi import Request
+from starlette.routing import Match
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from deployments.errors import Refusal
+from serve_app.api.adapter import Api, is_public
+from serve_app.api.auth import Auth
+from serve_app.api.errors import ERROR_SHAPE, refused
+from serve_app.pipeline.admission import Admission
+
+logger = logging.getLogger("ray.serve")
+
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")  # With no route for it, such a request gets its 404 or 405 without a key.
+
+
+class Guard:
+    """Guards every route that is not marked `public`, however it was added to the app."""
+
+    def __init__(self, app: ASGIApp, admission: Admission, apis: Mapping[object, Api], default: Api) -> None:
+        """`apis` gives the API that each endpoint belongs to."""
+        self._app, self._admission, self._apis, self._default = app, admission, apis, default
+        self._auth = Auth()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        match, endpoint = _find_route(scope)
+        api = self._apis.get(endpoint) or self._api_by_prefix(scope)
+        scope[ERROR_SHAPE] = api.error_shape
+        is_open = is_public(endpoint) if match == Match.FULL else scope.get("method", "GET") in _SAFE_METHODS
+        if is_open:
+            return await self._app(scope, receive, send)
+        return await self._guarded(api, scope, receive, send)
+
+    def _api_by_prefix(self, scope: Scope) -> Api:
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        return next((api for api in self._apis.values() if path.startswith(api.prefixes)), self._default)
+
+    async def _guarded(self, api: Api, scope: Scope, receive: Receive, send: Send) -> None:
+        request, started = Request(scope), time.monotonic()
+        size, status = 0, None
+
+        async def receive_within_limit() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            self._admission.check_size(size)
+            return message
+
+        async def send_noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            self._auth.check(request, api)
+            self._admission.check_size(int(request.headers.get("content-length", 0)))
+            with self._admission.request():
+                await self._app(scope, receive_within_limit, send_noting_status)
+        except Refusal as refusal:
+            response = await refused(request, refusal)
+            await response(scope, receive, send_noting_status)
+        finally:
+            if request.method == "POST":  # Serve adds the request's id to each line.
+                logger.info("POST %r %s, %d bytes, %.2f s", scope["path"], status, size, time.monotonic() - started)
+
+
+def _find_route(scope: Scope) -> tuple[Match, object]:
+    """The endpoint that the router will choose. A partial match has the path, but another method."""
+    found: tuple[Match, object] = Match.NONE, None
+    for route in scope["app"].routes:
+        match, route_scope = route.matches(scope)
+        if match == Match.FULL:
+            return match, route_scope.get("endpoint")
+        if match == Match.PARTIAL and found[0] == Match.NONE:
+            found = match, route_scope.get("endpoint")
+    return found

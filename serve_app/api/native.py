@@ -1,0 +1,70 @@
+"""What `/v1/read` and `/v1/jobs` share: how a file is sent, and how a document is returned."""
+
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Request, Response
+from pydantic import Field
+from starlette.datastructures import UploadFile
+
+from deployments.errors import Refusal
+from deployments.export import FORMATS, FormatName
+from deployments.export.format import Format
+from deployments.options import Options
+from deployments.results import Document
+from serve_app.api.errors import ErrorResponse
+from serve_app.api.inputs import BINARY
+
+# The body may be either of these, so it is read by hand, and FastAPI cannot describe it.
+_FORM = {"file": BINARY, "password": {"type": "string", "format": "password", "default": ""}}
+BODY = {
+    "required": True,
+    "content": {
+        "multipart/form-data": {"schema": {"type": "object", "properties": _FORM, "required": ["file"]}},
+        "application/octet-stream": {"schema": BINARY},
+    },
+}
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {"model": Document, "content": {format.media_type: {} for format in FORMATS.values()}},
+    "4XX": {"model": ErrorResponse, "description": "A refusal, with its cause."},
+}
+
+
+class ReadQuery(Options):
+    format: FormatName = Field(
+        default="json",
+        description="`ndjson` sends a line a page, in order, while later pages are being read. "
+        "`pdf` is the file itself, made searchable.",
+    )
+
+    @property
+    def options(self) -> Options:
+        return Options(**self.model_dump(exclude={"format"}))
+
+
+async def file_and_password(request: Request, header_password: str | None) -> tuple[bytes, str | None]:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        return b"".join([chunk async for chunk in request.stream()]), header_password
+    async with request.form() as form:
+        files, password = form.getlist("file"), form.get("password")
+        if len(files) != 1 or not isinstance(files[0], UploadFile):
+            raise Refusal("invalid_request", "Send exactly one file, in the form field `file` (-F file=@scan.pdf).")
+        if misplaced := sorted(set(form) - {"file", "password"}):
+            raise Refusal(
+                "invalid_request",
+                f"The form takes `file` and `password`, not `{misplaced[0]}`. Options go in the URL.",
+            )
+        return await files[0].read(), password if password and isinstance(password, str) else header_password
+
+
+def document_response(document: Document, body: bytes, format: Format) -> Response:
+    counts = {
+        "X-Pages-Failed": str(sum(bool(page.error) for page in document.pages)),
+        "X-Pages-Warned": str(sum(bool(page.warnings) for page in document.pages)),
+    }
+    return Response(body, media_type=format.media_type, headers=headers(document.model, document.page_count) | counts)
+
+
+def headers(model: str, page_count: int) -> dict[str, str]:
+    """Those that are known before any page is read."""
+    return {"X-Model": quote(model), "X-Page-Count": str(page_count)}

@@ -1,0 +1,18 @@
+"""Uploads that a later request names. They are in the store, where every ingress finds them."""
+
+from serve_app.jobs.store import Record, Store
+
+
+class File(Record):
+    name: str
+    size: int
+
+
+async def find(store: Store, id: str) -> File:
+    file = await store.record("files", id, File)
+    await store.check_expiry("files", id, file.created_at)
+    return file
+
+
+async def content(store: Store, id: str) -> bytes:
+    return await store.data("files", (await find(store, id)).id)

@@ -1,0 +1,76 @@
+"""What each release stored still opens. A folder here is named for the commit that wrote it, and never changes.
+
+The store was copied after `kill -9` of the service, with two of one job's four pages read. `result.json` is that
+release's answer for the other job. `texts` is what `sunray read /tmp/archive -o texts` made of `archive`.
+"""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pypdfium2
+import pytest
+
+from deployments.settings import Settings
+from tests import in_process
+from tests.service import sunray
+
+pytestmark = pytest.mark.slow
+
+DONE, UNFINISHED = "/v1/jobs/d8af7480e3904aac9dcdcc795af3f927", "/v1/jobs/60c2772d51e1416f9f6d409602f0b109"
+FILE = "afe56d42ebcf4259aa37c16eeaf5462d"
+MODIFIED = 1798200000  # The archive's files were, when they were read. Git does not keep this.
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return Path(shutil.copytree(Path(__file__).with_name("8645cc4"), tmp_path / "stored"))
+
+
+@pytest.fixture
+def service(stored):
+    settings = Settings(engine="embedded", store=str(stored / "store"), store_expiry_s=10**10)
+    with in_process.running(in_process.application(settings)) as service:
+        yield service
+
+
+def holds(value, earlier):
+    """Whether all of `earlier` is in `value`. A later release may add fields."""
+    if isinstance(earlier, dict):
+        return all(name in value and holds(value[name], item) for name, item in earlier.items())
+    if isinstance(earlier, list):
+        return len(value) == len(earlier) and all(map(holds, value, earlier))
+    return value == earlier
+
+
+def test_a_finished_job_gives_what_it_gave(service, stored):
+    assert holds(service.result(DONE, format="json").json(), json.loads((stored / "result.json").read_bytes()))
+    assert service.result(DONE).text.startswith("# Invoice 2041\n")
+    pdf = pypdfium2.PdfDocument(service.result(DONE, format="pdf").content)
+    assert "Solar panel" in pdf[0].get_textpage().get_text_range()
+
+
+def test_an_unfinished_job_is_finished_without_reading_its_pages_again(service, stored):
+    text = service.result(UNFINISHED).text
+    assert text.split("\f") == [f"This is page {number}\n" for number in (1, 2, 3, 4)]
+    original = Path(__file__).parent / f"8645cc4/store{UNFINISHED.removeprefix('/v1')}/page-1.json"
+    assert (stored / original.relative_to(original.parents[3])).stat().st_mtime_ns == original.stat().st_mtime_ns
+
+
+def test_an_uploaded_file_is_still_read(service):
+    assert service.http.get(f"/v1/files/{FILE}").json()["filename"] == "note.pdf"
+    answer = service.http.post("/v1/ocr", json={"document": {"file_id": FILE}}).json()
+    assert "A stored note" in answer["pages"][0]["markdown"]
+
+
+def test_the_command_skips_what_it_has_read_and_replaces_only_its_own_results(embedded, stored):
+    archive, texts = stored / "archive", stored / "texts"
+    journal = texts / ".sunray.jsonl"
+    journal.write_text(journal.read_text().replace("/tmp/archive", str(archive.resolve())))
+    os.utime(archive / "first.pdf", (MODIFIED, MODIFIED))  # The second file counts as changed.
+    (texts / "letters/second.md").write_text("Out of date")
+
+    run = sunray("read", archive, "-o", texts, "--url", embedded.url)
+    assert (run.returncode, "Read 1 file(s)" in run.stderr, "1 done before" in run.stderr) == (0, True, True)
+    assert (texts / "letters/second.md").read_text() == "The second letter\n"
