@@ -97,6 +97,7 @@ def script(request, local_director):
     director.reset()
     yield director
     director.release()
+    director.reset()  # A service that starts before the next test takes its self-test from this script.
 
 
 @pytest.fixture(scope="session")

@@ -97,7 +97,7 @@ def open_image(source: SourceFile) -> ImageFile | None:
 
 
 def _stretch(image: Image.Image) -> tuple[float, float]:
-    """The factors, across and down, that make the pixels square. A standard fax has 204 to the inch across and 98 down."""
+    """The factors, across and down, that make the pixels square. A standard fax is 204 by 98 dpi."""
     across, down = map(float, image.info.get("dpi") or image.info.get("resolution") or (1, 1))
     if not (min(across, down) > 0 and _MIN_STRETCH < max(across, down) / min(across, down) < _MAX_STRETCH):
         return 1, 1

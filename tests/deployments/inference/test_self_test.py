@@ -1,4 +1,3 @@
-
 import pytest
 from ray import serve
 

@@ -1,38 +1,16 @@
 """Processes die and hang in the middle of a document."""
 
-import ctypes
 import json
-import os
 
 import psutil
 import pytest
 
 import serve_app.app
-from deployments.rasterizer.deployment import Rasterizer
 from tests.playback import Crash, grey_pdf
+from tests.serve_app.pipeline.fragile import CRASHES, HANGS, FragileRasterizer
 from tests.service import wait_until
 
 pytestmark = pytest.mark.ray
-
-CRASHES, HANGS = 37, 38  # The dpi at which page 2 does so.
-
-
-class FragileRasterizer(Rasterizer):
-    def _open(self, key, data):
-        return FragileFile(super()._open(key, data))
-
-
-class FragileFile:
-    def __init__(self, file):
-        self.file, self.page_count = file, file.page_count
-        self.check, self.is_pdf, self.is_locked = file.check, file.is_pdf, file.is_locked
-
-    def render(self, number, sizing, native_lines, words):
-        if (number, sizing.dpi) == (2, CRASHES):
-            os._exit(1)
-        if (number, sizing.dpi) == (2, HANGS):
-            ctypes.PyDLL(None).sleep(600)  # Holding the GIL, as MuPDF does.
-        return self.file.render(number, sizing, native_lines, words)
 
 
 @pytest.fixture(scope="module")

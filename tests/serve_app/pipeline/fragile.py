@@ -1,0 +1,26 @@
+"""A rasterizer that dies on demand. It is apart from its tests, which each new replica would otherwise import."""
+
+import ctypes
+import os
+
+from deployments.rasterizer.deployment import Rasterizer
+
+CRASHES, HANGS = 37, 38  # The dpi at which page 2 does so.
+
+
+class FragileRasterizer(Rasterizer):
+    def _open(self, key, data):
+        return FragileFile(super()._open(key, data))
+
+
+class FragileFile:
+    def __init__(self, file):
+        self.file, self.page_count = file, file.page_count
+        self.check, self.is_pdf, self.is_locked = file.check, file.is_pdf, file.is_locked
+
+    def render(self, number, sizing, native_lines, words):
+        if (number, sizing.dpi) == (2, CRASHES):
+            os._exit(1)
+        if (number, sizing.dpi) == (2, HANGS):
+            ctypes.PyDLL(None).sleep(600)  # Holding the GIL, as MuPDF does.
+        return self.file.render(number, sizing, native_lines, words)
