@@ -15,6 +15,8 @@ from tests import in_process
 from tests.playback import div, grey_pdf
 from tests.service import http_server, outcome
 
+pytestmark = pytest.mark.slow
+
 SURYA = "datalab-to/surya-ocr-2"
 TEXT = "line\u2028separator"
 

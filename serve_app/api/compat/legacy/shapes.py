@@ -23,7 +23,7 @@ class LineShape(Shape):
     text: str
 
 
-class OcrBlock(Shape):
+class SuryaBlock(Shape):
     label: str
     raw_label: str
     reading_order: int
@@ -75,7 +75,7 @@ class PageData(BaseModel):
 class Ocr(PageData):
     text: str
     text_lines: list[LineShape]
-    blocks: list[OcrBlock]
+    blocks: list[SuryaBlock]
 
 
 class Detection(PageData):
@@ -99,9 +99,9 @@ def ocr(page: Page) -> Ocr:
     )
 
 
-def _ocr_block(order: int, block: Block) -> OcrBlock:
+def _ocr_block(order: int, block: Block) -> SuryaBlock:
     skipped = block.label in UNREAD and not block.html
-    return OcrBlock.at(
+    return SuryaBlock.at(
         block.bbox,
         block.confidence,
         label=block.label,

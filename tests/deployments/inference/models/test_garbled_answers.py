@@ -17,6 +17,8 @@ from deployments.inference.models.model import CUT_OFF
 from deployments.inference.models.surya_answers import parse_block, parse_layout, parse_table
 from tests.answers import FRAGMENTS, WRITERS
 
+pytestmark = pytest.mark.slow
+
 PAGE = Raster(1, (640, 480), Pixels.of(Image.new("RGB", (64, 48))))
 EVERY_MODEL = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 garbage = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=30).map("".join)
