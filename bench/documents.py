@@ -111,8 +111,8 @@ def scanned(pdf: bytes) -> bytes:
     with pymupdf.open() as document:
         for index, image in enumerate(images(pdf, 300)):
             askew = image.convert("L").rotate(0.3 * (index % 5 - 2), fillcolor=255)
-            askew.point(lambda grey: 30 + grey * 0.84).save(sheet := io.BytesIO(), "PDF", resolution=300, quality=70)
-            document.insert_pdf(pymupdf.open(stream=sheet.getvalue()))
+            askew.point(lambda grey: 30 + grey * 0.84).save(page := io.BytesIO(), "PDF", resolution=300, quality=70)
+            document.insert_pdf(pymupdf.open(stream=page.getvalue()))
         return document.tobytes(no_new_id=True)
 
 

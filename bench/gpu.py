@@ -25,7 +25,7 @@ from deployments.core.markup.sanitize import sanitized
 from deployments.core.markup.text import to_text
 from deployments.inference.arguments import vllm_arguments, vllm_environment
 from deployments.inference.cards import installed_cards
-from deployments.inference.models import MODELS
+from deployments.inference.models import model_of
 from deployments.inference.models.surya import SURYA
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT
@@ -39,7 +39,7 @@ _FAILURES = (servers.FailedStart, RuntimeError, httpx.HTTPError, subprocess.Call
 
 
 @dataclass(frozen=True)
-class Reading:
+class TimedResult:
     texts: list[str]
     seconds: float
     warned: int | None = None
@@ -95,21 +95,21 @@ def measure(config_path: Path, pages: int, out: Path) -> Report:
         out.write_text(report.markdown())
         print(f"Measuring {name} ...", flush=True)
         try:
-            _, *readings = read_files([warm_up, *files.values()])
+            _, *results = read_files([warm_up, *files.values()])
         except _FAILURES as failure:
             report.failures[f"{name} failed"] = f"{failure}\n{getattr(failure, 'stderr', '')}"
             continue
-        for kind, truth, reading in zip(files, truths, readings, strict=True):
-            figures = {"pages_s": pages / reading.seconds, "cer": _cer(truth, reading.texts), "warned": reading.warned}
+        for kind, truth, result in zip(files, truths, results, strict=True):
+            figures = {"pages_s": pages / result.seconds, "cer": _cer(truth, result.texts), "warned": result.warned}
             report.rows.append({"reader": name, "pages": f"{pages} {kind}"} | figures)
     report.finished = True
     out.write_text(report.markdown())
     return report
 
 
-def _contenders(config: Config) -> Iterator[tuple[str, Callable[[list[bytes]], list[Reading]]]]:
+def _contenders(config: Config) -> Iterator[tuple[str, Callable[[list[bytes]], list[TimedResult]]]]:
     config = servers.with_args(config, engine="vllm", replicas=1, drafts="off", text_layer="never")
-    model = MODELS[_settings(config).model]
+    model = model_of(_settings(config))
     variants = {"no speculation": servers.with_args(config, {"speculative_config": None})}
     if prediction := model.vllm_arguments.get("speculative_config"):
         variants = {"multi-token prediction": servers.with_args(config, {"speculative_config": prediction})} | variants
@@ -127,18 +127,18 @@ def _settings(config: Config) -> Settings:
     return Settings(**config["applications"][0]["args"])
 
 
-def _with_sunray(config: Config, files: list[bytes]) -> list[Reading]:
-    readings = []
+def _with_sunray(config: Config, files: list[bytes]) -> list[TimedResult]:
+    results = []
     with servers.sunray(config) as server:
         for pdf in files:
             started = time.perf_counter()
             pages = read(server, pdf)
             texts = [" ".join(block["text"] for block in page["blocks"]) for page in pages]
-            readings.append(Reading(texts, time.perf_counter() - started, sum(bool(p["warnings"]) for p in pages)))
-    return readings
+            results.append(TimedResult(texts, time.perf_counter() - started, sum(bool(p["warnings"]) for p in pages)))
+    return results
 
 
-def _with_surya_s_client(config: Config, files: list[bytes]) -> list[Reading]:
+def _with_surya_s_client(config: Config, files: list[bytes]) -> list[TimedResult]:
     """The server has a replica's own arguments, and the client keeps it as full as it can be."""
     settings = _settings(config)
     card = next((installed.card for installed in installed_cards()), None) if settings.gpus else None
@@ -155,7 +155,7 @@ def _with_surya_s_client(config: Config, files: list[bytes]) -> list[Reading]:
             command = [_SURYA_PYTHON, Path(__file__).with_name("surya_client.py"), *paths]
             printed = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
     return [
-        Reading([" ".join(to_text(sanitized(html)) for html in page) for page in file["pages"]], file["seconds"])
+        TimedResult([" ".join(to_text(sanitized(html)) for html in page) for page in file["pages"]], file["seconds"])
         for file in json.loads(printed.splitlines()[-1])
     ]
 

@@ -68,7 +68,7 @@ spec:
               volumeMounts:
                 - &shm-mount {name: shm, mountPath: /dev/shm}
                 - &store-mount {name: store, mountPath: /home/sunray/store}
-              # Probes ask Ray, not /health: Serve mends a dead engine, and a new pod would not.
+              # Probes ask Ray, not /health: Serve fixes a dead engine, and a new pod would not.
               readinessProbe: &gcs
                 httpGet: {path: /api/gcs_healthz, port: 8265}
                 initialDelaySeconds: 15

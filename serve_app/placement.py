@@ -21,16 +21,25 @@ Options = dict[str, Any]
 # Left to itself, glibc gives each page's buffers back to the kernel, and faults them in again 4 KB at a time.
 HEAP_ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 
+_THREADS = 2  # For an embedded reader, which gets as many cores.
 _MAX_THREADS = 4  # For one embedded reader. Only recognition uses them, so further cores go to further replicas.
 _EMBEDDED_PAGES = 2  # One being read, and one waiting. Otherwise the replica idles until Serve polls it again.
 _DRAFTERS_PER_GPU = 8  # Laying out a page takes a core about as long as a GPU takes for several.
 _EMBEDDED_PER_RASTERIZER = 8  # OCR takes many times as long as rendering.
-_RASTERIZERS_PER_GPU = 2
+_RASTERIZERS_PER_GPU = 2  # So that one slow page does not leave the card idle.
 _RASTERIZER_PAGES = 32  # It renders one at a time. But Serve polls a full replica, which costs more than rendering.
 _TARGET_LOAD = 0.8  # Of a replica's pages. Above it Serve adds a replica, before pages have to wait.
 _SPARE_REQUESTS = 100  # Over twice `max_requests`, so that a full ingress can still refuse, and answer /health.
 _MAX_DRAIN_S = 6 * 3600  # For an ingress to finish its documents.
-_WAIT_FOR_NODES_S = 60
+_WAIT_FOR_NODES_S = 60  # To list their cards. It takes a new worker process on each.
+
+# Serve adds a replica when the present ones have this much work each:
+_TARGET_CPU_PAGES = 2  # One page in hand and one waiting.
+_TARGET_REQUEST_SHARE = 0.25  # Of an ingress's `max_requests`, well before it has to refuse any.
+
+# What replicas reserve of Ray's CPUs. It is less than they use, so that the whole service fits on two cores.
+_LIGHT_CPUS, _EMBEDDED_CPUS = 0.25, 0.5
+_HEAD_NODE = {"node:__internal_head__": 0.001}  # Any share of this resource places a replica there.
 
 _list_cards = ray.remote(num_cpus=0, max_retries=0)(installed_cards)
 
@@ -61,7 +70,8 @@ class Placement:
         if self.settings.replicas:
             return self.settings.replicas
         if not self._has_model:
-            return max(1, min(2, self.cpus), self.cpus // 2)  # One for every two CPUs, but two on a small machine.
+            small_machine = min(self.cpus, _THREADS)  # There, each core gets a replica.
+            return max(1, small_machine, self.cpus // _THREADS)
         each = self.settings.gpus
         if not each:
             return 1
@@ -85,7 +95,7 @@ class Placement:
     def threads(self) -> int:
         """For each embedded reader: twice its share of the cores, since only recognition uses all its threads."""
         if self._has_model or isinstance(self._replicas, Autoscaling):
-            return 2
+            return _THREADS
         return max(1, min(2 * self.cpus // self._replicas, self.cpus, _MAX_THREADS))
 
     def inference(self) -> Options:
@@ -93,7 +103,7 @@ class Placement:
             # Half its share of the CPUs, which leaves room for the rest however small the machine.
             share = self.cpus // self._replicas if isinstance(self._replicas, int) else self.threads
             actor = self._on_cpus(max(1, min(share, self.threads)) / 2) | self._heap
-            return self._options("Inference", self._replicas, self._pages_per_replica, actor, target=2)
+            return self._options("Inference", self._replicas, self._pages_per_replica, actor, target=_TARGET_CPU_PAGES)
         actor = {"num_cpus": 1, "num_gpus": self.settings.gpus, "accelerator_type": self.settings.accelerator_type}
         pages = self._pages_per_replica
         options = self._options("Inference", self._replicas, pages, actor | self._heap, target=_TARGET_LOAD * pages)
@@ -104,7 +114,9 @@ class Placement:
         drafting = self.settings.drafts != "off"  # Then every page passes through one.
         most = _max_replicas(self._replicas) * (_DRAFTERS_PER_GPU if drafting and self.settings.gpus else 1)
         replicas = self.settings.embedded_replicas or Autoscaling(min_replicas=int(drafting), max_replicas=most)
-        return self._options("Embedded", replicas, 1, self._on_cpus(0.5) | self._heap, target=2)
+        return self._options(
+            "Embedded", replicas, 1, self._on_cpus(_EMBEDDED_CPUS) | self._heap, target=_TARGET_CPU_PAGES
+        )
 
     def rasterizer(self) -> Options:
         most = _max_replicas(self._replicas)
@@ -113,15 +125,19 @@ class Placement:
         elif self.settings.gpus:
             most *= _RASTERIZERS_PER_GPU
         default = Autoscaling(max_replicas=most) if isinstance(self._replicas, Autoscaling) else most
-        actor = self._on_cpus(0.25) | self._heap
-        return self._options("Rasterizer", self.settings.rasterizers or default, _RASTERIZER_PAGES, actor, target=2)
+        actor = self._on_cpus(_LIGHT_CPUS) | self._heap
+        return self._options(
+            "Rasterizer", self.settings.rasterizers or default, _RASTERIZER_PAGES, actor, target=_TARGET_CPU_PAGES
+        )
 
     def ingress(self) -> Options:
         replicas, requests = self.settings.ingresses, self.settings.max_requests
         # Open requests are lost with their ingress. So a single one runs on the head node, which is never scaled away.
-        on_head = {"num_cpus": 0, "resources": {"node:__internal_head__": 0.001}}
-        actor = on_head if replicas == 1 else self._on_cpus(0.25)
-        options = self._options("Ingress", replicas, 2 * requests + _SPARE_REQUESTS, actor, target=requests / 4)
+        on_head = {"num_cpus": 0, "resources": _HEAD_NODE}
+        actor = on_head if replicas == 1 else self._on_cpus(_LIGHT_CPUS)
+        options = self._options(
+            "Ingress", replicas, 2 * requests + _SPARE_REQUESTS, actor, target=_TARGET_REQUEST_SHARE * requests
+        )
         return options | {"graceful_shutdown_timeout_s": _MAX_DRAIN_S}
 
     def _on_cpus(self, cpus: float) -> Options:

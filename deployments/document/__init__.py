@@ -1,4 +1,4 @@
-"""Pages to a document, whichever reader made them. Every format and API starts from what `assemble` returns."""
+"""Pages to a document, whichever reader made them. Every answer that is not streamed starts from `assemble`."""
 
 from collections.abc import Iterable
 

@@ -113,7 +113,7 @@ class ModelReader(Reader):
         return generation
 
     async def _batch(self, prompt: Prompt) -> Generation | Exception:
-        """A batch of one. The deployment puts `@serve.batch` in its place."""
+        """A batch of one. The deployment overrides it with `@serve.batch`, which is also called with one item."""
         [generation] = await prepare_batch(self._engine, [prompt])
         return generation
 

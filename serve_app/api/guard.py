@@ -16,7 +16,7 @@ from serve_app.pipeline.admission import Admission
 
 logger = logging.getLogger("ray.serve")
 
-_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")  # With no route for it, such a request gets its 404 or 405 without a key.
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")  # With no route for it, such a request gets its 404 without a key.
 
 
 class Guard:
@@ -33,8 +33,8 @@ class Guard:
         match, endpoint = _find_route(scope)
         api = self._apis.get(endpoint) or self._api_by_prefix(scope)
         scope[ERROR_SHAPE] = api.error_shape
-        is_open = is_public(endpoint) if match == Match.FULL else scope.get("method", "GET") in _SAFE_METHODS
-        if is_open:
+        is_safe = scope.get("method", "GET") in _SAFE_METHODS
+        if is_public(endpoint) or (is_safe and match == Match.NONE):
             return await self._app(scope, receive, send)
         return await self._guarded(api, scope, receive, send)
 

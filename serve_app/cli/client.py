@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import AsyncIterator, Callable
 from http import HTTPStatus
 from pathlib import Path
@@ -11,9 +12,7 @@ import httpx
 from tenacity import (
     AsyncRetrying,
     retry_if_exception_type,
-    retry_if_result,
     stop_after_attempt,
-    stop_after_delay,
     wait_fixed,
 )
 
@@ -70,38 +69,29 @@ class Client:
             raise Unusable(f"{url} is not a URL: {error}") from None
 
     async def wait_until_ready(self) -> None:
-        polling = AsyncRetrying(
-            retry=retry_if_result(bool),
-            wait=wait_fixed(_POLL_S),
-            stop=stop_after_delay(self._wait_s),
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-        )
-        problem: str | None = await polling(self._health_problem)
-        if problem:
-            raise Unusable(f"{self.http.base_url} is not ready after {self._wait_s:g} s (--wait): {problem}")
+        try:
+            await _while_busy(_POLL_S, time.monotonic() + self._wait_s)(self._check_health)
+        except Busy as problem:
+            raise Unusable(f"{self.http.base_url} is not ready after {self._wait_s:g} s (--wait): {problem}") from None
 
-    async def _health_problem(self) -> str | None:
+    async def _check_health(self) -> None:
         try:
             status = (await self.http.get("/health", timeout=_HEALTH_TIMEOUT_S)).status_code
         except httpx.TransportError as error:
-            return str(error) or type(error).__name__
-        return None if status == HTTPStatus.OK else f"its /health answers {status}"
+            raise Busy(str(error) or type(error).__name__) from None
+        if status != HTTPStatus.OK:
+            raise Busy(f"its /health answers {status}")
 
     async def read(self, source: Path, progress: Progress) -> Document:
         after_breaks = AsyncRetrying(
             retry=retry_if_exception_type(httpx.TransportError),
             stop=stop_after_attempt(_TRIES),
-            sleep=lambda _: self.wait_until_ready(),
+            sleep=lambda _: self.wait_until_ready(),  # The service may be restarting.
             reraise=True,
         )
-        while_busy = AsyncRetrying(
-            retry=retry_if_exception_type(Busy),
-            wait=wait_fixed(_BUSY_WAIT_S),
-            stop=stop_after_delay(self._wait_s),
-            reraise=True,
-        )
+        send = _while_busy(_BUSY_WAIT_S, time.monotonic() + self._wait_s).wraps(self._read_once)
         try:
-            return await after_breaks(while_busy.wraps(self._read_once), source, progress)
+            return await after_breaks(send, source, progress)
         except httpx.TransportError as error:
             raise Failure(f"The connection broke ({type(error).__name__}).") from None
 
@@ -121,6 +111,15 @@ class Client:
         if len(pages) < wanted:
             raise httpx.ReadError("The answer ended early.")
         return assemble(pages, self._options, model=unquote(response.headers["x-model"]), page_count=page_count)
+
+
+def _while_busy(pause_s: float, deadline: float) -> AsyncRetrying:
+    return AsyncRetrying(
+        retry=retry_if_exception_type(Busy),
+        wait=wait_fixed(pause_s),
+        stop=lambda _: time.monotonic() > deadline,
+        reraise=True,
+    )
 
 
 async def _lines(response: httpx.Response) -> AsyncIterator[bytearray]:

@@ -39,12 +39,14 @@ class Plan:
 def plan(paths: list[Path], out: Path | None, format: Format, options: Options, force: bool) -> Plan:
     if not out and len(paths) == 1 and not paths[0].is_dir():
         if format.needs_source and sys.stdout.isatty():
-            raise typer.BadParameter("A PDF cannot be printed. Give -o FOLDER, or redirect the output to a file.")
+            raise typer.BadParameter(
+                f"A {format.suffix} file cannot be printed. Give -o FOLDER, or redirect the output to a file."
+            )
         return Plan(tasks=[Task(paths[0], None)])
     out = out or DEFAULT_OUT
     source_folders = {realpath(path if path.is_dir() else path.parent) for path in paths}
     if format.needs_source and realpath(out) in source_folders:
-        raise typer.BadParameter("Searchable PDFs would take the originals' place. Give -o another folder.")
+        raise typer.BadParameter("The results would take the originals' place. Give -o another folder.")
     journal = Journal(out, options.model_dump(exclude_defaults=True))
     work = Plan(out, journal)
     names = _names(paths, out, work)

@@ -1,5 +1,6 @@
-"""Readings that outlast a request, and the service itself."""
+"""Jobs: readings that go on after their request has ended, and after a restart."""
 
+import asyncio
 import dataclasses
 from contextlib import aclosing
 
@@ -48,10 +49,11 @@ class Jobs:
     async def result(self, job: Job, format: Format) -> tuple[Document, bytes]:
         """The document of a job that is done, and the same exported."""
         pages = await self.records.pages(job)
-        upload = await self.runner.load(job, job.options) if format.needs_source else None
+        upload = await self.runner.load(job, job.options) if format.needs_source or format.needs_lines else None
         if upload and format.needs_lines:
             await self._add_lines(job, upload, pages)
-        document = assemble(pages, format.options(job.options), model=job.model, page_count=job.page_count)
+        options = format.options(job.options)
+        document = await asyncio.to_thread(assemble, pages, options, model=job.model, page_count=job.page_count)
         return document, await self._pipeline.export(document, format, upload)
 
     async def _add_lines(self, job: Job, upload: Upload, pages: list[Page]) -> None:

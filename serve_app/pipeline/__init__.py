@@ -50,9 +50,19 @@ class Pipeline:
         return Upload(key, stored, file, self.settings.with_defaults(options), numbers, prompt)
 
     async def document(self, upload: Upload) -> Document:
-        async with aclosing(self.pages(upload)) as results:
-            pages = [page async for page in results]
-        return assemble(pages, upload.options, model=self.reader.id, page_count=upload.file.page_count)
+        [document] = await self.documents(upload)
+        return document
+
+    async def documents(self, *uploads: Upload) -> list[Document]:
+        documents = []
+        async with aclosing(self.pages(*uploads)) as results:
+            for upload in uploads:
+                pages = [await anext(results) for _ in upload.numbers]
+                whole = partial(
+                    assemble, pages, upload.options, model=self.reader.id, page_count=upload.file.page_count
+                )
+                documents.append(await asyncio.to_thread(whole))
+        return documents
 
     def pages(self, *uploads: Upload) -> AsyncGenerator[Page]:
         """The pages in order, read side by side. Closing the generator stops those still being read."""

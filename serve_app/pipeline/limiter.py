@@ -9,7 +9,7 @@ from deployments.core.metrics import metrics
 
 T = TypeVar("T")
 
-_LOOK_AHEAD = 8  # Times the limit. While one page is slow, so many later ones may be read and held in memory.
+_LOOK_AHEAD = 8  # While one page is slow, later ones are read and held in memory, up to this multiple of the limit.
 
 
 class PageLimiter:

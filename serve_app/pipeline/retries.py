@@ -41,11 +41,11 @@ class Retries:
     async def run(self, work: Callable[[], Awaitable[T]]) -> T:
         tries = (self._shared, self._shared, self._isolated, self._exclusive)
         started = 0.0
-        for number, admission in enumerate(tries, 1):
-            if admission == self._exclusive and time.monotonic() - started > _MAX_EXCLUSIVE_S:
+        for number, kind in enumerate(tries, 1):
+            if kind == self._exclusive and time.monotonic() - started > _MAX_EXCLUSIVE_S:
                 break
             try:
-                async with admission(), asyncio.timeout(self._seconds):
+                async with kind(), asyncio.timeout(self._seconds):
                     started = time.monotonic()
                     return await work()
             except TimeoutError:

@@ -60,7 +60,7 @@ class PageRouter:
 
     async def _read_after_pre_pass(self, raster: Ref, request: PageRequest, wanted: PrePassRequest) -> Page:
         found = await self._workers.pre_pass(raster, wanted)
-        if found.final and found.page:
+        if found.final and found.page and request.prompt is None:
             return found.page
         request = dataclasses.replace(request, rotation=found.rotation, draft_source=found.draft_source)
         return found.complete(await self._workers.read(raster, request), wanted)

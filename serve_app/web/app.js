@@ -17,16 +17,16 @@ async function read(file) {
   try {
     const job = await submit(file, $("pictures").checked, signal);
     mine.id = job.id;
-    let doubtful = 0;
+    let warned = 0;
     for (let number = 1; number <= job.page_count; number++) {
       $("status").textContent = `${file.name}: reading page ${number} of ${job.page_count}`;
       const page = await whenRead(job.id, number, signal);
-      doubtful += Boolean(page.error || page.warnings.length);
+      warned += Boolean(page.error || page.warnings.length);
       $("pages").append(pageView(page, `v1/jobs/${job.id}/pages/${number}/image`));
       $("progress").value = number / job.page_count;
     }
     while (!(await hasEnded(job.id, signal))) await pause();
-    $("status").textContent = `${file.name}: ${job.page_count} page(s)${doubtful ? `, ${doubtful} in doubt` : ""}`;
+    $("status").textContent = `${file.name}: ${job.page_count} page(s)${warned ? `, ${warned} in doubt` : ""}`;
     $("downloads").hidden = false;
   } catch (error) {
     if (signal.aborted) return;

@@ -20,8 +20,8 @@ from deployments.inference.engines import Interrupted
 from deployments.inference.models import model_of
 from deployments.settings import Remote, Settings
 
-_PASSING_STATUSES = {408, 429, 500, 502, 503, 504}  # Worth another try.
-_CODES = dict.fromkeys((400, 422), "invalid_request") | dict.fromkeys((429, 502, 503), "unavailable")
+_TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}  # Worth another try.
+_CODES = {400: "invalid_request", 422: "invalid_request", 429: "unavailable", 502: "unavailable", 503: "unavailable"}
 _FIRST_WAIT_S, _MAX_WAIT_S = 0.5, 30  # Between tries. Each wait is twice the last.
 _CONNECT_TIMEOUT_S = 5
 _MAX_QUOTED = 500  # Characters of the server's error, which may be a whole page of HTML.
@@ -96,7 +96,7 @@ class RemoteEngine:
 
     async def _send(self, body: bytes) -> httpx.Response:
         backoff = AsyncRetrying(
-            retry=retry_if_exception(_may_pass),
+            retry=retry_if_exception(_is_transient),
             wait=wait_exponential(multiplier=_FIRST_WAIT_S, max=_MAX_WAIT_S),
             stop=stop_after_attempt(self._retries + 1),
             reraise=True,
@@ -121,9 +121,9 @@ class RemoteEngine:
         pass
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     if isinstance(error, httpx.HTTPStatusError):
-        return error.response.status_code in _PASSING_STATUSES
+        return error.response.status_code in _TRANSIENT_STATUSES
     return isinstance(error, httpx.TransportError)
 
 

@@ -12,6 +12,7 @@ from deployments.core.chat import Delta
 from deployments.errors import Refusal
 from deployments.export.markdown import page_markdown
 from deployments.options import Options, check_page_count
+from deployments.results import Page
 from serve_app.api.adapter import Api, Service, public
 from serve_app.api.compat.openai import completion
 from serve_app.api.compat.openai.request import ChatRequest, ImagePart
@@ -79,7 +80,14 @@ async def _as_pipeline(pipeline: Pipeline, request: ChatRequest, password: str |
         raise Refusal("unsupported_option", "`sunray` answers in Markdown, with no `logprobs` or `response_format`.")
     if not request.files:
         raise Refusal("invalid_request", "`sunray` reads files: send an `image_url` or a `file` part.")
-    return _markdown(pipeline, await _accept(pipeline, request, Options(), password))
+    uploads = await _accept(pipeline, request, Options(), password)
+    return _markdown(pipeline.pages(*uploads) if request.stream else _assembled_pages(pipeline, uploads))
+
+
+async def _assembled_pages(pipeline: Pipeline, uploads: list[Upload]) -> AsyncGenerator[Page]:
+    for document in await pipeline.documents(*uploads):
+        for page in document.pages:
+            yield page
 
 
 async def _accept(pipeline: Pipeline, request: ChatRequest, options: Options, password: str | None) -> list[Upload]:
@@ -92,10 +100,10 @@ async def _accept(pipeline: Pipeline, request: ChatRequest, options: Options, pa
     return uploads
 
 
-async def _markdown(pipeline: Pipeline, uploads: list[Upload]) -> AsyncGenerator[Delta]:
+async def _markdown(pages: AsyncGenerator[Page]) -> AsyncGenerator[Delta]:
     """A delta for each page. Failed pages are held back until one is read: if none is, that is an error."""
     held, gap, any_read = "", "", False
-    async with aclosing(pipeline.pages(*uploads)) as pages:
+    async with aclosing(pages):
         async for page in pages:
             if text := page_markdown(page):
                 held, gap = held + gap + text, "\n\n"
