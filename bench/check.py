@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from deployments.core.raster import Raster
+from deployments.core.raster import Extras, Raster
 from deployments.core.sizing import Sizing
 from deployments.inference.checks import cross_check
 from deployments.inference.checks.evidence import is_copied, sound_words
@@ -83,7 +83,7 @@ def _checked(file: File, number: int, sizing: Sizing, blocks: list[Block]) -> tu
         started = time.process_time()
         _ = file.render(number, sizing).marks
         without.append((drawn := time.process_time()) - started)
-        raster = file.render(number, sizing, words=True)
+        raster = file.render(number, sizing, Extras(words=True))
         _, warnings = raster.marks, cross_check(blocks, raster)
         with_check.append(time.process_time() - drawn)
     return raster, warnings, 1000 * (min(with_check) - min(without))

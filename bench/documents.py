@@ -9,6 +9,7 @@ from pathlib import Path
 import pymupdf
 from PIL import Image
 
+from deployments.core.raster import Extras
 from deployments.core.sizing import Sizing
 from deployments.rasterizer.files import open_file
 
@@ -145,7 +146,9 @@ def write_samples(folder: Path) -> list[Path]:
 def write_calibration(files: Sequence[tuple[bytes, int]], sizing: Sizing, most: int, folder: Path) -> list[Path]:
     """Pages as the model would see them, each with its text layer beside it."""
     opened = (open_file(memoryview(data)) for data, _ in files)
-    rasters = (file.render(index + 1, sizing, native_lines=True) for file in opened for index in range(file.page_count))
+    rasters = (
+        file.render(index + 1, sizing, Extras(native_lines=True)) for file in opened for index in range(file.page_count)
+    )
     for index, raster in enumerate(islice(rasters, most)):
         raster.pixels.image().save(folder / f"{index}.png")
         (folder / f"{index}.txt").write_text(" ".join(line.text for line in raster.native_lines), encoding="utf-8")

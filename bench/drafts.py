@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from bench import documents
 from bench.report import Row
 from deployments.core.chat import Delta, Prompt
-from deployments.core.raster import Raster
+from deployments.core.raster import Extras, Raster
 from deployments.embedded.page import PageReader
 from deployments.inference.engines.vllm import VllmEngine
 from deployments.inference.models.granite import GRANITE_DOCLING
@@ -69,7 +69,7 @@ class Contender:
 
 
 def _page(data: bytes, number: int = 1) -> Raster:
-    return open_file(memoryview(data)).render(number, GRANITE_DOCLING.sizing, native_lines=True)
+    return open_file(memoryview(data)).render(number, GRANITE_DOCLING.sizing, Extras(native_lines=True))
 
 
 async def measure(files: dict[str, bytes], only_alone: bool) -> tuple[list[Row], list[Row]]:

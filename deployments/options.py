@@ -67,6 +67,18 @@ class Options(BaseModel):
         default=None,
         description="Turn sideways and upside-down pages upright for the model. The embedded engine always does.",
     )
+    languages: str | None = Field(
+        default=None,
+        pattern=r"^ *[A-Za-z_]{3,24}( *[,+] *[A-Za-z_]{3,24}){0,7} *$",
+        description="Tesseract's names for the languages of a scan, as in `rus,hin`. For the embedded reader, "
+        "which by default chooses among those that are installed.",
+    )
+    links: bool = Field(default=False, description="Keep the targets of a PDF's `http`, `https` and `mailto` links.")
+    comments: bool = Field(default=False, description="Also return the text of a PDF's notes.")
+
+    @property
+    def language_names(self) -> list[str]:
+        return list(dict.fromkeys(re.findall(r"\w+", (self.languages or "").lower())))
 
     @property
     def wants_lines(self) -> bool:

@@ -1,5 +1,6 @@
 """What a reading returns. Pages count from 1; boxes are in pixels of the page, from its top left."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -28,6 +29,17 @@ Label = Literal[
 FIGURES: set[Label] = {"ChemicalBlock", "Diagram", "Figure", "Picture"}
 HEADERS_AND_FOOTERS: set[Label] = {"PageHeader", "PageFooter"}
 
+# A page's number, or a margin's line numbers. A bare number of four digits or more may be a year or an invoice's.
+_NUMBERING = re.compile(
+    r"""[\W_]* (?: \d{1,3} | [ivx]{1,7} | [a-z]-\d{1,3}
+    | (?:p|pg|page|pagina|página|seite|стр|страница|第)\.?\s* \d{1,5} \s*[页頁]?
+      (?:\s*[^\d\s]{1,4}\s* \d{1,5} \s*[页頁]?)?
+    | (?:\d{1,5}\n){3,} \d{1,5}
+    | \d{1,4} \s*(?:/|of|de|von|sur|di|из)\s* \d{1,4}
+    ) [\W_]*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
 
 class Cell(BaseModel):
     row: int = Field(description="An index into `rows`.")
@@ -49,9 +61,10 @@ class Picture(BaseModel):
 class Block(BaseModel):
     label: Label
     bbox: Box = Field(description="`[x0, y0, x1, y1]` in pixels of the page.")
-    html: str = Field(description="Sanitised HTML, with LaTeX in `<math>`.")
+    html: str = Field(description="Sanitised HTML, with LaTeX in `<math>`. It has links only if they were asked for.")
     text: str
     markdown: str = Field(default="", exclude=True)  # Kept only to build the page's Markdown from.
+    is_running: bool = Field(default=False, exclude=True)  # Other pages repeat it.
     confidence: float | None = Field(description="From 0 to 1; null where no text was read.")
     table: TableGeometry | None = Field(
         default=None,
@@ -63,6 +76,11 @@ class Block(BaseModel):
         exclude_if=lambda picture: picture is None,
         description="On figures, when `pictures` were asked for.",
     )
+
+    @property
+    def is_furniture(self) -> bool:
+        """Whether it is a header or footer, and there is evidence that the text loses nothing without it."""
+        return self.label in HEADERS_AND_FOOTERS and (self.is_running or bool(_NUMBERING.fullmatch(self.text)))
 
 
 class TextLine(BaseModel):
@@ -92,8 +110,8 @@ class Page(BaseModel):
 
     @property
     def body(self) -> list[Block]:
-        """The blocks without running headers and footers."""
-        return [block for block in self.blocks if block.label not in HEADERS_AND_FOOTERS]
+        """The blocks without page numbers and running headers and footers."""
+        return [block for block in self.blocks if not block.is_furniture]
 
     def write_markdown(self) -> None:
         self.markdown = "\n\n".join(filter(None, (block.markdown for block in self.body)))

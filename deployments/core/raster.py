@@ -6,7 +6,7 @@ import uuid
 import zlib
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from deployments.core.strokes import Strokes, count_strokes
 from deployments.results import Box
 
 Corners = NDArray[np.float64]
+Style = Literal["", "sup", "sub", "del"]  # Of one character, as HTML names it.
 
 GRID_CELL = 4  # In pixels, for the coarse masks that say where text is or is covered.
 
@@ -53,11 +54,21 @@ class Pixels:
 
     def image(self) -> Image.Image:
         """In RGB."""
-        return Image.fromarray(self.array[:, :, 0]).convert("RGB") if self.is_grey else Image.fromarray(self.array)
+        return self.view().convert("RGB") if self.is_grey else self.view()
+
+    def view(self) -> Image.Image:
+        """Grey stays grey, which needs no copy."""
+        return Image.fromarray(self.array[:, :, 0] if self.is_grey else self.array)
 
     @property
     def is_grey(self) -> bool:
         return self.array.shape[2] == 1
+
+
+class Font(NamedTuple):
+    id: str  # Differs for every font of every file.
+    is_bold: bool
+    is_monospace: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +79,9 @@ class Line:
     confidence: float
     corners: Corners  # Clockwise, from the top left as a reader of this line would see it.
     places: list[float]  # For each character but spaces, how far along the line it is, from 0 to 1.
-    font: str = ""
+    styles: tuple[Style, ...] = ()  # For the same characters. Empty if all are plain.
+    font: Font | None = None  # The commonest in a native line.
+    is_field: bool = False  # It is the value of a form's field.
 
     @property
     def length(self) -> float:
@@ -98,6 +111,30 @@ class Words:
         return Words(self.texts, np.array(boxes, np.float32), self.lines)
 
 
+class Link(NamedTuple):
+    box: Box  # In the page's `size`.
+    url: str
+    text: str  # What is printed under it.
+    preceding: str  # What is printed just before, which tells it from the same words elsewhere.
+
+
+class Comment(NamedTuple):
+    box: Box  # In the page's `size`.
+    text: str
+
+
+class Extras(NamedTuple):
+    """Which of these fields of a `Raster` to fill, if the file has them."""
+
+    native_lines: bool = False
+    words: bool = False
+    links: bool = False
+    comments: bool = False
+
+
+NO_EXTRAS = Extras()
+
+
 @dataclass(frozen=True)
 class Raster:
     """One page. Results are measured in its `size`, while `pixels` has the size that the model wants."""
@@ -109,6 +146,8 @@ class Raster:
     zoom: tuple[float, float] = (1, 1)  # Across and down. Above 1 for a tiny page, or for a fax's oblong pixels.
     native_lines: list[Line] = field(default_factory=list)  # A PDF's own text, if that was asked for.
     words: Words | None = None  # The same text in less detail, which is far quicker to get.
+    links: list[Link] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
 
     @property
     def frame(self) -> Box:

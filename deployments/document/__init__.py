@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 
+from deployments.document.furniture import leave_out_running_text
 from deployments.options import Options
 from deployments.results import Document, Page
 
 
 def assemble(pages: Iterable[Page], options: Options, *, model: str, page_count: int) -> Document:
     """`pages` are the chosen ones, in order. `page_count` is the whole file's."""
-    return Document(model=model, page_count=page_count, pages=[as_asked(page, options) for page in pages])
+    document = Document(model=model, page_count=page_count, pages=[as_asked(page, options) for page in pages])
+    leave_out_running_text(document.pages)
+    return document
 
 
 def as_asked(page: Page, options: Options) -> Page:

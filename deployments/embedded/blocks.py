@@ -1,21 +1,25 @@
 """From the lines of a page to its blocks."""
 
-import html
 import math
 from itertools import groupby
 from statistics import fmean, median
 
-from deployments.core.geometry import area, widen
-from deployments.core.markup.lists import BULLETS
+from deployments.core.geometry import area, place, widen
 from deployments.core.markup.sanitize import element
 from deployments.core.page_result import PageResult, make_block, table_geometry
 from deployments.core.raster import Line, Raster
+from deployments.embedded import code
 from deployments.embedded.deskew import UNITS_PER_POINT, DeskewedPage
+from deployments.embedded.directions import Group, by_direction
 from deployments.embedded.layout import Region, find_regions
+from deployments.embedded.margins import with_drop_caps, without_line_numbers
+from deployments.embedded.marks import with_marks
 from deployments.embedded.postprocess import postprocess
-from deployments.embedded.prose import Prose, merge_rows
-from deployments.embedded.spans import Span, group_rows
-from deployments.embedded.table import Table
+from deployments.embedded.prose import Prose
+from deployments.embedded.rules import find_rules
+from deployments.embedded.spans import Span, group_rows, merge_rows
+from deployments.embedded.tables.cells import Table
+from deployments.embedded.watermarks import without_watermarks
 from deployments.embedded.xy_cut import reading_order
 from deployments.options import Options
 from deployments.results import Block
@@ -25,65 +29,87 @@ _H1_SIZE = 1.45  # Times the body's type. A title is larger than this, and a sec
 
 def lay_out(raster: Raster, lines: list[Line], options: Options) -> tuple[PageResult, list[Line]]:
     """The blocks, and the lines again in reading order."""
-    result = PageResult()
-    if not lines:
-        return result, []
-    deskewed = DeskewedPage(raster, lines)
-    prose, body_size = Prose(deskewed.spans), _type_size(deskewed.spans)
-    ordered = reading_order(postprocess(find_regions(deskewed), deskewed))
-    for listed, run in groupby(ordered, _is_item):
-        regions = list(run)
-        if listed:
-            result.blocks.append(_list_block(regions, deskewed, prose))
-        else:
-            result.blocks += [_block(region, deskewed, prose, body_size, options) for region in regions]
+    level, watermarks = without_watermarks(lines)
+    groups, slanted = by_direction(level)
+    result, in_order = PageResult(), list[Line]()
+    for group in groups:
+        layout = _Layout(raster, group, options)
+        _insert(result.blocks, layout.blocks())
+        in_order += layout.lines()
+    for line in watermarks + slanted:  # Last, where they break no sentence.
+        box = place([*line.corners.min(axis=0), *line.corners.max(axis=0)], raster.pixels.size, raster.frame)
+        result.blocks.append(make_block("Text", box, element("p", line.text), line.confidence))
     if options.mode == "lines":
         result.blocks = []
     elif options.mode == "layout":
         result.blocks = [block.model_copy(update={"html": "", "text": "", "markdown": ""}) for block in result.blocks]
     elif any(block.label == "Equation" for block in result.blocks):
         result.warnings.append("The embedded reader does not read maths: the equations are given as loose characters.")
-    line_of = dict(zip(deskewed.spans, lines, strict=True))
-    rows = (row for region in ordered for row in group_rows(region.spans))
-    return result, [line_of[span] for row in rows for span in row]
+    return result, in_order + watermarks + slanted
 
 
-def _is_item(region: Region) -> bool:
-    if region.label == "Text":
-        return merge_rows(region.spans)[0].text[0] in BULLETS
-    return region.label == "ListGroup"
+def _insert(blocks: list[Block], added: list[Block]) -> None:
+    """After the last block that begins above them, and before any footer."""
+    top = min((block.bbox[1] for block in added), default=0)
+    above = [index for index, block in enumerate(blocks, 1) if block.bbox[1] <= top and block.label != "PageFooter"]
+    index = max(above, default=0)
+    blocks[index:index] = added
 
 
-def _list_block(items: list[Region], deskewed: DeskewedPage, prose: Prose) -> Block:
-    whole = Region("ListGroup", [span for item in items for span in item.spans])
-    return _placed(whole, deskewed, prose.listing([merge_rows(item.spans) for item in items]))
+class _Layout:
+    """Of lines that run in one direction."""
 
+    def __init__(self, raster: Raster, group: Group, options: Options) -> None:
+        self._page = page = DeskewedPage(raster, group.lines, group.angle)
+        self._options, rules = options, find_rules(page)
+        spans, line_numbers = without_line_numbers(with_drop_caps(page.spans))
+        spans = with_marks(page, spans)
+        regions = postprocess(find_regions(page, spans, rules), page, rules)
+        self._regions = reading_order(regions) + [Region("PageFooter", numbers) for numbers in line_numbers]
+        rows = (row for region in self._regions for row in group_rows(region.spans))
+        self._spans = [span for row in rows for span in row]
+        self._prose, self._body_size = Prose(self._spans), _type_size(self._spans)
 
-def _block(region: Region, deskewed: DeskewedPage, prose: Prose, body_size: float, options: Options) -> Block:
-    if region.label == "Table":
-        table = Table(region)
-        block = _placed(region, deskewed, table.html(prose))
-        if options.table_geometry:
-            block.table = table_geometry([*map(deskewed.on_page, table.rows)], [*map(deskewed.on_page, table.columns)])
+    def lines(self) -> list[Line]:
+        return [line for span in self._spans for line in span.lines]
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        for is_list, run in groupby(self._regions, lambda region: region.label == "ListGroup"):
+            regions = list(run)
+            blocks += [self._list(regions)] if is_list else map(self._block, regions)
+        return blocks
+
+    def _list(self, items: list[Region]) -> Block:
+        whole = Region("ListGroup", [span for item in items for span in item.spans])
+        return self._placed(whole, self._prose.listing([merge_rows(item.spans) for item in items]))
+
+    def _block(self, region: Region) -> Block:
+        if region.label == "Table":
+            return self._table(region)
+        if region.label == "Code":
+            return self._placed(region, code.listing(region.spans))
+        lines = merge_rows(region.spans)
+        if region.label == "SectionHeader":
+            tag = "h1" if _type_size(region.spans) > _H1_SIZE * self._body_size else "h2"
+            return self._placed(region, f"<{tag}>{self._prose.unwrap(lines)}</{tag}>")
+        if region.label in ("Picture", "Equation", "PageHeader", "PageFooter"):
+            return self._placed(region, f"<p>{'<br>'.join(self._prose.unwrap([line]) for line in lines)}</p>")
+        return self._placed(region, self._prose.paragraph(lines))
+
+    def _table(self, region: Region) -> Block:
+        table, on_page = Table(region), self._page.on_page
+        block = self._placed(region, table.html(self._prose))
+        if self._options.table_geometry:
+            block.table = table_geometry([*map(on_page, table.rows)], [*map(on_page, table.columns)])
         return block
-    lines = merge_rows(region.spans)
-    if region.label == "SectionHeader":
-        large = _type_size(region.spans) > _H1_SIZE * body_size
-        return _placed(region, deskewed, element("h1" if large else "h2", prose.unwrap(lines)))
-    if region.label in ("Picture", "Equation"):
-        return _placed(region, deskewed, f"<p>{'<br>'.join(html.escape(line.text) for line in lines)}</p>")
-    return _placed(region, deskewed, prose.paragraph(lines))
 
-
-def _placed(region: Region, deskewed: DeskewedPage, markup: str) -> Block:
-    bbox = deskewed.on_page(widen(region.box, UNITS_PER_POINT))
-    return make_block(region.label, bbox, markup, _confidence(region.spans))
+    def _placed(self, region: Region, markup: str) -> Block:
+        confidence = fmean([span.confidence for span in region.spans], [len(span.text) for span in region.spans])
+        return make_block(region.label, self._page.on_page(widen(region.box, UNITS_PER_POINT)), markup, confidence)
 
 
 def _type_size(spans: list[Span]) -> float:
-    """From the area of a character, since a line's height also depends on which letters are in it."""
-    return median(math.sqrt(area(span.box) / len(span.text)) for span in spans for _ in span.text)
-
-
-def _confidence(spans: list[Span]) -> float:
-    return fmean([span.confidence for span in spans], [len(span.text) for span in spans])
+    """OCR's is taken from the area of a character, since its line's height depends on which letters are in it."""
+    sizes = [span.height if span.font else math.sqrt(2 * area(span.box) / len(span.text)) for span in spans]
+    return median(size for size, span in zip(sizes, spans, strict=True) for _ in span.text)

@@ -9,30 +9,32 @@ from PIL import Image
 
 from deployments.core.geometry import place
 from deployments.core.raster import Line, Raster
-from deployments.embedded.ocr import reading_angle
 from deployments.embedded.spans import Span
 from deployments.results import Box
 
 UNITS_PER_POINT = 4  # Boxes are whole numbers, so they need a finer unit than the point.
 
 _AREA = 612 * 792 * UNITS_PER_POINT**2  # US Letter.
-_UNITS_PER_PIXEL = 2  # Of the image that the layout model is given.
+UNITS_PER_PIXEL = 2  # Of `grey`, in which rules and marks are looked for.
 _TEXT_HEIGHT = 0.72  # The share of a line's box that its letters fill. The rest overlaps the lines around it.
 
 
 class DeskewedPage:
-    def __init__(self, raster: Raster, lines: list[Line]) -> None:
+    def __init__(self, raster: Raster, lines: list[Line], angle: float) -> None:
         self._raster = raster
-        angle = reading_angle(lines)
         scale = math.sqrt(_AREA / math.prod(raster.pixels.size))
-        width, height = (math.ceil(side * scale / _UNITS_PER_PIXEL) for side in raster.pixels.size)
-        small = Image.fromarray(cv2.resize(raster.pixels.array, (width, height), interpolation=cv2.INTER_AREA))
-        small = small.convert("L")  # The layout model sees no colour.
-        self.image = small.rotate(math.degrees(angle), Image.Resampling.BILINEAR, expand=True, fillcolor="white")
-        self.size = _UNITS_PER_PIXEL * self.image.width, _UNITS_PER_PIXEL * self.image.height
+        width, height = (math.ceil(side * scale / UNITS_PER_PIXEL) for side in raster.pixels.size)
+        grey = raster.pixels.array if raster.pixels.is_grey else cv2.cvtColor(raster.pixels.array, cv2.COLOR_RGB2GRAY)
+        # Bilinear scaling is far quicker, and skips no pixel while it shrinks by half or less.
+        way = cv2.INTER_LINEAR if 2 * width >= raster.pixels.size[0] else cv2.INTER_AREA
+        small = Image.fromarray(cv2.resize(grey, (width, height), interpolation=way))
+        image = small.rotate(math.degrees(angle), Image.Resampling.BILINEAR, expand=True, fillcolor="white")
+        self.grey: NDArray[np.uint8] = np.asarray(image)
+        self.size = UNITS_PER_PIXEL * image.width, UNITS_PER_PIXEL * image.height
         self._matrix = scale * np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
         self._shift = np.divide(self.size, 2) - np.divide(raster.pixels.size, 2) @ self._matrix
         self.spans = [self._span(line) for line in lines]
+        self.line_height = float(np.median([span.height for span in self.spans]))
 
     def on_page(self, box: Box) -> Box:
         """Where a box lies on the page as it was sent."""
@@ -45,8 +47,8 @@ class DeskewedPage:
         start, end = (corners[0] + corners[3]) / 2, (corners[1] + corners[2]) / 2
         across = (corners[3] - corners[0]) * (_TEXT_HEIGHT / 2)
         box = _bounds(np.array([start - across, start + across, end - across, end + across]))
-        places = [start[0] + share * (end[0] - start[0]) for share in line.places]
-        return Span(line.text, box, line.confidence, places)
+        places = (start[0] + np.multiply(line.places, end[0] - start[0])).tolist()
+        return Span(line.text, box, line.confidence, places, line.styles, line.font, line.is_field, (line,))
 
 
 def _bounds(points: NDArray[np.floating]) -> Box:

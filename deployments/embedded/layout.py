@@ -3,16 +3,20 @@
 The model decides where a line belongs, but text never passes through it, so it cannot lose or garble any.
 """
 
-import io
+import math
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
+import numpy as np
 import pymupdf
-import pymupdf.layout
+from pymupdf.layout import DocumentLayoutAnalyzer
 
-from deployments.core.geometry import area, lies_mostly_in, union
+from deployments.core.direction import is_unspaced
+from deployments.core.geometry import union
 from deployments.embedded.deskew import UNITS_PER_POINT, DeskewedPage
-from deployments.embedded.spans import Span
+from deployments.embedded.rules import NO_RULES, Rules
+from deployments.embedded.spans import Span, group_rows
 from deployments.results import Box, Label
 
 _LABELS: dict[str, Label] = {
@@ -27,61 +31,122 @@ _LABELS: dict[str, Label] = {
     "table": "Table",
     "title": "SectionHeader",
 }
-
-
 _DESCENT = 0.22  # The share of a span's height that lies below its baseline.
+_MAX_SPANS = 400  # At once. The model's time grows with their square, so a denser page goes in bands.
+_MAX_RULES = 400  # For the same reason. A page with more has a drawing on it.
 
 
 @dataclass(eq=False)
 class Region:
     label: Label
     spans: list[Span]
-    row_lines: list[int] = field(default_factory=list)  # The boundaries inside a table.
+    row_lines: list[int] = field(default_factory=list)  # The model's boundaries inside a table.
     column_lines: list[int] = field(default_factory=list)
+    rules: Rules = NO_RULES  # Those that are drawn in a table.
 
     @property
     def box(self) -> Box:
         return union(span.box for span in self.spans)
 
 
-def find_regions(deskewed: DeskewedPage) -> list[Region]:
+@cache
+def _model() -> Any:
+    """The variant that goes by the text and the rules. The one that also sees the pixels takes four times as long."""
+    return DocumentLayoutAnalyzer.get_model(feature_set_name="rf", use_sort=False)
+
+
+def find_regions(page: DeskewedPage, spans: list[Span], rules: Rules) -> list[Region]:
+    regions: list[Region] = []
+    for band in _bands(spans):
+        found = _regions_in(page, band, rules if len(band) == len(spans) else rules.within(_box(band)))
+        regions = _with_tables_joined(regions, found)
+    return regions
+
+
+def _box(spans: list[Span]) -> Box:
+    return union(span.box for span in spans)
+
+
+def _bands(spans: list[Span]) -> list[list[Span]]:
+    size = len(spans) / math.ceil(len(spans) / _MAX_SPANS or 1)
+    bands: list[list[Span]] = []
+    for row in group_rows(spans):
+        for start in range(0, len(row), _MAX_SPANS):
+            if not bands or len(bands[-1]) >= size:
+                bands.append([])
+            bands[-1] += row[start : start + _MAX_SPANS]
+    return bands
+
+
+def _with_tables_joined(above: list[Region], below: list[Region]) -> list[Region]:
+    """A table that ends one band and one that opens the next are the same."""
+    bottom, top = max((r.box[3] for r in above), default=0), min((r.box[1] for r in below), default=0)
+    ending = [
+        region for region in above if region.label == "Table" and region.box[3] >= bottom - region.spans[0].height
+    ]
+    rest = []
+    for region in below:
+        x0, y0, x1, _ = region.box
+        opens = region.label == "Table" and y0 <= top + region.spans[0].height
+        if opens and (table := next((t for t in ending if t.box[0] < x1 and x0 < t.box[2]), None)):
+            table.row_lines += [(table.box[3] + y0) // 2, *region.row_lines]
+            table.column_lines = max(table.column_lines, region.column_lines, key=len)
+            table.spans += region.spans
+        else:
+            rest.append(region)
+    return above + rest
+
+
+def _regions_in(page: DeskewedPage, spans: list[Span], rules: Rules) -> list[Region]:
     with pymupdf.open() as document:
-        page = _typeset(document, deskewed)
-        page.get_layout(return_raw=True)
-        regions = dict(map(_region, page.layout_information))
-    pymupdf.TOOLS.store_shrink(100)  # Otherwise MuPDF keeps hundreds of megabytes of images that never come again.
-    strays = []
-    for span in deskewed.spans:
-        if homes := [box for box in regions if lies_mostly_in(span.box, box)]:
-            regions[min(homes, key=area)].spans.append(span)
+        groups = _model().predict(_typeset(document, page, spans, rules), return_raw=True)
+    found = sorted(map(_region, groups), key=lambda pair: (pair[0][2] - pair[0][0]) * (pair[0][3] - pair[0][1]))
+    boxes, strays = np.array([box for box, _ in found]).reshape(-1, 4), []
+    for span in spans:
+        overlaps = (
+            (np.minimum(boxes[:, 2:], span.box[2:]) - np.maximum(boxes[:, :2], span.box[:2])).clip(0).prod(axis=1)
+        )
+        if len(homes := np.flatnonzero(2 * overlaps >= span.width * span.height)):
+            found[homes[0]][1].spans.append(span)  # The smallest that holds most of it.
         else:
             strays.append(Region("Text", [span]))
-    return [region for region in [*regions.values(), *strays] if region.spans]
+    return [region for _, region in found if region.spans] + strays
 
 
-def _typeset(document: pymupdf.Document, deskewed: DeskewedPage) -> pymupdf.Page:
-    """A PDF page of the image, with invisible text that has the place and shape of each line."""
-    width, height = (side / UNITS_PER_POINT for side in deskewed.size)
-    page = document.new_page(width=width, height=height)
-    # The model lists the page's images, and MuPDF would first make a PNG of any that is not a JPEG.
-    deskewed.image.save(jpeg := io.BytesIO(), "JPEG", quality=100)
-    page.insert_image(page.rect, stream=jpeg, keep_proportion=False)
-    shape = page.new_shape()
-    for span in deskewed.spans:
-        box = pymupdf.Rect(span.box) / UNITS_PER_POINT
-        text = "".join(map(_in_latin_1, span.text))
-        origin = pymupdf.Point(box.x0, box.y1 - _DESCENT * box.height)
-        stretch = box.width / (pymupdf.get_text_length(text, fontsize=box.height) or 1)
-        shape.insert_text(origin, text, fontsize=box.height, render_mode=3, morph=(origin, pymupdf.Matrix(stretch, 1)))
-    shape.commit()
-    return page
+def _typeset(document: pymupdf.Document, page: DeskewedPage, spans: list[Span], rules: Rules) -> pymupdf.Page:
+    """A PDF page with the rules, and with text that has the place, shape and weight of each line."""
+    width, height = (side / UNITS_PER_POINT for side in page.size)
+    typeset = document.new_page(width=width, height=height)
+    for name in ("helv", "hebo"):
+        typeset.insert_font(name)
+    operators = [f"{1 / UNITS_PER_POINT} 0 0 {-1 / UNITS_PER_POINT} 0 {height} cm 2 w"]
+    operators += [f"{x0} {(y0 + y1) / 2} m {x1} {(y0 + y1) / 2} l S" for x0, y0, x1, y1 in rules.level[:_MAX_RULES]]
+    operators += [f"{(x0 + x1) / 2} {y0} m {(x0 + x1) / 2} {y1} l S" for x0, y0, x1, y1 in rules.upright[:_MAX_RULES]]
+    for span in spans:
+        font, text = "hebo" if span.is_bold else "helv", b"".join(map(_in_font, span.text))
+        across = span.width / (sum(map(_widths(font).__getitem__, text)) or 1)
+        baseline = span.box[3] - _DESCENT * span.height
+        operators.append(
+            f"BT /{font} 1 Tf {across:f} 0 0 {-span.height} {span.box[0]} {baseline} Tm <{text.hex()}> Tj ET"
+        )
+    contents = document.get_new_xref()
+    document.update_object(contents, "<<>>")
+    document.update_stream(contents, "\n".join(operators).encode(), compress=False)
+    typeset.set_contents(contents)
+    return typeset
 
 
-def _in_latin_1(character: str) -> str:
-    """The built-in font has nothing else. Most other letters are as wide as two."""
-    if character <= "\xff":
-        return character
-    return "xx" if character.isalpha() else "·"
+@cache
+def _in_font(character: str) -> bytes:
+    """The built-in fonts have only Western letters. Any other becomes an `x`, or two if it is wide."""
+    other = b"\xb7" if not character.isalnum() else b"xx" if is_unspaced(character) else b"x"
+    return character.encode("cp1252", "ignore") or other
+
+
+@cache
+def _widths(name: str) -> list[float]:
+    font = pymupdf.Font(name)
+    return [font.glyph_advance(ord(bytes([code]).decode("cp1252", "replace"))) for code in range(256)]
 
 
 def _region(group: dict[str, Any]) -> tuple[Box, Region]:

@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
+from collections import deque
 from difflib import SequenceMatcher
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from deployments.core.ink import ink, marks
-from deployments.core.raster import Line, Pixels, Raster
-from deployments.embedded.ocr import LineReader
+from deployments.core.raster import Font, Line, Pixels, Raster
+from deployments.embedded.ocr.pp_ocr import PpOcr
 
 _SAMPLE_WORDS, _MIN_SAMPLE_LETTERS = 5, 20  # Enough to judge a font by. OCR takes time by the letter.
 _MIN_JUDGED_LETTERS = 4  # OCR of fewer proves nothing.
@@ -19,16 +19,31 @@ _KNOWN_SCRIPT = 0.9  # The share of a text's letters that PP-OCR must know, to b
 # For OCR to overrule text in another script, it must read a long line surely and nearly whole.
 _OVERRULING_LETTERS, _OVERRULING_CONFIDENCE, _OVERRULING_SHARE = 12, 0.97, 0.7
 
+_REMEMBERED_FONTS = 1024  # A font that has proved sound is not checked again on its file's other pages.
+
 _MIN_RULE = 41  # In pixels of the ink's mask. A straight stroke this long is no part of body text.
 _RULE_MARGIN = (5, 5)  # Covers a rule's blurred edges.
 
 
-def trusted_lines(raster: Raster, ocr: LineReader) -> list[Line]:
-    """Leaves out every font whose longest line does not say what it shows."""
-    image = raster.pixels.image()
-    longest = {line.font: line for line in sorted(raster.native_lines, key=lambda line: len(_fold(line.text)))}
-    garbled = {font for font, line in longest.items() if _is_garbled(_first_words(line), image, ocr)}
-    return [line for line in raster.native_lines if line.font not in garbled]
+class FontCheck:
+    def __init__(self, ocr: PpOcr) -> None:
+        self._ocr = ocr
+        self._sound = deque[Font | None](maxlen=_REMEMBERED_FONTS)
+
+    def trusted_lines(self, raster: Raster) -> list[Line]:
+        """Leaves out every font whose longest line does not say what it shows."""
+        unproved = {line.font for line in raster.native_lines}.difference(self._sound)
+        lines = sorted(
+            (line for line in raster.native_lines if line.font in unproved), key=lambda line: len(_fold(line.text))
+        )
+        garbled = set()
+        for font, line in {line.font: line for line in lines}.items():
+            is_garbled = _is_garbled(sample := _first_words(line), raster.pixels, self._ocr)
+            if is_garbled:
+                garbled.add(font)
+            elif is_garbled is False and len(_fold(sample.text)) >= _MIN_SAMPLE_LETTERS:
+                self._sound.append(font)
+        return [line for line in raster.native_lines if line.font not in garbled]
 
 
 def _first_words(line: Line) -> Line:
@@ -43,21 +58,19 @@ def _first_words(line: Line) -> Line:
     return Line(text, 1, np.array([top_left, top_cut, bottom_cut, bottom_left]), [])
 
 
-def _is_garbled(line: Line, image: Image.Image, ocr: LineReader) -> bool:
+def _is_garbled(line: Line, pixels: Pixels, ocr: PpOcr) -> bool | None:
+    """None if OCR cannot tell."""
     claimed = _fold(line.text)
     if len(claimed) < _MIN_JUDGED_LETTERS:
-        return False
-    ocr_line = ocr.recognize(image, line.corners)
+        return None
+    ocr_line = ocr.read(pixels.view(), line.corners)
     shown = _fold(ocr_line.text)
     if SequenceMatcher(None, claimed, shown, autojunk=False).ratio() >= _MIN_AGREEMENT:
         return False
     if sum(letter in ocr.alphabet for letter in claimed) >= _KNOWN_SCRIPT * len(claimed):
         return True
-    return (
-        len(claimed) >= _OVERRULING_LETTERS
-        and ocr_line.confidence >= _OVERRULING_CONFIDENCE
-        and len(shown) >= _OVERRULING_SHARE * len(claimed)
-    )
+    is_sure = len(claimed) >= _OVERRULING_LETTERS and ocr_line.confidence >= _OVERRULING_CONFIDENCE
+    return (is_sure and len(shown) >= _OVERRULING_SHARE * len(claimed)) or None
 
 
 def _fold(text: str) -> str:

@@ -7,9 +7,10 @@ import numpy as np
 from deployments.core.raster import Line, Raster
 from deployments.embedded import PP_OCR
 from deployments.embedded.blocks import lay_out
+from deployments.embedded.directions import SURE
 from deployments.embedded.figures import add_figures
-from deployments.embedded.native import remaining_ink, trusted_lines
-from deployments.embedded.ocr import LineReader
+from deployments.embedded.native import FontCheck, remaining_ink
+from deployments.embedded.ocr import LineReader, Reading
 from deployments.embedded.quality import is_legible, quality_warnings
 from deployments.options import Drafts, Options
 from deployments.results import Page, TextLine
@@ -17,22 +18,30 @@ from deployments.results import Page, TextLine
 _TEXT_LAYER = "PyMuPDF"  # What results call the reader of native lines.
 _BORN_DIGITAL = 0.8  # The share of such a page's lines, by length, that are native. The rest are in figures.
 _MAX_MARK_ASPECT = 4  # Width over height. Anything longer is a word of which OCR read only one letter.
+_PAIR = 2  # Characters. A logo may be read as two.
 _SURE_DIGIT = 0.99  # The confidence at which a lone digit is no icon.
 
 
 class PageReader:
     def __init__(self, threads: int) -> None:
         self._ocr = LineReader(threads)
+        self._fonts = FontCheck(self._ocr.pp_ocr)
 
     def read(self, raster: Raster, options: Options) -> Page:
-        native_lines, ocr_lines = self._find_lines(raster)
+        native_lines, reading = self._find_lines(raster, options.language_names)
+        ocr_lines = reading.lines
+        is_blank = raster.blank or (reading.has_show_through and not native_lines + ocr_lines)
         result, in_order = lay_out(raster, native_lines + list(filter(is_legible, ocr_lines)), options)
-        if not raster.blank:
-            result.warnings[:0] = quality_warnings(native_lines, ocr_lines)
-        if options.pictures and options.mode != "lines":
+        if not is_blank:
+            result.warnings[:0] = quality_warnings(
+                native_lines, reading, options.language_names, self._ocr.tesseract.installed
+            )
+        if options.pictures and options.mode != "lines" and not is_blank:
             add_figures(result.blocks, raster)
-        page = result.page(raster, _model_name(native_lines, ocr_lines))
-        if native_lines and _length(native_lines) >= _BORN_DIGITAL * _length(native_lines + ocr_lines):
+        page = result.page(raster, _model_name(native_lines, reading))
+        if is_blank:
+            page.source = "blank"
+        elif native_lines and _length(native_lines) >= _BORN_DIGITAL * _length(native_lines + ocr_lines):
             page.source = "text_layer"
         if options.wants_lines:
             illegible = [line for line in ocr_lines if not is_legible(line)]
@@ -49,26 +58,29 @@ class PageReader:
     def rotation(self, raster: Raster) -> int:
         return round(self._ocr.angle(raster.pixels) / (math.pi / 2)) % 4
 
-    def _find_lines(self, raster: Raster) -> tuple[list[Line], list[Line]]:
-        """The native lines, and the OCR lines."""
+    def _find_lines(self, raster: Raster, languages: list[str]) -> tuple[list[Line], Reading]:
+        """The native lines, and what OCR reads besides."""
         if raster.blank:
-            return [], []
-        if not (native_lines := raster.native_lines and trusted_lines(raster, self._ocr)):
-            return [], self._ocr.read(raster.pixels)
+            return [], Reading()
+        if not (native_lines := self._fonts.trusted_lines(raster)):
+            return [], self._ocr.read(raster.pixels, languages)
         rest = remaining_ink(raster, native_lines)
-        ocr_lines = self._ocr.read(rest) if rest else []
-        return native_lines, [line for line in ocr_lines if not _is_stray(line)]
+        reading = self._ocr.read(rest, languages) if rest else Reading()
+        reading.lines = [line for line in reading.lines if not _is_stray(line)]
+        return native_lines, reading
 
 
-def _model_name(native_lines: list[Line], ocr_lines: list[Line]) -> str:
+def _model_name(native_lines: list[Line], reading: Reading) -> str:
+    ocr = f"{PP_OCR.id} + Tesseract ({', '.join(reading.languages)})" if reading.languages else PP_OCR.id
     if not native_lines:
-        return PP_OCR.id
-    return f"{_TEXT_LAYER} + {PP_OCR.id}" if ocr_lines else _TEXT_LAYER
+        return ocr
+    return f"{_TEXT_LAYER} + {ocr}" if reading.lines else _TEXT_LAYER
 
 
 def _is_stray(line: Line) -> bool:
     """Among native lines, a lone mark is an icon, a box or the foot of a large symbol, unless it is surely a digit."""
-    is_lone_mark = len(line.text) <= 1 and line.length < _MAX_MARK_ASPECT * line.height
+    is_unsure_pair = len(line.text) == _PAIR and line.confidence < SURE
+    is_lone_mark = (len(line.text) <= 1 or is_unsure_pair) and line.length < _MAX_MARK_ASPECT * line.height
     return is_lone_mark and not (line.text.isdigit() and line.confidence > _SURE_DIGIT)
 
 

@@ -1,63 +1,85 @@
-"""Lines as paragraphs and lists."""
+"""Lines as the HTML of paragraphs and lists."""
 
 import html
 import re
-import unicodedata
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from deployments.core.geometry import union
-from deployments.core.markup.lists import starts_item
-from deployments.embedded.spans import Span, group_rows, is_rtl
+from deployments.core.direction import is_unspaced
+from deployments.core.markup.lists import BULLETS, starts_item
+from deployments.core.raster import Style
+from deployments.embedded.lexicon import Lexicon
+from deployments.embedded.marks import BOXES
+from deployments.embedded.spans import Span, is_rtl
 
 _LINES_PER_EARLY_END = 3  # If one line in so many ends early, the line breaks are meant, as in an address.
 _SENTENCE_ENDS = ".:!?。："
+_MIN_WORD = 3  # Letters. Word lists have most pairs of letters as abbreviations.
+_MIN_COMPOUNDS = 2  # At the ends of lines, to show that a page's only hyphens are the words' own.
 
-
-def merge_rows(spans: list[Span]) -> list[Span]:
-    """The spans from top to bottom, with those that stand side by side joined."""
-    return [_join_row(row) for row in group_rows(spans)]
-
-
-def _join_row(spans: list[Span]) -> Span:
-    spans = spans[::-1] if is_rtl(spans) else spans
-    return Span(" ".join(span.text for span in spans), union(span.box for span in spans), 1, [])
+_BROKEN = re.compile(r"(?<!\w)(\w+)[-‐]$")
+_URL = re.compile(r"(?:https?://|www\.)\S*$")
+_URL_PART = re.compile(r"[^\s/%=_]*[/%=_]|\S*\.[a-z]{2,4}\b")
 
 
 class Prose:
     """Joins the lines of one page."""
 
     def __init__(self, spans: list[Span]) -> None:
-        # Hyphenated pairs that stand within a line. At a line's end, their hyphen is not the typesetter's.
-        words = (word for span in spans for word in re.findall(r"\w+(?:-\w+)+", span.text.lower()))
+        text = "\n".join(span.text for span in spans)
+        self._lexicon = Lexicon(re.sub(r"[-‐]\n\w+", "-\n", text))
+        words = re.findall(r"(?<!\w)\w+(?:-\w+)+", text.lower())
         self._compounds = {pair for word in words for pair in pairwise(word.split("-"))}
+        breaks = re.findall(r"(?<!\w)([^\W\d]+)[-‐]\n([^\W\d]+)", text)
+        compounds = sum(self._is_compound(*parts) for parts in breaks)
+        fragments = any(not (first in self._lexicon and second in self._lexicon) for first, second in breaks)
+        self._is_hyphenated = fragments or compounds < _MIN_COMPOUNDS
 
     def unwrap(self, lines: list[Span]) -> str:
-        if not lines:
-            return ""
-        return (
-            "".join(self._joinable(line.text, following.text) for line, following in pairwise(lines)) + lines[-1].text
-        )
+        """The lines as one, in HTML."""
+        text, styles = "", list[Style]()
+        for line in lines:
+            if text:
+                kept, separator = self._join(text, line.text)
+                styles = styles if kept == text else styles[:-1]
+                text = kept + separator
+            text += line.text
+            styles += line.all_styles
+        return styled(text, styles)
 
-    def _joinable(self, line: str, following: str) -> str:
-        """The line with a space added, or its hyphen removed, as the following line needs."""
-        broken, rest = re.search(r"(\w+)-$", line), re.match(r"\w+", following)
-        if broken and rest:
-            compound = (broken[1].lower(), rest[0].lower()) in self._compounds
-            is_broken_word = broken[1].isalpha() and rest[0].islower() and not compound
-            return line[:-1] if is_broken_word else line
-        unspaced = all(is_unspaced(character) for character in (line[-1], following[0]))
-        return line if unspaced else line + " "
+    def _join(self, text: str, following: str) -> tuple[str, str]:
+        """The text without any typesetter's hyphen at its end, and what stands between it and the next line."""
+        last_word = text.rpartition(" ")[2]
+        if _URL.search(last_word) and (last_word[-1] in "/-=_%" or _URL_PART.match(following)):
+            return text, "" if last_word[-1] not in "),;" and not following.startswith(("http", "www.")) else " "
+        if (broken := _BROKEN.search(last_word)) and (rest := re.match(r"\w+", following)):
+            may_be_syllables = broken[1].isalpha() and rest[0].islower()
+            is_one_word = may_be_syllables and self._is_hyphenated and not self._is_compound(broken[1], rest[0])
+            return text[:-1] if is_one_word else text, ""
+        return text, "" if is_unspaced(text[-1]) and is_unspaced(following[0]) else " "
+
+    def _is_compound(self, first: str, second: str) -> bool:
+        if (first.lower(), second.lower()) in self._compounds:
+            return True
+        if self._lexicon.is_on_page(first + second) or first + second in self._lexicon:
+            return False
+        return all(len(part) >= _MIN_WORD and part in self._lexicon for part in (first, second))
 
     def paragraph(self, lines: list[Span]) -> str:
         """Running text is unwrapped. An address or a verse, whose lines end early by choice, keeps them."""
-        early = [_ends_early(lines, index) for index in range(len(lines) - 1)]
+        rtl = is_rtl(lines)
+        early = [_ends_early(lines, index, rtl) for index in range(len(lines) - 1)]
         keep_all = _LINES_PER_EARLY_END * sum(early) >= len(early)
         runs = [[lines[0]]]
         for (line, following), ended in zip(pairwise(lines), early, strict=True):
-            if keep_all or (ended and line.text[-1] in _SENTENCE_ENDS):
+            is_broken = _BROKEN.search(line.text) or _URL.search(line.text)
+            if (
+                (keep_all and not is_broken)
+                or (ended and line.text[-1] in _SENTENCE_ENDS)
+                or following.text[0] in BOXES
+            ):
                 runs.append([])
             runs[-1].append(following)
-        return f"<p>{'<br>'.join(html.escape(self.unwrap(run)) for run in runs)}</p>"
+        return f"<p>{'<br>'.join(map(self.unwrap, runs))}</p>"
 
     def listing(self, regions: list[list[Span]]) -> str:
         """One list from the lines of several regions, nested by their indentation."""
@@ -67,36 +89,57 @@ class Prose:
                 if index == 0 or (starts_item(line.text) and _opens_alike(line, items[-1][0])):
                     items.append([])
                 items[-1].append(line)
-        markup, indents = "<ul>", [items[0][0].box[0]]
+        rtl = is_rtl([item[0] for item in items])
+        markup, indents = "<ul>", [_start(items[0][0], rtl)]
         for index, item in enumerate(items):
-            left, step = item[0].box[0], item[0].height
-            if left > indents[-1] + step:
+            start, step = _start(item[0], rtl), item[0].height
+            if start > indents[-1] + step:
                 markup += "<ul>"
-                indents.append(left)
+                indents.append(start)
             elif index:
                 markup += "</li>"
-            while len(indents) > 1 and left < indents[-1] - step:
+            while len(indents) > 1 and start < indents[-1] - step:
                 markup += "</ul></li>"
                 indents.pop()
-            markup += f"<li>{html.escape(self.unwrap(item))}"
+            markup += f"<li>{self.unwrap(item)}"
         return markup + "</li></ul>" * len(indents)
+
+
+def styled(text: str, styles: list[Style]) -> str:
+    """As HTML. `styles` are of the characters but spaces, and a space takes the style that both its neighbours have."""
+    if not any(styles):
+        return html.escape(text)
+    each, index = list[Style](), 0
+    for character in text:
+        is_between_alike = 0 < index < len(styles) and styles[index - 1] == styles[index]
+        each.append(styles[index] if character != " " or is_between_alike else "")
+        index += character != " "
+    markup = ""
+    for style, run in groupby(zip(text, each, strict=True), lambda pair: pair[1]):
+        words = html.escape("".join(character for character, _ in run))
+        markup += f"<{style}>{words}</{style}>" if style else words
+    return markup
 
 
 def _opens_alike(a: Span, b: Span) -> bool:
     """Tells an item from a line that happens to start with something like `(2024).`"""
     first, other = a.text[0], b.text[0]
-    return first == other or (first.isalnum() and other.isalnum())
+    return first == other or (first.isalnum() and other.isalnum()) or first in BULLETS
 
 
-def is_unspaced(character: str) -> bool:
-    """Whether it is of a script with no spaces between its words, such as Chinese."""
-    return unicodedata.east_asian_width(character) in "WF"
+def _start(line: Span, rtl: bool) -> int:
+    """It grows in the direction of reading, as does `_end`."""
+    return -line.box[2] if rtl else line.box[0]
 
 
-def _ends_early(lines: list[Span], index: int) -> bool:
+def _end(line: Span, rtl: bool) -> int:
+    return -line.box[0] if rtl else line.box[2]
+
+
+def _ends_early(lines: list[Span], index: int, rtl: bool) -> bool:
     """Whether the next line's first word would have fitted on this one."""
     line, following = lines[index], lines[index + 1]
     characters = 2 if is_unspaced(following.text[0]) else len(following.text.split()[0]) + 1
     needed = following.width * characters / len(following.text)
-    margin = max(neighbour.box[2] for neighbour in lines[max(index - 1, 0) : index + 2])
-    return margin - line.box[2] > needed + line.height
+    margin = max(_end(neighbour, rtl) for neighbour in lines[max(index - 1, 0) : index + 2])
+    return margin - _end(line, rtl) > needed + line.height

@@ -4,6 +4,7 @@ import os
 
 from PIL import Image, ImageDraw
 
+from deployments.core.annotations import annotate
 from deployments.core.metrics import metrics
 from deployments.core.page_result import failed_page
 from deployments.core.raster import Pixels, Raster
@@ -35,7 +36,7 @@ class EmbeddedReader(Reader):
     async def read(self, raster: Raster, request: PageRequest) -> Page:
         timed_read = metrics().timed("embedded")(self._reader.read)
         try:
-            return await self._thread.run(lambda: timed_read(raster, request.options))
+            return annotate(await self._thread.run(lambda: timed_read(raster, request.options)), raster)
         except Exception as error:
             return failed_page(raster.number, raster.size, PP_OCR.id, error)
 

@@ -1,14 +1,18 @@
 """Pieces of text on the deskewed page, and how they group into rows and columns."""
 
-import unicodedata
+import dataclasses
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from deployments.core import direction
+from deployments.core.geometry import union
+from deployments.core.raster import Font, Line, Style
 from deployments.results import Box
 
 X, Y = 0, 1  # The axes, as indexes into a box.
 
 _SLACK = 6  # In the deskewed page's units. Boxes that overlap by twice this still count as apart.
+_PROSE_WIDTH = 10  # In heights of a line. A column of prose has a longer line than this, and a table's seldom does.
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,10 @@ class Span:
     box: Box
     confidence: float
     places: list[float]  # The x of each character but spaces.
+    styles: tuple[Style, ...] = ()  # For the same characters. Empty if all are plain.
+    font: Font | None = None  # Only native text has one.
+    is_field: bool = False
+    lines: tuple[Line, ...] = ()  # What it was made from.
 
     @property
     def middle(self) -> tuple[float, float]:
@@ -32,6 +40,54 @@ class Span:
     def height(self) -> int:
         return self.box[3] - self.box[1]
 
+    @property
+    def is_bold(self) -> bool:
+        return bool(self.font and self.font.is_bold)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.width > _PROSE_WIDTH * self.height
+
+    @property
+    def offsets(self) -> list[int]:
+        """Where in `text` each character but spaces is."""
+        return [offset for offset, character in enumerate(self.text) if character != " "]
+
+    @property
+    def all_styles(self) -> tuple[Style, ...]:
+        plain: tuple[Style] = ("",)
+        return self.styles or plain * len(self.offsets)
+
+    def part(self, first: int, end: int) -> "Span":
+        """From one character to before another, not counting spaces. Only the last part keeps the `lines`."""
+        offsets, places, pad = self.offsets, self.places[first:end], self.height / 4
+        left = self.box[0] if min(places) == min(self.places) else round(min(places) - pad)
+        right = self.box[2] if max(places) == max(self.places) else round(max(places) + pad)
+        return dataclasses.replace(
+            self,
+            text=self.text[offsets[first] : offsets[end - 1] + 1],
+            box=(left, self.box[1], right, self.box[3]),
+            places=places,
+            styles=self.styles[first:end],
+            lines=self.lines if end == len(offsets) else (),
+        )
+
+
+def joined(spans: list[Span], separator: str = " ") -> Span:
+    """One span of several that are given in reading order."""
+    if len(spans) == 1:
+        return spans[0]
+    longest = max(spans, key=lambda span: len(span.text))
+    has_styles = any(span.styles for span in spans)
+    return dataclasses.replace(
+        longest,
+        text=separator.join(span.text for span in spans),
+        box=union(span.box for span in spans),
+        places=[place for span in spans for place in span.places],
+        styles=tuple(style for span in spans for style in span.all_styles) if has_styles else (),
+        lines=tuple(line for span in spans for line in span.lines),
+    )
+
 
 def group_rows(spans: list[Span]) -> list[list[Span]]:
     """The spans that stand side by side, from top to bottom and from left to right."""
@@ -43,14 +99,18 @@ def group_rows(spans: list[Span]) -> list[list[Span]]:
     return [sorted(group, key=lambda span: span.box[0]) for group in groups]
 
 
+def merge_rows(spans: list[Span]) -> list[Span]:
+    """The spans from top to bottom, with those that stand side by side joined."""
+    rtl = is_rtl(spans)
+    return [joined(row[::-1] if rtl else row) for row in group_rows(spans)]
+
+
 def _is_below(span: Span, other: Span) -> bool:
     return span.middle[1] - other.middle[1] >= min(span.height, other.height) / 2
 
 
 def is_rtl(spans: list[Span]) -> bool:
-    """Whether the text is mostly Arabic, Hebrew or the like, which only native lines can be."""
-    kinds = [unicodedata.bidirectional(character) for span in spans for character in span.text]
-    return kinds.count("R") + kinds.count("AL") > kinds.count("L")
+    return direction.is_rtl("".join(span.text for span in spans))
 
 
 class _Placed(Protocol):

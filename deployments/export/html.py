@@ -1,5 +1,6 @@
 from html import escape
 
+from deployments.core.direction import is_rtl
 from deployments.core.source_file import SourceFile
 from deployments.export.format import Format
 from deployments.export.notices import notices
@@ -37,7 +38,8 @@ def _section(page: Page) -> str:
 def _div(block: Block) -> str:
     image = f'<img alt="{block.label}" src="{escape(block.picture.url)}">' if block.picture else ""
     bbox = " ".join(map(str, block.bbox))
-    return f'<div data-label="{block.label}" data-bbox="{bbox}">{image}{block.html}</div>'
+    direction = ' dir="rtl"' if is_rtl(block.text) else ""
+    return f'<div data-label="{block.label}" data-bbox="{bbox}"{direction}>{image}{block.html}</div>'
 
 
 HTML = Format(name="html", title="HTML", media_type="text/html", suffix=".html", write=_write)

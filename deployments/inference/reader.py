@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
+from deployments.core.annotations import annotate
 from deployments.core.chat import Delta, Prompt
 from deployments.core.page_result import PageResult, failed_page, rotated_back
 from deployments.core.raster import Raster
@@ -50,7 +51,7 @@ class ModelReader(Reader):
                 result = await prompting.read(self._model, upright, request.options, ask, draft)
             if self._settings.cross_check and request.options.wants_blocks_read:
                 result.warnings += await asyncio.to_thread(cross_check, result.blocks, upright, request.rotation)
-            return self._page(rotated_back(result, upright.size, request.rotation), raster)
+            return annotate(self._page(rotated_back(result, upright.size, request.rotation), raster), raster)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
 

@@ -6,7 +6,7 @@ from cachetools import TTLCache
 from numpy.typing import NDArray
 
 from deployments.core.metrics import metrics
-from deployments.core.raster import Raster
+from deployments.core.raster import NO_EXTRAS, Extras, Raster
 from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import NativeThread
@@ -40,8 +40,7 @@ class FileInfo:
 class RenderRequest:
     number: int
     sizing: Sizing
-    native_lines: bool = False  # Whether to extract the PDF's own text, line by line.
-    evidence: bool = False  # Whether to add the words and strokes that the cross-check needs.
+    extras: Extras = NO_EXTRAS
 
 
 class Rasterizer:
@@ -68,10 +67,10 @@ class Rasterizer:
         def draw() -> Raster:
             with metrics().timed("rasterize"):
                 file = self._open(key, data)
-                raster = file.render(request.number, request.sizing, request.native_lines, words=request.evidence)
+                raster = file.render(request.number, request.sizing, request.extras)
                 # These properties are cached. Computing them here, where CPUs are plenty, spares the GPU's node.
                 _ = raster.marks
-                if request.evidence:
+                if request.extras.words:  # The cross-check needs both.
                     _ = raster.strokes
                 return raster
 

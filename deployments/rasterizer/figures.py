@@ -4,6 +4,7 @@ import base64
 import io
 
 from deployments.core.geometry import area
+from deployments.core.markup.blocks import block_markdown
 from deployments.core.raster import Pixels, Raster
 from deployments.core.sizing import Sizing
 from deployments.results import FIGURES, Page, Picture
@@ -22,6 +23,6 @@ def crop_figures(page: Page, raster: Raster) -> Page:
     for count, block in enumerate(figures, 1):
         encoded = base64.b64encode(jpeg(raster.crop(block.bbox, _AS_DRAWN))).decode()
         block.picture = Picture(name=f"page-{page.number}-{count}.jpg", url=f"data:image/jpeg;base64,{encoded}")
-        block.markdown = f"![{block.label}]({block.picture.name})\n\n{block.markdown}".rstrip()
+        block.markdown = block_markdown(block)
     page.write_markdown()
     return page

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from deployments.core.raster import Raster
+from deployments.core.raster import NO_EXTRAS, Extras, Raster
 from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
@@ -20,8 +20,7 @@ class File(Protocol):
     def check(self) -> None:
         """Raises `Refusal` for damage that is too slow to look for each time that the file is opened."""
 
-    def render(self, number: int, sizing: Sizing, native_lines: bool = False, words: bool = False) -> Raster:
-        """The two flags ask for those fields of the raster, if the file has text of its own."""
+    def render(self, number: int, sizing: Sizing, extras: Extras = NO_EXTRAS) -> Raster: ...
 
 
 # Each gives None for a file that is not of its format.

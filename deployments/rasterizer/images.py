@@ -9,7 +9,7 @@ import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageOps
 
-from deployments.core.raster import Pixels, Raster
+from deployments.core.raster import NO_EXTRAS, Extras, Pixels, Raster
 from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
@@ -28,6 +28,9 @@ SIGNATURES = {
 _SIDEWAYS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
 # Pixels count as oblong between these ratios of their sides. Below is rounding, and above is a wrong header.
 _MIN_STRETCH, _MAX_STRETCH = 1.2, 5
+_OPAQUE, _LIGHT, _DARK = 127, 200, 100  # Of 255. Lighter print vanishes on white, and darker on black.
+_MAX_OUTLINE_EDGES = 1.5  # To a row. A window with round corners has one, and print has one for every stroke.
+_MIN_TONE_SHARE = 0.05  # Of those edges. Fewer are highlights or specks.
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # Each page is held to the service's own limit instead.
@@ -48,7 +51,7 @@ class ImageFile:
         with self._decoding():
             self._load(1)
 
-    def render(self, number: int, sizing: Sizing, native_lines: bool = False, words: bool = False) -> Raster:
+    def render(self, number: int, sizing: Sizing, extras: Extras = NO_EXTRAS) -> Raster:
         image, zoom = self.upright(number)
         size = sizing.fit((round(image.width * zoom[0]), round(image.height * zoom[1])))
         pixels = Pixels.of(image.resize(size, Image.Resampling.LANCZOS))
@@ -105,11 +108,22 @@ def _stretch(image: Image.Image) -> tuple[float, float]:
 
 
 def _on_paper(image: Image.Image) -> Image.Image:
-    """The image in 8 bits, as it would look printed on white."""
+    """The image in 8 bits, with no transparency."""
     if image.mode.startswith(("I", "F")):
         # Pillow would clip deep greys at 255. Scanners fill 10, 12 or 16 bits, so go by the lightest pixel.
         grey = np.asarray(image, np.float32).clip(0)
         image = Image.fromarray((grey * (255 / (grey.max() or 1))).astype(np.uint8))
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = image.convert("RGBA")
+        image = Image.alpha_composite(Image.new("RGBA", image.size, _backdrop(image)), image)
     return image.convert("L" if image.mode in ("1", "L") else "RGB")
+
+
+def _backdrop(image: Image.Image) -> str:
+    """White, unless that would hide light print on the transparent ground."""
+    grey, is_opaque = np.asarray(image.convert("L")), np.asarray(image.getchannel("A")) > _OPAQUE
+    edges = grey[:, 1:][is_opaque[:, 1:] > is_opaque[:, :-1]]  # The tones where each row leaves the ground.
+    is_print = len(edges) > _MAX_OUTLINE_EDGES * is_opaque.any(axis=1).sum()
+    if not is_print or np.mean(edges > _LIGHT) < _MIN_TONE_SHARE:
+        return "white"
+    return "black" if np.mean(edges < _DARK) < _MIN_TONE_SHARE else "grey"

@@ -2,18 +2,21 @@
 
 import math
 import re
+import uuid
+from functools import cached_property
 from statistics import median
 
 import numpy as np
 import pymupdf
 from numpy.typing import NDArray
 
-from deployments.core.raster import Pixels, Raster
+from deployments.core.raster import NO_EXTRAS, Extras, Pixels, Raster
 from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
+from deployments.rasterizer import annotations
 from deployments.rasterizer.scans import draw_scan
-from deployments.rasterizer.text_layer import visible_lines
+from deployments.rasterizer.text_layer import native_lines
 from deployments.rasterizer.words import painted_words
 
 # MuPDF prints what it cannot parse, and that may quote the document.
@@ -36,6 +39,7 @@ class Pdf:
     is_pdf = True
 
     def __init__(self, data: memoryview, password: str | None) -> None:
+        self._id = uuid.uuid4().hex
         try:
             self.document = pymupdf.open(stream=data, filetype="pdf")
             # MuPDF rebuilds what it can of an interrupted download, and the lost pages then look blank.
@@ -74,7 +78,7 @@ class Pdf:
         if not self.document.authenticate(password.encode(errors="replace").decode()):
             raise Refusal("wrong_password", "The password does not open this PDF.")
 
-    def render(self, number: int, sizing: Sizing, native_lines: bool = False, words: bool = False) -> Raster:
+    def render(self, number: int, sizing: Sizing, extras: Extras = NO_EXTRAS) -> Raster:
         pymupdf.TOOLS.reset_mupdf_warnings()
         try:
             page = self.document[number - 1]
@@ -86,14 +90,31 @@ class Pdf:
             if (array := draw_scan(page, (across, down))) is None:
                 array = _draw(page, matrix)[:down, :across]
             damaged = _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings())
-            lines = visible_lines(page, matrix, array) if native_lines else []
-            own_words = painted_words(page, matrix, array.shape) if words else None
+            lines = native_lines(page, matrix, array, self._id) if extras.native_lines else []
+            words = painted_words(page, matrix, array.shape) if extras.words else None
+            links = annotations.links(page, (width, height)) if extras.links else []
+            comments = annotations.comments(page, (width, height)) if extras.comments else []
+            warnings = self._unread_content
         except MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
         if damaged:
             pymupdf.TOOLS.store_shrink(100)  # MuPDF warns only once about what it has cached.
-        warnings = ("This page of the PDF is damaged, and parts of it may be missing.",) if damaged else ()
-        return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines, own_words)
+            warnings += ("This page of the PDF is damaged, and parts of it may be missing.",)
+        return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines, words, links, comments)
+
+    @cached_property
+    def _unread_content(self) -> tuple[str, ...]:
+        """Warnings for a file whose pages only stand in for its content."""
+
+        def has(key: str) -> bool:
+            return self.document.xref_get_key(self.document.pdf_catalog(), key)[1] not in ("null", "false", "[]")
+
+        if has("Collection"):
+            count = self.document.embfile_count()
+            return (f"This PDF is a portfolio. Only its cover was read: send each of its {count} file(s) by itself.",)
+        if has("AcroForm/XFA") and (has("NeedsRendering") or not has("AcroForm/Fields")):
+            return ("This PDF is an XFA form, whose fields are not on its pages. Print it to a PDF in Acrobat first.",)
+        return ()
 
 
 def open_pdf(source: SourceFile) -> Pdf | None:

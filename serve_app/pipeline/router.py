@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from dataclasses import dataclass
 
 from deployments.core.chat import Delta, Prompt
+from deployments.core.raster import Extras
 from deployments.core.reader import PageRequest, ReaderInfo
 from deployments.core.sizing import Sizing
 from deployments.embedded.pre_pass import PrePassRequest
@@ -42,9 +43,14 @@ class PageRouter:
     async def read(self, upload: Upload, number: int) -> Page:
         options, pre_pass = upload.options, self._pre_pass_request(upload)
         request = PageRequest(options, priority=time.time_ns(), prompt=upload.prompt)
-        native_lines = options.text_layer == "auto" or pre_pass.drafts != "off"
-        evidence = self._cross_checks and options.wants_blocks_read and upload.prompt is None
-        async with self._render(upload, RenderRequest(number, self._reader.sizing, native_lines, evidence)) as raster:
+        reads_blocks = options.wants_blocks_read and upload.prompt is None
+        extras = Extras(
+            native_lines=options.text_layer == "auto" or pre_pass.drafts != "off",
+            words=self._cross_checks and reads_blocks,
+            links=options.links and reads_blocks,
+            comments=options.comments and reads_blocks,
+        )
+        async with self._render(upload, RenderRequest(number, self._reader.sizing, extras)) as raster:
             if self._has_pre_pass and pre_pass.is_needed:
                 page = await self._read_after_pre_pass(raster, request, pre_pass)
             else:

@@ -46,12 +46,26 @@ def words(nodes: Sequence[Tag | str], line_break: str, nested: bool = False) -> 
         elif node.name == "math":
             gap = " " if isinstance(after, Tag) and after.name == "math" else ""
             parts.append(f"${formula}${gap}" if (formula := latex(node)) else " ")
+        elif node.name == "a":
+            if parts and parts[-1].endswith("!"):  # That would make the link an image, which a viewer fetches.
+                parts[-1] = parts[-1][:-1] + "&#33;"
+            parts.append(_link(node, line_break))
         elif node.name == "code":
             parts.append(_code(node, crowded="*" in (_edge(before, -1), _edge(after, 0))))
         else:
             paragraphs = re.split(r"(\n *\n)", words(node.children, line_break, nested=True))
             parts += [_emphasis(node.name, text, _edge(before, -1), _edge(after, 0), nested) for text in paragraphs]
     return "".join(parts)
+
+
+def _link(link: Tag, line_break: str) -> str:
+    text = re.sub(r"\\.|[\[\]]", _escape_bracket, words(link.children, line_break, nested=True))
+    target = re.sub(r"&(?=#?\w+;)", "&amp;", link.attributes["href"])  # What looks like an entity would be decoded.
+    return f"[{text}]({target})"
+
+
+def _escape_bracket(found: re.Match[str]) -> str:
+    return f"\\{found[0]}" if found[0] in "[]" else found[0]
 
 
 def _edge(neighbour: Tag | str, index: int) -> str:

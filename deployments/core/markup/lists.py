@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from deployments.core.markup.tree import Tag
 
-BULLETS = "•◦▪▫●○■‣⁃·"
+BULLETS = "•◦▪▫●○■‣⁃·►▶▸➢➤◆❖"
 
 _BULLET = re.compile(rf"\s*(?:[{BULLETS}]\s*|[-–*]\s+)")
 _NUMBER = re.compile(r"\s*([0-9]{1,4})[.)]\s+")

@@ -94,6 +94,8 @@ def _table(table: Tag) -> str:
     cells = (row.tags() for row in tags if row.name == "tr")
     rows = [[_one_line(cell, "<br>").replace("|", r"\|") for cell in row] for row in cells if row]
     width = max(map(len, rows), default=0)
+    if rows and any(tag.name == "thead" and not tag.children for tag in tags):
+        rows.insert(0, [])  # The table says that it has no header, and Markdown's must have one.
     if rows:
         rows.insert(1, ["---"] * width)
     lines = [f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in rows]

@@ -6,7 +6,7 @@ import nh3
 from deployments.core.markup.lists import tidy_list
 from deployments.core.markup.tree import INLINE, Tag, parse
 
-_KEPT = INLINE | {
+_KEPT = INLINE - {"a"} | {
     *("p", "div", "blockquote", "pre", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li"),
     *("table", "caption", "thead", "tbody", "tfoot", "tr", "th", "td"),
 }

@@ -4,6 +4,11 @@ from deployments.core.markup.lists import first_number
 from deployments.core.markup.tree import INLINE, Tag, parse
 
 _SPACES = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
+_SHIFTED = {
+    "sup": (str.maketrans("0123456789+-−=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾"), "^"),
+    "sub": (str.maketrans("0123456789+-−=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎"), "_"),
+}
+_ORDINAL = re.compile("st|nd|rd|th|er|re|[eè]me|e|TM")  # These read rightly on the line.
 
 
 def to_text(html: str | Tag) -> str:
@@ -58,7 +63,20 @@ def _inline(node: Tag | str) -> str:
         return single_spaced(node)
     if node.name in ("br", "input"):
         return verbatim(node)
-    return "".join(map(_inline, node.children)) if node.name in INLINE else "\n".join(["", *_lines(node), ""])
+    if node.name not in INLINE:
+        return "\n".join(["", *_lines(node), ""])
+    text = "".join(map(_inline, node.children))
+    if node.name in ("del", "s") and text.strip():
+        return text.replace(text.strip(), f"~~{text.strip()}~~")
+    return _shifted(text, node.name) if node.name in _SHIFTED else text
+
+
+def _shifted(text: str, name: str) -> str:
+    """Raised or lowered text, written so that it cannot be taken for more digits of the number before it."""
+    digits, sign = _SHIFTED[name]
+    if any(map(str.isalpha, text)):
+        return text if name == "sup" and _ORDINAL.fullmatch(text.strip()) else sign + text
+    return text.translate(digits) if any(map(str.isdigit, text)) else text
 
 
 def _run_lines(run: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-INLINE = {"b", "strong", "i", "em", "u", "del", "s", "sub", "sup", "code", "math", "input", "br"}
+INLINE = {"a", "b", "strong", "i", "em", "u", "del", "s", "sub", "sup", "code", "math", "input", "br"}
 
 _VOID = {"br", "hr", "input"}
 _PIECE = re.compile(r'([^<]+)|<(/?)(\w+)((?:[^>"]|"[^"]*")*)>')

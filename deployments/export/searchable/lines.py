@@ -2,13 +2,13 @@
 
 import math
 import re
-import unicodedata
 from difflib import SequenceMatcher
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from deployments.core.direction import is_rtl
 from deployments.core.geometry import area, intersection
 from deployments.results import Block, Page, TextLine
 
@@ -41,7 +41,7 @@ def _block_lines(block: Block, found: list[TextLine]) -> list[TextLine]:
 
 def _aligned(block: Block, found: list[TextLine]) -> list[TextLine]:
     """Deals the block's words out to the lines, which are taken as laid end to end."""
-    rtl = _is_rtl(block.text)
+    rtl = is_rtl(block.text)
     starts = np.cumsum([0, *(max(1, math.dist(*line.polygon[:2])) for line in found)])
     text = " ".join(block.text.split())
     along = _distances(text, found, starts, use_ocr=not rtl)
@@ -109,11 +109,3 @@ def _guessed_lines(block: Block) -> list[TextLine]:
         TextLine(text="", polygon=[(x0, top), (x1, top), (x1, low), (x0, low)], bbox=(x0, top, x1, low), confidence=0)
         for top, low in pairwise(edges)
     ]
-
-
-def is_rtl_letter(letter: str) -> bool:
-    return unicodedata.bidirectional(letter) in ("R", "AL")
-
-
-def _is_rtl(text: str) -> bool:
-    return 2 * sum(map(is_rtl_letter, text)) > sum(map(str.isalpha, text))

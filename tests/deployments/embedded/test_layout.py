@@ -6,7 +6,7 @@ from deployments.core.markup.markdown import to_markdown
 from deployments.embedded.layout import Region
 from deployments.embedded.prose import Prose
 from deployments.embedded.spans import Span
-from deployments.embedded.table import Table
+from deployments.embedded.tables.cells import Table
 from deployments.embedded.xy_cut import reading_order
 from tests.rendering import sanitize
 

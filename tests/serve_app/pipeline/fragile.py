@@ -18,9 +18,9 @@ class FragileFile:
         self.file, self.page_count = file, file.page_count
         self.check, self.is_pdf, self.is_locked = file.check, file.is_pdf, file.is_locked
 
-    def render(self, number, sizing, native_lines, words):
+    def render(self, number, sizing, extras):
         if (number, sizing.dpi) == (2, CRASHES):
             os._exit(1)
         if (number, sizing.dpi) == (2, HANGS):
             ctypes.PyDLL(None).sleep(600)  # Holding the GIL, as MuPDF does.
-        return self.file.render(number, sizing, native_lines, words)
+        return self.file.render(number, sizing, extras)

@@ -1,0 +1,59 @@
+"""Program code: telling it from prose, and keeping its indentation."""
+
+import html
+import re
+from statistics import median
+
+import numpy as np
+
+from deployments.embedded.spans import Span, group_rows
+
+_SYNTAX = re.compile(r"[;{}:(\[]$|^[}\])]|\w\(.*\)|[-+*/!<>=:]?= |^(?:#include|import|def|return|if|for|SELECT|FROM)\b")
+_MIN_SYNTAX = 0.5  # The share of the lines that show it. Prose seldom has any.
+_MIN_PITCH_LETTERS = 8  # Fewer say little about a font's spacing.
+_MAX_PITCH_ERROR = 0.22  # In characters. OCR places monospaced letters this well, and others stray further.
+_BLANK_LINE = 1.6  # In the usual distance between the lines.
+
+
+def is_monospace(span: Span) -> bool | None:
+    """None for a line from OCR that is too short to tell."""
+    if span.font:
+        return span.font.is_monospace
+    if len(span.places) < _MIN_PITCH_LETTERS:
+        return None
+    offsets = span.offsets
+    pitch, origin = np.polyfit(offsets, span.places, 1)
+    return bool(np.std(span.places - (origin + pitch * np.array(offsets))) < _MAX_PITCH_ERROR * pitch)
+
+
+def has_syntax(lines: list[Span]) -> bool:
+    return sum(bool(_SYNTAX.search(line.text)) for line in lines) >= _MIN_SYNTAX * len(lines)
+
+
+def listing(spans: list[Span]) -> str:
+    """As HTML, with each character in the column where it is printed."""
+    pitches = [(span.places[-1] - span.places[0]) / (len(span.text) - 1) for span in spans if len(span.places) > 1]
+    pitch = max(median(pitches or [spans[0].width]), 1)
+    margin = min(span.places[0] for span in spans)
+    rows = group_rows(spans)
+    steps = np.diff([row[0].middle[1] for row in rows], prepend=rows[0][0].middle[1])
+    lines = []
+    for row, step in zip(rows, steps, strict=True):
+        if step > _BLANK_LINE * median(steps[1:].tolist() or [0]):
+            lines.append("")
+        lines.append(_line(row, margin, pitch))
+    code = "\n".join(lines)
+    return f"<pre>{html.escape(code)}</pre>"
+
+
+def _line(row: list[Span], margin: float, pitch: float) -> str:
+    line = ""
+    for span in row:
+        index = 0
+        for word in span.text.split():
+            column = round((span.places[index] - margin) / pitch)
+            is_wide_gap = not line or column > len(line) + 2  # OCR's places may be a column out.
+            line += " " * max(column - len(line), 0) if is_wide_gap or span.font else ""
+            line += word if line[-1:] in ("", " ") else f" {word}"
+            index += len(word)
+    return line

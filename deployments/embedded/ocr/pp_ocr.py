@@ -1,0 +1,77 @@
+"""RapidOCR's bundled PP-OCR, which finds every line, and reads Chinese, Japanese and Latin script."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from rapidocr import RapidOCR
+
+from deployments.core.ink import ink, marks
+from deployments.core.raster import Corners, Line
+from deployments.core.sizing import Sizing
+from deployments.embedded.ocr.crops import crop
+
+_STRIDE = 32  # The detector's network wants sides that are multiples of this.
+# Detection takes time by the pixel, and needs fewer than recognition does.
+_DETECTION = Sizing(dpi=0, min_pixels=_STRIDE**2, max_pixels=1_700_000, multiple=_STRIDE)
+_MIN_SHARE_READ = 0.9  # Of a line's ink. Below it, letters were skipped, and the confidence falls in proportion.
+
+_PARAMETERS = {
+    "Global.log_level": "error",
+    "Global.return_word_box": True,
+    "Global.use_vertical_padding": False,
+    "Det.limit_side_len": _STRIDE,
+    "Det.box_thresh": 0.3,  # At its default of 0.5, curved lines vanish without a trace.
+    "Rec.rec_batch_num": 1,  # On a CPU a batch gains nothing and costs its padding.
+    "Rec.rec_img_shape": [3, 48, 160],  # A cell or a page number is padded to this width.
+    "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+    "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+}
+
+
+class PpOcr:
+    def __init__(self) -> None:
+        self._ocr = RapidOCR(params=_PARAMETERS)
+        self.read(Image.new("RGB", (64, 16)), np.array([(0, 0), (64, 0), (64, 16), (0, 16)]))  # Loads the model.
+        self.alphabet = set(self._ocr.text_rec.postprocess_op.character)
+
+    def detect(self, image: Image.Image) -> list[Corners]:
+        """Wide white bands are cut out first. They cost time, and on a nearly empty page the detector finds nothing."""
+        small = image.resize(_DETECTION.fit(image.size), Image.Resampling.BILINEAR)
+        inked = marks(ink(np.asarray(small)))
+        xs, ys = _near_ink(inked.max(axis=0), small.width), _near_ink(inked.max(axis=1), small.height)
+        if not len(xs):
+            return []
+        squeezed = Image.fromarray(np.asarray(small)[ys][:, xs])
+        found = self._ocr(squeezed, use_det=True, use_cls=False, use_rec=False).boxes
+        if found is None:
+            return []
+        # Each box is shifted back by the width and height that were cut out before its middle.
+        middles = found.mean(axis=1).astype(int)
+        shifts = np.stack([xs[middles[:, 0]], ys[middles[:, 1]]], axis=1) - middles
+        return list((found + shifts[:, None]) * np.divide(image.size, small.size))
+
+    def read(self, image: Image.Image, corners: Corners) -> Line:
+        strip = crop(image, corners)
+        result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(strip.convert("RGB"))[:, :, ::-1])])
+        words = result.word_results[0]
+        places = [(column + 0.5) / words.line_txt_len for word in words.word_cols for column in word]
+        confidence = result.scores[0] * min(1, _share_read(strip, places) / _MIN_SHARE_READ)
+        return Line(" ".join(result.txts[0].split()), confidence, corners, places)
+
+
+def _share_read(strip: Image.Image, places: list[float]) -> float:
+    """How much of a line's ink lies by a character that was read. PP-OCR passes over letters that it lacks."""
+    # The upper half of the small letters, which is clear of dotted leaders and underlines.
+    band = np.asarray(strip.convert("L"), int)[strip.height * 3 // 10 : strip.height // 2 + 1]
+    contrast = np.abs(band - np.median(band)).max(axis=0)
+    inked = np.flatnonzero(contrast > contrast.max() / 2)
+    if not (places and len(inked)):
+        return 1
+    distances = np.abs(inked[:, None] - np.multiply(places, strip.width)).min(axis=1)
+    return float(np.mean(distances < strip.height))
+
+
+def _near_ink(inked: NDArray[np.bool_], length: int) -> NDArray[np.intp]:
+    """Along one axis, the pixels of every stretch of `_STRIDE` that has ink in it or beside it."""
+    stretches = np.flatnonzero(inked) * length // len(inked) // _STRIDE
+    return np.flatnonzero(np.isin(np.arange(length) // _STRIDE, stretches[:, None] + [-1, 0, 1]))

@@ -1,0 +1,78 @@
+"""Tesseract, for single lines. The library comes with Sunray, and each language's data from the system."""
+
+import os
+import re
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+from tesserocr import OEM, PSM, RIL, PyTessBaseAPI, iterate_level
+
+from deployments.core.direction import is_rtl
+from deployments.core.raster import Corners, Line
+from deployments.embedded.ocr.crops import crop
+
+# Tesseract's scores, and PP-OCR's confidence for text that is as often right. Warnings go by the latter.
+_SCORES, _CONFIDENCES = (0, 30, 70, 82, 96), (0, 0.5, 0.88, 0.93, 0.99)
+_MAX_LOADED = 32  # Languages, counted once for each thread. Each takes some 15 MB.
+_DIRECTION_MARKS = re.compile("[\u200e\u200f]")
+
+
+class Word(NamedTuple):
+    text: str
+    score: float  # From 0 to 100.
+    start: float  # How far along the line, from 0 to 1.
+    end: float
+
+    @property
+    def places(self) -> list[float]:
+        places = self.start + (np.arange(len(self.text)) + 0.5) * (self.end - self.start) / len(self.text)
+        return list(map(float, places[::-1] if is_rtl(self.text) else places))
+
+
+class Tesseract:
+    def __init__(self) -> None:
+        debians = sorted(Path("/usr/share/tesseract-ocr").glob("*/tessdata"))
+        self._folder = os.environ.get("TESSDATA_PREFIX") or str(debians[-1] if debians else "/usr/share/tessdata")
+        self.installed = {path.stem for path in Path(self._folder).glob("*.traineddata")} - {"osd", "equ"}
+
+    def read(self, image: Image.Image, corners: Corners, languages: Sequence[str]) -> tuple[Line, list[Word]]:
+        """A word that the first language reads badly is tried in the others."""
+        strip = _dark_on_light(crop(image, corners))
+        api = _api(self._folder, "+".join(languages), threading.get_ident())
+        api.SetImageBytes(strip.tobytes(), strip.width, strip.height, 1, strip.width)
+        if not (api.Recognize() and (text := _cleaned(api.GetUTF8Text()))):
+            return Line("", 0, corners, []), []
+        words = []
+        for word in iterate_level(api.GetIterator(), RIL.WORD):
+            if (box := word.BoundingBox(RIL.WORD)) and (letters := _cleaned(word.GetUTF8Text(RIL.WORD))):
+                start, end = box[0] / strip.width, box[2] / strip.width
+                words.append(Word(letters.replace(" ", ""), word.Confidence(RIL.WORD), start, end))
+        score = fmean([word.score for word in words], [len(word.text) for word in words])
+        places = [place for word in words for place in word.places]
+        return Line(text, float(np.interp(score, _SCORES, _CONFIDENCES)), corners, places), words
+
+
+@lru_cache(_MAX_LOADED)
+def _api(folder: str, languages: str, _thread: int) -> PyTessBaseAPI:
+    variables = {
+        "debug_file": os.devnull,
+        "tessedit_do_invert": "0",  # Or each doubtful line is read again as a negative.
+        "preserve_interword_spaces": "1",  # Or Korean and Thai gain a space after each syllable.
+    }
+    return PyTessBaseAPI(folder, languages, PSM.RAW_LINE, oem=OEM.LSTM_ONLY, variables=variables)
+
+
+def _dark_on_light(strip: Image.Image) -> Image.Image:
+    grey = strip.convert("L")
+    tones = np.asarray(grey)
+    return ImageOps.invert(grey) if np.median(tones) < tones.mean() else grey
+
+
+def _cleaned(text: str) -> str:
+    return " ".join(_DIRECTION_MARKS.sub("", text).split())

@@ -1,0 +1,1 @@
+"""Tables: finding them, drawing their grid, and filling its cells."""
