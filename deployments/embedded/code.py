@@ -6,6 +6,7 @@ from statistics import median
 
 import numpy as np
 
+from deployments.core.direction import is_unspaced
 from deployments.embedded.spans import Span, group_rows
 
 _SYNTAX = re.compile(r"[;{}:(\[]$|^[}\])]|\w\(.*\)|[-+*/!<>=:]?= |^(?:#include|import|def|return|if|for|SELECT|FROM)\b")
@@ -16,9 +17,9 @@ _BLANK_LINE = 1.6  # In the usual distance between the lines.
 
 
 def is_monospace(span: Span) -> bool | None:
-    """None for a line from OCR that is too short to tell."""
+    """None for a line from OCR that is too short to tell. Chinese and Japanese have a fixed pitch anyway."""
     if span.font:
-        return span.font.is_monospace
+        return span.font.is_monospace and 2 * sum(map(is_unspaced, span.text)) < len(span.text)
     if len(span.places) < _MIN_PITCH_LETTERS:
         return None
     offsets = span.offsets

@@ -16,6 +16,7 @@ UNITS_PER_POINT = 4  # Boxes are whole numbers, so they need a finer unit than t
 
 _AREA = 612 * 792 * UNITS_PER_POINT**2  # US Letter.
 UNITS_PER_PIXEL = 2  # Of `grey`, in which rules and marks are looked for.
+_MAX_IN_PICTURES = 0.4  # The share of such a page's lines. With more, it may be a scan with a stamp on it.
 _TEXT_HEIGHT = 0.72  # The share of a line's box that its letters fill. The rest overlaps the lines around it.
 
 
@@ -35,6 +36,12 @@ class DeskewedPage:
         self._shift = np.divide(self.size, 2) - np.divide(raster.pixels.size, 2) @ self._matrix
         self.spans = [self._span(line) for line in lines]
         self.line_height = float(np.median([span.height for span in self.spans]))
+
+    @property
+    def spans_in_pictures(self) -> list[Span]:
+        """What OCR has read on a born-digital page."""
+        by_ocr = [span for span in self.spans if not span.font]
+        return by_ocr if len(by_ocr) <= _MAX_IN_PICTURES * len(self.spans) else []
 
     def on_page(self, box: Box) -> Box:
         """Where a box lies on the page as it was sent."""

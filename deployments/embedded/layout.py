@@ -16,7 +16,7 @@ from deployments.core.direction import is_unspaced
 from deployments.core.geometry import union
 from deployments.embedded.deskew import UNITS_PER_POINT, DeskewedPage
 from deployments.embedded.rules import NO_RULES, Rules
-from deployments.embedded.spans import Span, group_rows
+from deployments.embedded.spans import Span, group_rows, is_rtl
 from deployments.results import Box, Label
 
 _LABELS: dict[str, Label] = {
@@ -98,9 +98,13 @@ def _with_tables_joined(above: list[Region], below: list[Region]) -> list[Region
 
 
 def _regions_in(page: DeskewedPage, spans: list[Span], rules: Rules) -> list[Region]:
+    mirror = page.size[0] if is_rtl(spans) else None  # The model knows only pages that are read from the left.
     with pymupdf.open() as document:
-        groups = _model().predict(_typeset(document, page, spans, rules), return_raw=True)
-    found = sorted(map(_region, groups), key=lambda pair: (pair[0][2] - pair[0][0]) * (pair[0][3] - pair[0][1]))
+        groups = _model().predict(_typeset(document, page, spans, rules, mirror), return_raw=True)
+    found = sorted(
+        (_region(group, mirror) for group in groups),
+        key=lambda pair: (pair[0][2] - pair[0][0]) * (pair[0][3] - pair[0][1]),
+    )
     boxes, strays = np.array([box for box, _ in found]).reshape(-1, 4), []
     for span in spans:
         overlaps = (
@@ -113,22 +117,23 @@ def _regions_in(page: DeskewedPage, spans: list[Span], rules: Rules) -> list[Reg
     return [region for _, region in found if region.spans] + strays
 
 
-def _typeset(document: pymupdf.Document, page: DeskewedPage, spans: list[Span], rules: Rules) -> pymupdf.Page:
+def _typeset(
+    document: pymupdf.Document, page: DeskewedPage, spans: list[Span], rules: Rules, mirror: int | None
+) -> pymupdf.Page:
     """A PDF page with the rules, and with text that has the place, shape and weight of each line."""
     width, height = (side / UNITS_PER_POINT for side in page.size)
     typeset = document.new_page(width=width, height=height)
     for name in ("helv", "hebo"):
         typeset.insert_font(name)
     operators = [f"{1 / UNITS_PER_POINT} 0 0 {-1 / UNITS_PER_POINT} 0 {height} cm 2 w"]
-    operators += [f"{x0} {(y0 + y1) / 2} m {x1} {(y0 + y1) / 2} l S" for x0, y0, x1, y1 in rules.level[:_MAX_RULES]]
-    operators += [f"{(x0 + x1) / 2} {y0} m {(x0 + x1) / 2} {y1} l S" for x0, y0, x1, y1 in rules.upright[:_MAX_RULES]]
+    level, upright = ([_flipped(box, mirror) for box in boxes[:_MAX_RULES]] for boxes in (rules.level, rules.upright))
+    operators += [f"{x0} {(y0 + y1) / 2} m {x1} {(y0 + y1) / 2} l S" for x0, y0, x1, y1 in level]
+    operators += [f"{(x0 + x1) / 2} {y0} m {(x0 + x1) / 2} {y1} l S" for x0, y0, x1, y1 in upright]
     for span in spans:
         font, text = "hebo" if span.is_bold else "helv", b"".join(map(_in_font, span.text))
         across = span.width / (sum(map(_widths(font).__getitem__, text)) or 1)
-        baseline = span.box[3] - _DESCENT * span.height
-        operators.append(
-            f"BT /{font} 1 Tf {across:f} 0 0 {-span.height} {span.box[0]} {baseline} Tm <{text.hex()}> Tj ET"
-        )
+        left, baseline = _flipped(span.box, mirror)[0], span.box[3] - _DESCENT * span.height
+        operators.append(f"BT /{font} 1 Tf {across:f} 0 0 {-span.height} {left} {baseline} Tm <{text.hex()}> Tj ET")
     contents = document.get_new_xref()
     document.update_object(contents, "<<>>")
     document.update_stream(contents, "\n".join(operators).encode(), compress=False)
@@ -149,10 +154,15 @@ def _widths(name: str) -> list[float]:
     return [font.glyph_advance(ord(bytes([code]).decode("cp1252", "replace"))) for code in range(256)]
 
 
-def _region(group: dict[str, Any]) -> tuple[Box, Region]:
+def _flipped(box: Box, width: int | None) -> Box:
+    return box if width is None else (width - box[2], box[1], width - box[0], box[3])
+
+
+def _region(group: dict[str, Any], mirror: int | None) -> tuple[Box, Region]:
     x0, y0, x1, y1 = (round(edge * UNITS_PER_POINT) for edge in group["group_bbox"][:4])
     region = Region(_LABELS.get(group["class_name"], "Text"), [])
     if grid := group.get("table_grid"):
         region.row_lines = [y0 + round(y * UNITS_PER_POINT) for y in grid.h_lines]
-        region.column_lines = [x0 + round(x * UNITS_PER_POINT) for x in grid.v_lines]
-    return (x0, y0, x1, y1), region
+        xs = [x0 + round(x * UNITS_PER_POINT) for x in grid.v_lines]
+        region.column_lines = xs if mirror is None else [mirror - x for x in reversed(xs)]
+    return _flipped((x0, y0, x1, y1), mirror), region

@@ -23,6 +23,7 @@ _BULLET_SIDE = (0.18, 0.8)
 _MAX_BULLET_OFFSET = 0.3  # From the line's middle. A full stop lies lower.
 _MAX_HOLLOW_BULLET = 0.5
 
+_MAX_MISREAD = 3  # Characters that OCR makes of a box, as in [x].
 _MIN_CONTRAST = 48  # With the paper, in grey levels.
 _MAX_ASPECT = 1.3  # A box is square, and a button round.
 _MAX_OVERFLOWING_ASPECT = 1.8  # A tick that was made by hand may leave its box.
@@ -40,10 +41,14 @@ class _Mark(NamedTuple):
 def with_marks(page: DeskewedPage, spans: list[Span]) -> list[Span]:
     """Each mark becomes a character of the span that it stands before, in or after."""
     boxes = np.array([span.box for span in spans]).reshape(-1, 4)
-    marks = [_mark_before(page, span, boxes) for span in spans]
+    in_pictures = set(page.spans_in_pictures)  # Logos and icons look like ticked boxes.
+    marks = [None if span in in_pictures else _mark_before(page, span, boxes) for span in spans]
     taken = {mark.box for mark in marks if mark}
     result = []
     for span, before in zip(spans, marks, strict=True):
+        if span in in_pictures:
+            result.append(span)
+            continue
         marked = span if span.font else _with_inner_boxes(page, span, taken)
         if before:
             marked = _with_sign(marked, before, first=True)
@@ -94,7 +99,7 @@ def _with_inner_boxes(page: DeskewedPage, span: Span, taken: set[Box]) -> Span:
         count, is_inside = len(span.places), span.box[0] < (box[0] + box[2]) / 2 < span.box[2]
         first, end = (int(np.searchsorted(span.places, x)) for x in (box[0] - margin / 4, box[2] + margin / 4))
         read = span.part(first, end).text if end > first else ""
-        is_word = read.isalnum() and (is_unspaced(read[0]) or not _stands_apart(span, first, end))
+        is_word = len(read) > _MAX_MISREAD or any(map(is_unspaced, read)) or _is_in_word(span, first, end)
         is_letter = read.isalnum() and read not in ("V", "X", "x", "v")
         if is_inside and box not in taken and not is_word and (sign := _box_sign(shape, span.height, not is_letter)):
             parts = [span.part(0, first)] if first else []
@@ -103,9 +108,11 @@ def _with_inner_boxes(page: DeskewedPage, span: Span, taken: set[Box]) -> Span:
     return span
 
 
-def _stands_apart(span: Span, first: int, end: int) -> bool:
-    offsets = span.offsets
-    return not span.text[: offsets[first]][-1:].isalnum() and not span.text[offsets[end - 1] + 1 :][:1].isalnum()
+def _is_in_word(span: Span, first: int, end: int) -> bool:
+    """Whether a word runs on across either end of these characters."""
+    cuts = [span.offsets[index] for index in (first, end) if 0 < index < len(span.places)]
+    pairs = (span.text[cut - 1 : cut + 1] for cut in cuts)
+    return any(pair.isalnum() and not is_unspaced(pair[0]) for pair in pairs)
 
 
 def _shapes(page: DeskewedPage, area: Box) -> list[tuple[Box, Mask]]:

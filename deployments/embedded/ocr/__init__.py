@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from deployments.core.raster import Corners, Line, Pixels
 from deployments.embedded.directions import SURE, reading_angle
 from deployments.embedded.ocr.crops import elongation
+from deployments.embedded.ocr.drop_caps import find_drop_caps
 from deployments.embedded.ocr.pp_ocr import PpOcr
 from deployments.embedded.ocr.recognizer import LONG, Recognizer
 from deployments.embedded.ocr.show_through import without_show_through
@@ -51,7 +52,11 @@ class LineReader:
         sure = np.array([line.corners for line in long if line.confidence >= SURE])
         found = long + list(self._pool.map(lambda box: recognizer.read_like_neighbour(box, sure), boxes[len(long) :]))
         lines = without_show_through(found, pixels, image, self.pp_ocr)
-        return Reading(lines, recognizer.languages, has_show_through=len(lines) < len(found))
+        return Reading(
+            lines + find_drop_caps(lines, image, self.pp_ocr),
+            recognizer.languages,
+            has_show_through=len(lines) < len(found),
+        )
 
     def _read_long(self, recognizer: Recognizer, boxes: list[Corners]) -> list[Line]:
         lines = list(self._pool.map(recognizer.read_either_way, boxes))

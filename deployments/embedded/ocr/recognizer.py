@@ -1,5 +1,6 @@
 """Which reader each line of one page goes to."""
 
+import re
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -24,7 +25,8 @@ _LANGUAGE_SAMPLE = 2  # Lines, which every installed language reads.
 _MIN_SAMPLE_LENGTH = 8  # In heights of a line. Less text may pass for any language.
 _MAX_LANGUAGES = 3  # That are chosen for one page.
 _CERTAIN = 0.97  # A line that Tesseract reads with this confidence is not given to PP-OCR.
-_FOREIGN_WORD_SCORE = 60  # A word with less may be in Latin letters.
+_ODD_WORD_SCORE = 70  # A word with less may be in Latin letters.
+_LATIN_WORD = re.compile("[A-Za-z]{3}")  # Fewer letters may look like Greek or Cyrillic ones.
 _MIN_SHARE_KEPT = 0.8  # Of Tesseract's characters. With fewer, PP-OCR has passed over letters that it lacks.
 
 
@@ -77,12 +79,15 @@ class Recognizer:
 
     def _read_in_languages(self, corners: Corners) -> Line:
         line, words = self._tesseract.read(self._image, corners, self.languages)
-        if "eng" in self._tesseract.installed and any(word.score < _FOREIGN_WORD_SCORE for word in words):
-            mixed, _ = self._tesseract.read(self._image, corners, [*self.languages, "eng"])
-            line = max(line, mixed, key=lambda reading: reading.confidence)
-        if line.confidence >= _CERTAIN and not line.text.isascii():
+        has_odd_word = any(word.score < _ODD_WORD_SCORE for word in words)
+        if line.confidence >= _CERTAIN and not (has_odd_word or line.text.isascii()):
             return line
         other = self._pp_ocr.read(self._image, corners)
+        if has_odd_word and _LATIN_WORD.search(other.text) and "eng" in self._tesseract.installed:
+            mixed, _ = self._tesseract.read(self._image, corners, [*self.languages, "eng"])
+            # Tesseract also makes Latin words of those that are merely hard to read, so PP-OCR has to agree.
+            if all(_LATIN_WORD.match(word) and word in other.text for word in re.findall("[A-Za-z]+", mixed.text)):
+                line = max(line, mixed, key=lambda reading: reading.confidence)
         is_whole = len(other.places) >= _MIN_SHARE_KEPT * len(line.places) and not is_doubtful(other)
         return other if is_whole and other.confidence > line.confidence else line
 

@@ -24,6 +24,7 @@ _MAX_STRIKE_THICKNESS = 0.2
 _MIN_CAPITAL = 10  # Pixels. Smaller print is too coarse to measure.
 _NEIGHBOURS = 4  # On each side. They give the baseline, which may be curved.
 _MIN_CROSSED = 0.15  # The share of a stroke that has ink just over it, and just under it, unless it is a dash.
+_SHIFTED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉"  # PP-OCR sometimes gives these itself.
 _ALPHABETS = ("LATIN", "CYRILLIC", "GREEK")  # Other scripts have long level strokes, and marks above the line.
 
 
@@ -108,8 +109,10 @@ def _struck(line: Line, mark: _Mark) -> list[int]:
 
 
 def _digits_at(line: Line, mark: _Mark) -> range:
-    characters = line.text.replace(" ", "")
-    runs = [range(m.start(), m.start() + mark.digits) for m in re.finditer(rf"(?=[0-9]{{{mark.digits}}})", characters)]
+    # Only those that end a number. Within a number, a high digit is a printer's or a scanner's slip.
+    found = re.finditer(rf"(?=[0-9]{{{mark.digits}}}(?![0-9{_SHIFTED_DIGITS}]))", line.text)
+    starts = (len(line.text[: match.start()].replace(" ", "")) for match in found)
+    runs = [range(start, start + mark.digits) for start in starts]
 
     def distance(run: range) -> float:
         return abs(line.places[run[0]] + line.places[run[-1]] - mark.start - mark.end) / 2 * line.length

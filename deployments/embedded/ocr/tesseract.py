@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from deployments.embedded.ocr.crops import crop
 # Tesseract's scores, and PP-OCR's confidence for text that is as often right. Warnings go by the latter.
 _SCORES, _CONFIDENCES = (0, 30, 70, 82, 96), (0, 0.5, 0.88, 0.93, 0.99)
 _MAX_LOADED = 32  # Languages, counted once for each thread. Each takes some 15 MB.
+_SPACE = 0.15  # In heights of a line. A space between words is at least this wide.
+_BY_SYLLABLE = ("kor", "tha", "lao", "khm", "mya")  # Tesseract puts a space after each, unless told to measure gaps.
 _DIRECTION_MARKS = re.compile("[\u200e\u200f]")
 
 
@@ -53,6 +56,7 @@ class Tesseract:
             if (box := word.BoundingBox(RIL.WORD)) and (letters := _cleaned(word.GetUTF8Text(RIL.WORD))):
                 start, end = box[0] / strip.width, box[2] / strip.width
                 words.append(Word(letters.replace(" ", ""), word.Confidence(RIL.WORD), start, end))
+        words = _apart(words, gap=_SPACE * strip.height / strip.width)
         score = fmean([word.score for word in words], [len(word.text) for word in words])
         places = [place for word in words for place in word.places]
         return Line(text, float(np.interp(score, _SCORES, _CONFIDENCES)), corners, places), words
@@ -63,9 +67,16 @@ def _api(folder: str, languages: str, _thread: int) -> PyTessBaseAPI:
     variables = {
         "debug_file": os.devnull,
         "tessedit_do_invert": "0",  # Or each doubtful line is read again as a negative.
-        "preserve_interword_spaces": "1",  # Or Korean and Thai gain a space after each syllable.
+        "preserve_interword_spaces": str(int(languages.startswith(_BY_SYLLABLE))),
     }
     return PyTessBaseAPI(folder, languages, PSM.RAW_LINE, oem=OEM.LSTM_ONLY, variables=variables)
+
+
+def _apart(words: list[Word], gap: float) -> list[Word]:
+    """Tesseract often gives a word a box that runs on to the end of the line."""
+    starts = sorted(word.start for word in words)
+    limits = {start: max(start, following - gap) for start, following in pairwise(starts)}
+    return [word._replace(end=min(word.end, limits.get(word.start, 1))) for word in words]
 
 
 def _dark_on_light(strip: Image.Image) -> Image.Image:

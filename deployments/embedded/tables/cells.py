@@ -56,12 +56,23 @@ class Table:
         return len(self._homes) / (len(self._ys) - 1) / (len(self._xs) - 1)
 
     def html(self, prose: Prose) -> str:
-        has_header = not self._first_row_is_data()
+        cells = self._cells()
+        header_rows = self._header_rows(cells)
         rows: list[list[TextCell]] = [[] for _ in self._ys[1:]]
-        for cell in sorted(self._cells(), key=lambda cell: cell.columns[0], reverse=self._is_rtl):
-            text, header = prose.unwrap(merge_rows(cell.spans)), has_header and cell.rows[0] == 0
+        for cell in sorted(cells, key=lambda cell: cell.columns[0], reverse=self._is_rtl):
+            text, header = prose.unwrap(merge_rows(cell.spans)), cell.rows[0] < header_rows
             rows[cell.rows[0]].append(TextCell(text, header, len(cell.rows), len(cell.columns), is_html=True))
-        return table_html(rows, headless=not has_header)
+        return table_html(rows, headless=not header_rows)
+
+    def _header_rows(self, cells: list[_Cell]) -> int:
+        """A heading over some of the columns has their own headings under it."""
+        if self._first_row_is_data():
+            return 0
+        has_groups = any(cell.rows[0] == 0 and 1 < len(cell.columns) < len(self.columns) for cell in cells)
+        second = [span.text for cell in cells if cell.rows[0] == 1 for span in cell.spans]
+        numbers = list(filter(NUMBER.fullmatch, second))
+        has_second = has_groups and len(self._grid.ys) > 1 and _name_columns(numbers)
+        return max(1 + has_second, self._grid.header_rows)
 
     def _cells(self) -> list[_Cell]:
         """They cover every place of the grid once."""
@@ -75,8 +86,22 @@ class Table:
                 free = (c for c in options if taken.intersection(c.places) == {(row, column)})
                 cells.append(next(free, alone))
                 taken.update(cells[-1].places)
+        cells = self._with_headings_joined(cells)
         every_place = product(range(len(self._ys) - 1), range(len(self._xs) - 1))
         return cells + [_Cell(range(r, r + 1), range(c, c + 1), []) for r, c in every_place if (r, c) not in taken]
+
+    def _with_headings_joined(self, cells: list[_Cell]) -> list[_Cell]:
+        """A column's heading wraps past the boundary that a neighbouring group's heading makes."""
+        joined: list[_Cell] = []
+        for cell in sorted(cells, key=lambda cell: (cell.columns[0], cell.rows[0])):
+            above, row = joined[-1] if joined else None, cell.rows[0]
+            if above and above.columns == cell.columns and above.rows.stop == row < self._grid.header_rows:
+                x0, _, x1, _ = union(span.box for span in cell.spans)
+                if not self._grid.has_rule(Y, self._ys[row], x0, x1):
+                    joined[-1] = _Cell(range(above.rows[0], cell.rows.stop), cell.columns, above.spans + cell.spans)
+                    continue
+            joined.append(cell)
+        return joined
 
     def _reached(self, cell: _Cell) -> _Cell:
         """Over the places that its text runs well into."""
@@ -128,12 +153,14 @@ class Table:
         if sum(place in self._homes for place in cell.places) <= 1:
             return bool(cell.spans)
         rows = group_rows(cell.spans)
-        gaps = (below[0].box[1] - above[0].box[3] >= above[0].height / 2 for above, below in pairwise(rows))
-        if any(gaps) or any(len(row) > 1 for row in rows):
+        gaps = (below[0].box[1] - above[0].box[3] >= above[0].height for above, below in pairwise(rows))
+        if any(gaps) or any(b.box[0] - a.box[2] > a.height / 2 for row in rows for a, b in pairwise(row)):
             return False
         is_heading = cell.rows[0] == 0 and len(cell.rows) <= _MAX_HEADER_ROWS
         numbers = sum(bool(NUMBER.fullmatch(span.text)) for span in cell.spans)
-        return is_heading or (numbers <= 1 and len(rows) != len(cell.rows))
+        left, right = self._xs[cell.columns[0]], self._xs[cell.columns.stop]
+        is_column_ruled = sum(self._grid.has_rule(Y, y, left, right) for y in self._grid.ys) > _MAX_HEADER_ROWS
+        return is_heading or (numbers <= 1 and (is_column_ruled or len(rows) != len(cell.rows)))
 
     def _first_row_is_data(self) -> bool:
         """As on a table's second page. It then has numbers where the other rows do, and is no bolder."""

@@ -1,5 +1,7 @@
 """Which regions are tables. Drawn rules decide where there are any, and the layout model elsewhere."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import groupby, pairwise
 
 from deployments.core.geometry import union, widen
@@ -8,12 +10,14 @@ from deployments.embedded.layout import Region
 from deployments.embedded.rules import TOLERANCE, Rules, grids
 from deployments.embedded.spans import Span, X, Y, group_rows, split_at_gaps
 from deployments.embedded.tables.cells import Table
+from deployments.embedded.tables.charts import has_drawing
 from deployments.embedded.tables.grid import inner_lines
-from deployments.results import Box
+from deployments.results import Box, Label
 
 _MIN_UNRULED_SIZE = 3  # Rows, and columns. Two columns may be labels beside their values.
 _MIN_FILLED = 0.75  # The share of an unruled table's cells. The labels of a chart fill fewer.
 _MIN_RULED_FILLED = 0.45  # The same for a ruled grid that the model took for something else.
+_MIN_DIVIDING = 0.4  # The share of a table that its longest inner rule crosses. A tab on a page's frame crosses less.
 _MAX_PANEL_ROWS = 2  # Ruled ones. A leaflet's panels have a frame, and perhaps a banner.
 _PARAGRAPH_GAP = 0.7  # In heights of a line. Leading is less.
 _MIN_PANEL_LINES = 6  # Of prose, in a panel.
@@ -21,28 +25,38 @@ _MIN_PANEL_LINES = 6  # Of prose, in a panel.
 
 def with_tables(regions: list[Region], page: DeskewedPage, rules: Rules) -> list[Region]:
     for grid in sorted(grids(rules, page.size), key=lambda grid: len(grid.level) + len(grid.upright)):
-        regions = _with_ruled_table(regions, grid)
+        regions = _with_ruled_table(regions, grid, partial(has_drawing, page, rules=rules))
     result = []
     for region in regions:
         for part in _unruled_tables(region) if region.label in ("Picture", "Text") else [region]:
             if part.label == "Table":
-                part.rules = rules.within(widen(part.box, round(page.line_height)))
+                own = part.rules if part.rules.upright else rules
+                part.rules = own.within(widen(part.box, round(page.line_height)))
+                part.label = _label_of(part, page, rules)
             result += _as_panels(part) if part.label == "Table" else [part]
     return result
+
+
+def _label_of(region: Region, page: DeskewedPage, rules: Rules) -> Label:
+    """Of what has been taken for a table."""
+    table = Table(region)
+    if len(table.columns) == 1 and (len(table.rows) == 1 or not region.rules.upright):
+        return "Text"
+    return "Picture" if table.filled_share < _MIN_FILLED and has_drawing(page, region.box, rules) else "Table"
 
 
 def _holds(box: Box, span: Span) -> bool:
     return box[0] < span.middle[0] < box[2] and box[1] < span.middle[1] < box[3]
 
 
-def _with_ruled_table(regions: list[Region], grid: Rules) -> list[Region]:
+def _with_ruled_table(regions: list[Region], grid: Rules, is_drawn_in: Callable[[Box], bool]) -> list[Region]:
     box = grid.box
     touched = [region for region in regions if region.label != "Code" and any(_holds(box, s) for s in region.spans)]
     spans = [span for region in touched for span in region.spans if _holds(box, span)]
     if not spans:
         return regions
     text_box = union(span.box for span in spans)
-    if not (inner_lines(grid.level, Y, text_box) and inner_lines(grid.upright, X, text_box)):
+    if not (_is_divided(grid.level, Y, text_box) and _is_divided(grid.upright, X, text_box)):
         return regions
     tables = [region for region in touched if region.label == "Table"]
     row_lines, column_lines = [y for t in tables for y in t.row_lines], [x for t in tables for x in t.column_lines]
@@ -52,16 +66,47 @@ def _with_ruled_table(regions: list[Region], grid: Rules) -> list[Region]:
         if any(box[1] < span.middle[1] < box[3] for span in outside):  # Only some of its columns are ruled.
             return regions
     in_tables = sum(_holds(box, span) for known in tables for span in known.spans)
-    if 2 * in_tables < len(spans) and not _looks_like_a_table(table):
+    is_in_doubt = 2 * in_tables < len(spans) or len(tables) > 1
+    if is_in_doubt and (not _looks_like_a_table(table) or is_drawn_in(text_box)):
         return regions
     rest = [part for region in touched for part in _outside(region, box)]
-    return [region for region in regions if region not in touched] + rest + [table]
+    return [region for region in regions if region not in touched] + rest + _without_captions(table)
+
+
+def _is_divided(rules: list[Box], axis: int, box: Box) -> bool:
+    """Whether the rules at some place along `axis` run across much of the box."""
+    along = 1 - axis
+    for place in inner_lines(rules, axis, box):
+        here = (rule for rule in rules if rule[axis] - TOLERANCE <= place <= rule[axis + 2] + TOLERANCE)
+        if sum(rule[along + 2] - rule[along] for rule in here) > _MIN_DIVIDING * (box[along + 2] - box[along]):
+            return True
+    return False
+
+
+def _without_captions(table: Region) -> list[Region]:
+    """A title or a note may be inside the frame, where the rules between the columns do not reach."""
+    x0, _, x1, _ = table.box
+    inner = [rule for rule in table.rules.upright if x0 + TOLERANCE < rule[0] and rule[2] < x1 - TOLERANCE]
+    _, top, _, bottom = union(inner or [table.box])
+    above, below = [s for s in table.spans if s.middle[1] < top], [s for s in table.spans if s.middle[1] > bottom]
+    title = [Region("Caption", above)] if _is_paragraph(above) else []
+    note = [Region("Text", below)] if _is_paragraph(below) else []
+    apart = {span for region in title + note for span in region.spans}
+    table.spans = [span for span in table.spans if span not in apart]
+    return [region for region in (*title, table, *note) if region.spans]
+
+
+def _is_paragraph(spans: list[Span]) -> bool:
+    """One line is more likely a heading over the columns."""
+    return len(group_rows(spans)) > 1 and sum(span.is_prose for span in spans) > len(spans) / 2
 
 
 def _looks_like_a_table(region: Region) -> bool:
     """A chart's grid is mostly empty, and a diagram's boxes do not line up."""
     table = Table(region)
-    return min(len(table.rows), len(table.columns)) > 1 and table.filled_share >= _MIN_RULED_FILLED
+    ruled = (len(inner_lines(region.rules.level, Y, region.box)) + 1) * len(table.columns)
+    filled = table.filled_share * min(1, len(table.rows) * len(table.columns) / ruled)
+    return min(len(table.rows), len(table.columns)) > 1 and filled >= _MIN_RULED_FILLED
 
 
 def _outside(region: Region, box: Box) -> list[Region]:

@@ -11,10 +11,13 @@ from deployments.core.geometry import union
 from deployments.embedded.layout import Region
 from deployments.embedded.rules import TOLERANCE
 from deployments.embedded.spans import Span, X, Y, group_rows
+from deployments.embedded.tables.leaders import without_leaders
 from deployments.results import Box
 
 NUMBER = re.compile(r"[-−–+(<>$€£¥ ]*\d[\d.,/ ]*[%)*]*")
 
+_MIN_CARRIED_ON = 0.4  # The share of a table's lines that begin in lower case past its first column, if cells wrap.
+_MAX_HEADER_LINES = 6
 _MIN_NUMBERS = 3  # In a line, for it to be a row of its own. Fewer may be the end of wrapped cells.
 _COLUMN_GAP = 1  # In heights of a line, between the middles of two characters. A space between words is less.
 _WIDE_COLUMN_GAP = 1.6  # The same for Chinese and Japanese, whose characters are as wide as they are high.
@@ -33,11 +36,34 @@ class Grid:
     def __init__(self, region: Region) -> None:
         self.box, self.rules = region.box, region.rules
         ruled_xs = inner_lines(self.rules.upright, X, self.box)
-        self.spans = [part for span in region.spans for part in _split(span, sorted(region.column_lines), region)]
-        self.xs = _dividing(ruled_xs + self._unruled_columns(region.column_lines, ruled_xs), self.spans, X)
+        spans, leader_ends = without_leaders(region.spans)
+        proposed = sorted(region.column_lines + leader_ends)
+        self.spans = [part for span in spans for part in _split(span, proposed, region)]
+        self.xs = _dividing(ruled_xs + self._unruled_columns(proposed, ruled_xs), self.spans, X)
         ruled_ys = _dividing(inner_lines(self.rules.level, Y, self.box), self.spans, Y)
-        self.ys = _dividing(ruled_ys + self._unruled_rows(region.row_lines, ruled_ys), self.spans, Y)
+        header_end = self._header_end(ruled_ys)
+        unruled_ys = self._unruled_rows(region.row_lines, ruled_ys)
+        unruled_ys = [y for y in unruled_ys if y > header_end or self._is_under_group_heading(y)]
+        self.ys = _dividing(ruled_ys + unruled_ys, self.spans, Y)
+        self.header_rows = bisect(self.ys, header_end + TOLERANCE)  # None, unless a rule ends them.
         self.is_boxed = bool(ruled_xs and ruled_ys)
+
+    def _header_end(self, ruled: list[int]) -> int:
+        """The first rule across the whole table, if a few lines of headings stand over it and more lines under it."""
+        x0, top, x1, _ = self.box
+        first_column_end = self.xs[0] if self.xs else x1
+        for y in ruled:
+            if self.has_rule(Y, y, x0, first_column_end) and self.has_rule(Y, y, x0, x1):
+                above = group_rows([span for span in self.spans if span.middle[1] < y])
+                is_header = len(above) <= min(_MAX_HEADER_LINES, len(group_rows(self.spans)) / 2)
+                return y if is_header and not self._between_numbers(above, [], _MIN_NUMBERS) else top
+        return top
+
+    def _is_under_group_heading(self, y: int) -> bool:
+        above = [span for span in self.spans if y - 2 * span.height < span.middle[1] < y]
+        return any(
+            bisect(self.xs, span.box[0] + span.height) < bisect(self.xs, span.box[2] - span.height) for span in above
+        )
 
     def _unruled_columns(self, proposed: list[int], ruled: list[int]) -> list[int]:
         if not ruled:
@@ -55,22 +81,42 @@ class Grid:
             ruled_after = {bisect([row[0].middle[1] for row in rows], y) for y in ruled}
             middles = [row[0].middle[1] for row in rows]
             unruled = [y for y in proposed if bisect(middles, y) not in ruled_after]
-            return unruled + self._between_numbers(rows, ruled, _MIN_NUMBERS)
-        return self._between_numbers(rows, ruled, 1)
+            after_gaps = self._after_gaps(rows)
+            if len(after_gaps) >= _FULLY_RULED * len(unruled) and self._has_wrapped_prose(rows):
+                unruled = []
+            return unruled + after_gaps + self._between_numbers(rows, ruled, _MIN_NUMBERS)
+        return self._between_numbers(rows, ruled, 1) + self._after_gaps(rows)
+
+    def _after_gaps(self, rows: list[list[Span]]) -> list[int]:
+        """A blank line across the table ends a row, if the first column has new text after it."""
+        boxes = [union(span.box for span in row) for row in rows]
+        return [
+            (above[3] + below[1]) // 2
+            for (above, below), row in zip(pairwise(boxes), rows[1:], strict=True)
+            if below[1] - above[3] > row[0].height
+            and not bisect(self.xs, row[0].middle[0])
+            and not row[0].text[0].islower()
+        ]
+
+    def _has_wrapped_prose(self, rows: list[list[Span]]) -> bool:
+        """Whether most lines carry on the cells above them, with nothing in the first column."""
+        carried_on = sum(row[0].text[0].islower() and bisect(self.xs, row[0].middle[0]) > 0 for row in rows)
+        return carried_on > _MIN_CARRIED_ON * len(rows)
 
     def _between_numbers(self, rows: list[list[Span]], ruled: list[int], least: int) -> list[int]:
-        """A cell may wrap, but a number does not. So lines that have numbers in the same columns are rows."""
-        numbered = []
-        for row in rows:
-            columns = {bisect(self.xs, span.middle[0]) for span in row if NUMBER.fullmatch(span.text)}
-            if len(columns) >= least and len(row) > 1:
-                numbered.append((union(span.box for span in row), columns))
-        lines = []
-        for (above, columns), (below, others) in pairwise(numbered):
-            is_unruled = bisect(ruled, (above[1] + above[3]) / 2) == bisect(ruled, (below[1] + below[3]) / 2)
-            if columns & others and is_unruled and below[1] - above[3] < above[3] - above[1]:
-                lines.append((above[3] + below[1]) // 2)
-        return lines
+        """A cell may wrap, but a number does not. So where `least` columns have one over another, a row ends."""
+        columns: dict[int, list[Span]] = defaultdict(list)
+        for span in (span for row in rows if len(row) > 1 for span in row if NUMBER.fullmatch(span.text)):
+            columns[bisect(self.xs, span.middle[0])].append(span)
+        between = sorted(
+            (above.box[3] + below.box[1]) // 2
+            for numbers in columns.values()
+            for above, below in pairwise(sorted(numbers, key=lambda span: span.box[1]))
+            if bisect(ruled, above.middle[1]) == bisect(ruled, below.middle[1])
+            and above.height / 2 < below.middle[1] - above.middle[1] < 2 * above.height
+        )
+        starts = [index for index, y in enumerate(between) if not index or y - between[index - 1] > TOLERANCE]
+        return [between[start] for start, end in pairwise([*starts, len(between)]) if end - start >= least]
 
     def has_rule(self, axis: int, place: int, start: int, end: int) -> bool:
         """Whether a rule lies at this place along `axis`, over most of the stretch from `start` to `end`."""
@@ -107,8 +153,20 @@ def _split(span: Span, column_lines: list[int], region: Region) -> Iterator[Span
         on_boundary = bisect(column_lines, left - span.height / 2) != bisect(column_lines, right + span.height / 2)
         return has_space and right - left > min_gap * span.height and on_boundary
 
-    cuts = list(filter(is_cut_before, range(1, len(span.places))))
+    cuts = list(filter(is_cut_before, range(1, len(span.places)))) or _spaces_on_boundaries(span, column_lines)
     yield from (span.part(first, end) for first, end in pairwise([0, *cuts, len(offsets)])) if cuts else [span]
+
+
+def _spaces_on_boundaries(span: Span, column_lines: list[int]) -> list[int]:
+    """Headings may all but touch. One space on a boundary may be chance, but not several with no word across any."""
+    crossed = [x for x in column_lines if span.places[0] < x < span.places[-1]] if span.places else []
+    offsets, places = span.offsets, span.places
+    spaces = [index for index in range(1, len(places)) if offsets[index] - offsets[index - 1] > 1]
+    cuts = [
+        next((index for index in spaces if abs((places[index - 1] + places[index]) / 2 - x) < span.height / 2), 0)
+        for x in crossed
+    ]
+    return sorted(set(cuts)) if len(cuts) > 1 and all(cuts) else []
 
 
 def _runs_through(rule: Box, span: Span) -> bool:

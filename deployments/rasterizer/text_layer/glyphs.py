@@ -1,9 +1,10 @@
 """A page's painted characters, as MuPDF finds them, with the faults of fonts and PDF writers corrected."""
 
 import re
+import string
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,8 @@ Direction = tuple[float, float]  # The cosine and sine of a line's angle.
 
 _FLAGS = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_INHIBIT_SPACES | pymupdf.TEXT_CLIP
 _PAINTED = pymupdf.mupdf.FZ_STEXT_FILLED | pymupdf.mupdf.FZ_STEXT_STROKED  # A scanner's hidden layer is neither.
+_MIN_PITCH_LETTERS = 10  # Different ones, to tell a font's spacing by.
+_PITCH = (0.45, 0.7)  # In ems. In a line that does not run across the page, every box is an em or more wide.
 _BOLD_NAME = re.compile(r"bold|black|heavy|demi|[-,]Bd|CMBX", re.IGNORECASE)
 _MONOSPACE_NAME = re.compile(r"mono(?!type)|courier|consol|menlo|CMTT|SFTT|typewriter|code", re.IGNORECASE)
 _NO_WIDTH = 0.01  # Points.
@@ -60,16 +63,20 @@ def painted_runs(page: pymupdf.Page, file_id: str, is_covered: Callable[[dict[st
     for xref, _, _, name, *_ in page.get_fonts():
         xrefs[name.rpartition("+")[2][:20]].append(xref)  # MuPDF shortens a font's name in its spans.
     printed: set[tuple[str, int, int]] = set()
-    for block in page.get_text("rawdict", flags=_FLAGS)["blocks"]:
+    blocks = page.get_text("rawdict", flags=_FLAGS)["blocks"]
+    fixed_pitch = _fixed_pitch_fonts(span for block in blocks for line in block["lines"] for span in line["spans"])
+    for block in blocks:
         for line in block["lines"]:
             glyphs = []
             for span in line["spans"]:
-                font = _font(span, f"{file_id} {span['font']} {xrefs[span['font'][:20]] or page.number}")
+                font = _font(span, f"{file_id} {span['font']} {xrefs[span['font'][:20]] or page.number}", fixed_pitch)
                 is_painted = span["alpha"] and span["char_flags"] & _PAINTED
                 for char in span["chars"]:
-                    glyphs.append(glyph := _glyph(char, line, span["size"], font))
-                    if glyph.text.isspace() or not is_painted or is_covered(char):
+                    glyph = _glyph(char, line, span["size"], font)
+                    if glyph.text.isspace():
                         glyph.text = " "
+                    if glyph.text == " " or (is_painted and not is_covered(char)):
+                        glyphs.append(glyph)
             run = Run((0, 1) if line["wmode"] else line["dir"], _clusters(glyphs))
             run.glyphs = [glyph for glyph in run.glyphs if not _is_overprint(glyph, printed)]
             if letters := run.letters:
@@ -77,10 +84,21 @@ def painted_runs(page: pymupdf.Page, file_id: str, is_covered: Callable[[dict[st
                 yield run
 
 
-def _font(span: dict[str, Any], id: str) -> Font:
+def _fixed_pitch_fonts(spans: Iterable[dict[str, Any]]) -> set[str]:
+    """Those whose letters all have one width. Many are not marked as such."""
+    widths: dict[str, dict[str, float]] = defaultdict(dict)
+    for span in spans:
+        if len(known := widths[span["font"]]) < _MIN_PITCH_LETTERS and span["size"]:
+            letters = (char for char in span["chars"] if char["c"] in string.ascii_letters)
+            known |= {char["c"]: (char["bbox"][2] - char["bbox"][0]) / span["size"] for char in letters}
+    judged = {font: known.values() for font, known in widths.items() if len(known) >= _MIN_PITCH_LETTERS}
+    return {font for font, ems in judged.items() if _PITCH[0] < min(ems) <= max(ems) < min(_PITCH[1], min(ems) + 0.01)}
+
+
+def _font(span: dict[str, Any], id: str, fixed_pitch: set[str]) -> Font:
     is_bold = span["flags"] & pymupdf.TEXT_FONT_BOLD or _BOLD_NAME.search(span["font"])
     is_monospace = span["flags"] & pymupdf.TEXT_FONT_MONOSPACED or _MONOSPACE_NAME.search(span["font"])
-    return Font(id, bool(is_bold), bool(is_monospace))
+    return Font(id, bool(is_bold), bool(is_monospace) or span["font"] in fixed_pitch)
 
 
 def _glyph(char: dict[str, Any], line: dict[str, Any], size: float, font: Font) -> Glyph:

@@ -12,6 +12,7 @@ Word = list[Glyph]
 # In ems, beyond the usual gap between the letters there:
 _MIN_SPACE = 0.15
 _MIN_NARROW_SPACE = 0.11  # Before a Latin letter or a digit, as in tightly set captions. Kerning is less.
+_MIN_MONOSPACED_SPACE = 0.3  # Listings spread their letters to keep them in columns.
 _MIN_UNSPACED_SPACE = 0.5  # In Chinese and the like, whose letters are spread to justify a line.
 
 _TRACKING = (0.08, 1)  # In ems: the gaps of letter-spaced text.
@@ -70,6 +71,8 @@ def _tracking(gaps: list[_Gap]) -> float:
 
 
 def _least(before: Glyph, after: Glyph) -> float:
+    if before.font.is_monospace and after.font.is_monospace and after.text.isascii():
+        return _MIN_MONOSPACED_SPACE
     if after.text.isascii():
         return _MIN_NARROW_SPACE if after.text.isalnum() else _MIN_SPACE
     return _MIN_UNSPACED_SPACE if is_unspaced(before.text[0]) and is_unspaced(after.text[0]) else _MIN_SPACE
