@@ -1,9 +1,10 @@
 """Seeded documents whose text is known. No two pages are alike, so no cache can help."""
 
 import io
+import math
 import random
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 import pymupdf
@@ -87,6 +88,19 @@ def maths(seed: int = 0) -> bytes:
         html += f"{_sentence(draw)} For every <i>{y}</i> &gt; 0 it follows that</p>"
         html += f'<p style="text-align: center; margin: 16px"><i>{equation.format(x=x, y=y)}</i></p>'
     return _page(html, _CSS, LETTER, (73, 79, 539, 713))
+
+
+def figures(count: int) -> bytes:
+    """A page that is filled by a table of about so many numbers."""
+    draw, columns = random.Random(count), math.isqrt(count) // 2
+    rows = count // columns
+    with pymupdf.open() as document:
+        shape = document.new_page(width=600, height=840).new_shape()
+        for row, column in product(range(rows), range(columns)):
+            place = 20 + 560 * column / columns, 20 + 800 * row / rows
+            shape.insert_text(place, str(draw.randint(100, 999)), fontsize=min(10, 140 / columns))
+        shape.commit()
+        return document.tobytes(no_new_id=True)
 
 
 def strip() -> bytes:

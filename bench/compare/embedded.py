@@ -1,4 +1,4 @@
-"""The embedded engine beside the plain loops that people write around RapidOCR and Tesseract."""
+"""The embedded engine beside the plain loops that people write around RapidOCR, Tesseract and pymupdf4llm."""
 
 import io
 import os
@@ -7,17 +7,30 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
+import numpy as np
+import psutil
+import pymupdf
 from PIL import Image
 
 from bench import documents, servers
 from bench.compare.contenders import Comparison, Peer, config, read
 from bench.compare.interleave import Contender, interleave
+from bench.servers import Server
 
 _PAGES, _DPI = 6, 150
+_DIGITAL_PAGES = 48  # Each takes a fraction of a second.
+_FEW_WORDS = 300
 _CORES = len(os.sched_getaffinity(0))
+
+
+class _Reader(NamedTuple):
+    read: Callable[[bytes], list[str]]  # From a PDF to each page's text.
+    processes: list[psutil.Process]
 
 
 @cache
@@ -51,6 +64,27 @@ def _tesseract(pdf: bytes) -> list[str]:
         return list(pool.map(page, documents.images(pdf, _DPI)))
 
 
+def _pymupdf4llm(pdf: bytes, numbers: list[int]) -> list[str]:
+    import pymupdf4llm
+
+    with pymupdf.open(stream=pdf) as document:
+        return [
+            page["text"] for page in pymupdf4llm.to_markdown(document, pages=numbers, page_chunks=True, use_ocr=False)
+        ]
+
+
+def _on_every_core(peers: list[Peer], pdf: bytes) -> list[str]:
+    """pymupdf4llm uses one core, so each peer takes a stretch of the pages."""
+    with pymupdf.open(stream=pdf) as document:
+        shares = np.array_split(range(len(document)), len(peers))
+    started = [peer.start(_pymupdf4llm, pdf, share.tolist()) for peer, share in zip(peers, shares, strict=True)]
+    return [page for pages in started for page in pages.result()]
+
+
+def _sunray(server: Server, pdf: bytes) -> list[str]:
+    return [" ".join(block["text"] for block in page["blocks"]) for page in read(server, pdf)]
+
+
 def _fold(text: str) -> str:
     return re.sub(r"\W", "", text)
 
@@ -63,28 +97,59 @@ def _phrases_found(truth: list[str], pages: list[str]) -> int:
 
 
 def compare(rounds: int) -> Iterator[Comparison]:
+    with servers.sunray(config("serve_app:build", engine="embedded")) as server:
+        sunray = _Reader(partial(_sunray, server), [server.process])
+        yield from _against_ocr(sunray, rounds)
+        yield _against_pymupdf4llm(sunray, rounds)
+        yield _ten_times_the_words(server, rounds)
+
+
+def _against_ocr(sunray: _Reader, rounds: int) -> Iterator[Comparison]:
     digital = documents.born_digital(_PAGES)
-    truth = documents.texts(digital)
-    with servers.sunray(config("serve_app:build", engine="embedded")) as server, Peer() as rapid, Peer() as tesseract:
-        readers: dict[str, Callable[[bytes], list[str]]] = {
-            "sunray": lambda pdf: [" ".join(block["text"] for block in page["blocks"]) for page in read(server, pdf)],
-            "rapidocr": partial(rapid.run, _rapidocr),
-        }
+    with Peer() as rapid, Peer() as tesseract:
+        readers = {"sunray": sunray, "rapidocr": _Reader(partial(rapid.run, _rapidocr), [rapid.process])}
         if shutil.which("tesseract"):
-            readers["tesseract"] = partial(tesseract.run, _tesseract)
-        processes = {"sunray": server.process, "rapidocr": rapid.process, "tesseract": tesseract.process}
-        found: dict[str, int] = {}
-
-        def run(name: str, pdf: bytes) -> None:
-            found[name] = _phrases_found(truth, readers[name](pdf))
-
+            readers["tesseract"] = _Reader(partial(tesseract.run, _tesseract), [tesseract.process])
         for reader in readers.values():
-            reader(documents.scanned(documents.born_digital(1, seed=1)))
-        for kind, pdf, target in (("scans", documents.scanned(digital), 1), ("digital", digital, 5)):
-            speeds = interleave(
-                {name: Contender(partial(run, name, pdf), _PAGES, [processes[name]]) for name in readers}, rounds
-            )
-            for peer in list(readers)[1:]:
-                note = f"{found['sunray']} and {found[peer]} of {_phrases_found(truth, truth)} phrases"
-                aim, worse = target if peer == "rapidocr" else None, found["sunray"] < found[peer]
-                yield Comparison(f"{kind}_vs_{peer}", speeds["sunray"], speeds[peer], "pages/s", aim, note, void=worse)
+            reader.read(documents.scanned(documents.born_digital(_CORES, seed=1)))
+        truth = documents.texts(digital)
+        yield from _compared("scans", readers, documents.scanned(digital), truth, rounds, target=2)
+        yield from _compared("digital", readers, digital, truth, rounds, target=5)
+
+
+def _against_pymupdf4llm(sunray: _Reader, rounds: int) -> Comparison:
+    with ExitStack() as stack, patch.dict(os.environ, ORT_INTRA_OP_NUM_THREADS="1"):
+        peers = [stack.enter_context(Peer()) for _ in range(_CORES)]
+        other = _Reader(partial(_on_every_core, peers), [peer.process for peer in peers])
+        other.read(documents.born_digital(3 * _CORES, seed=1))
+        pdf, readers = documents.born_digital(_DIGITAL_PAGES), {"sunray": sunray, "pymupdf4llm": other}
+        return next(_compared("digital", readers, pdf, documents.texts(pdf), rounds, target=1.5))
+
+
+def _compared(
+    kind: str, readers: dict[str, _Reader], pdf: bytes, truth: list[str], rounds: int, *, target: float
+) -> Iterator[Comparison]:
+    """The target is for the first peer."""
+    found: dict[str, int] = {}
+
+    def run(name: str) -> None:
+        found[name] = _phrases_found(truth, readers[name].read(pdf))
+
+    contenders = {name: Contender(partial(run, name), len(truth), readers[name].processes) for name in readers}
+    speeds = interleave(contenders, rounds)
+    for index, peer in enumerate(list(readers)[1:]):
+        note = f"{found['sunray']} and {found[peer]} of {_phrases_found(truth, truth)} phrases"
+        aim, worse = None if index else target, found["sunray"] < found[peer]
+        yield Comparison(f"{kind}_vs_{peer}", speeds["sunray"], speeds[peer], "pages/s", aim, note, void=worse)
+
+
+def _ten_times_the_words(server: Server, rounds: int) -> Comparison:
+    processes = [server.process, *server.process.children(recursive=True)]
+
+    def cpu_seconds(words: int) -> float:
+        pdf, before = documents.figures(words), sum(sum(process.cpu_times()[:2]) for process in processes)
+        read(server, pdf)
+        return float(sum(sum(process.cpu_times()[:2]) for process in processes) - before)
+
+    many, few = ([cpu_seconds(words) for _ in range(rounds)] for words in (10 * _FEW_WORDS, _FEW_WORDS))
+    return Comparison("words_10x", many, few, "CPU s", 15, f"{10 * _FEW_WORDS} and {_FEW_WORDS} cells", at_most=True)

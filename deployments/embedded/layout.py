@@ -4,8 +4,9 @@ The model decides where a line belongs, but text never passes through it, so it 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -99,8 +100,7 @@ def _with_tables_joined(above: list[Region], below: list[Region]) -> list[Region
 
 def _regions_in(page: DeskewedPage, spans: list[Span], rules: Rules) -> list[Region]:
     mirror = page.size[0] if is_rtl(spans) else None  # The model knows only pages that are read from the left.
-    with pymupdf.open() as document:
-        groups = _model().predict(_typeset(document, page, spans, rules, mirror), return_raw=True)
+    groups = _model().predict(_typeset(page, spans, rules, mirror), return_raw=True)
     found = sorted(
         (_region(group, mirror) for group in groups),
         key=lambda pair: (pair[0][2] - pair[0][0]) * (pair[0][3] - pair[0][1]),
@@ -117,14 +117,25 @@ def _regions_in(page: DeskewedPage, spans: list[Span], rules: Rules) -> list[Reg
     return [region for _, region in found if region.spans] + strays
 
 
-def _typeset(
-    document: pymupdf.Document, page: DeskewedPage, spans: list[Span], rules: Rules, mirror: int | None
-) -> pymupdf.Page:
+@cache
+def _scratch_document() -> pymupdf.Document:
+    """Its one page is written over each time, so that MuPDF measures the fonts' glyphs only once."""
+    document = pymupdf.open()
+    page, contents = document.new_page(), document.get_new_xref()
+    for name in ("helv", "hebo"):
+        page.insert_font(name)
+    document.update_object(contents, "<<>>")
+    document.update_stream(contents, b" ", compress=False)
+    page.set_contents(contents)
+    return document
+
+
+def _typeset(page: DeskewedPage, spans: list[Span], rules: Rules, mirror: int | None) -> pymupdf.Page:
     """A PDF page with the rules, and with text that has the place, shape and weight of each line."""
     width, height = (side / UNITS_PER_POINT for side in page.size)
-    typeset = document.new_page(width=width, height=height)
-    for name in ("helv", "hebo"):
-        typeset.insert_font(name)
+    document = _scratch_document()
+    typeset = document[0]
+    typeset.set_mediabox((0, 0, width, height))
     operators = [f"{1 / UNITS_PER_POINT} 0 0 {-1 / UNITS_PER_POINT} 0 {height} cm 2 w"]
     level, upright = ([_flipped(box, mirror) for box in boxes[:_MAX_RULES]] for boxes in (rules.level, rules.upright))
     operators += [f"{x0} {(y0 + y1) / 2} m {x1} {(y0 + y1) / 2} l S" for x0, y0, x1, y1 in level]
@@ -134,11 +145,14 @@ def _typeset(
         across = span.width / (sum(map(_widths(font).__getitem__, text)) or 1)
         left, baseline = _flipped(span.box, mirror)[0], span.box[3] - _DESCENT * span.height
         operators.append(f"BT /{font} 1 Tf {across:f} 0 0 {-span.height} {left} {baseline} Tm <{text.hex()}> Tj ET")
-    contents = document.get_new_xref()
-    document.update_object(contents, "<<>>")
-    document.update_stream(contents, "\n".join(operators).encode(), compress=False)
-    typeset.set_contents(contents)
+    document.update_stream(typeset.get_contents()[0], "\n".join(operators).encode(), compress=False)
+    # The model asks MuPDF to look for overprinting, of which this page has none. That takes a tenth of its time.
+    typeset.get_textpage = partial(_without_styles, typeset.get_textpage)
     return typeset
+
+
+def _without_styles(get_textpage: Callable[..., pymupdf.TextPage], flags: int = 0, **others: Any) -> pymupdf.TextPage:
+    return get_textpage(flags=flags & ~pymupdf.TEXT_COLLECT_STYLES, **others)
 
 
 @cache

@@ -96,12 +96,15 @@ def _with_inner_boxes(page: DeskewedPage, span: Span, taken: set[Box]) -> Span:
         return span
     margin = span.height // 2
     for box, shape in _shapes(page, (span.box[0] - margin, span.box[1], span.box[2] + margin, span.box[3])):
-        count, is_inside = len(span.places), span.box[0] < (box[0] + box[2]) / 2 < span.box[2]
+        is_inside = span.box[0] < (box[0] + box[2]) / 2 < span.box[2]
+        if not is_inside or box in taken or min(shape.shape) * UNITS_PER_PIXEL < _BOX_SIDE[0] * span.height:
+            continue
+        count = len(span.places)
         first, end = (int(np.searchsorted(span.places, x)) for x in (box[0] - margin / 4, box[2] + margin / 4))
-        read = span.part(first, end).text if end > first else ""
+        read = span.text.replace(" ", "")[first:end]
         is_word = len(read) > _MAX_MISREAD or any(map(is_unspaced, read)) or _is_in_word(span, first, end)
         is_letter = read.isalnum() and read not in ("V", "X", "x", "v")
-        if is_inside and box not in taken and not is_word and (sign := _box_sign(shape, span.height, not is_letter)):
+        if not is_word and (sign := _box_sign(shape, span.height, not is_letter)):
             parts = [span.part(0, first)] if first else []
             parts += [_as_span(_Mark(box, sign), span), *([span.part(end, count)] if end < count else [])]
             span = dataclasses.replace(joined(parts), lines=span.lines)

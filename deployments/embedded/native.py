@@ -4,22 +4,24 @@ import re
 import unicodedata
 from collections import deque
 from difflib import SequenceMatcher
+from functools import reduce
 
 import cv2
 import numpy as np
 
-from deployments.core.ink import ink, marks
+from deployments.core.ink import Mask, ink, marks
 from deployments.core.raster import Font, Line, Pixels, Raster
 from deployments.embedded.ocr.pp_ocr import PpOcr
 
 _SAMPLE_WORDS, _MIN_SAMPLE_LETTERS = 5, 20  # Enough to judge a font by. OCR takes time by the letter.
 _MIN_JUDGED_LETTERS = 4  # OCR of fewer proves nothing.
+_MIN_PROOF_LETTERS = 8  # As many prove a font sound for the rest of its file.
 _MIN_AGREEMENT = 0.6  # OCR agrees this well even with small print, and a wrong encoding hardly at all.
 _KNOWN_SCRIPT = 0.9  # The share of a text's letters that PP-OCR must know, to be able to judge it.
 # For OCR to overrule text in another script, it must read a long line surely and nearly whole.
 _OVERRULING_LETTERS, _OVERRULING_CONFIDENCE, _OVERRULING_SHARE = 12, 0.97, 0.7
 
-_REMEMBERED_FONTS = 1024  # A font that has proved sound is not checked again on its file's other pages.
+_REMEMBERED_FONTS = 1024
 
 _MIN_RULE = 41  # In pixels of the ink's mask. A straight stroke this long is no part of body text.
 _RULE_MARGIN = (5, 5)  # Covers a rule's blurred edges.
@@ -41,7 +43,7 @@ class FontCheck:
             is_garbled = _is_garbled(sample := _first_words(line), raster.pixels, self._ocr)
             if is_garbled:
                 garbled.add(font)
-            elif is_garbled is False and len(_fold(sample.text)) >= _MIN_SAMPLE_LETTERS:
+            elif is_garbled is False and len(_fold(sample.text)) >= _MIN_PROOF_LETTERS:
                 self._sound.append(font)
         return [line for line in raster.native_lines if line.font not in garbled]
 
@@ -63,7 +65,7 @@ def _is_garbled(line: Line, pixels: Pixels, ocr: PpOcr) -> bool | None:
     claimed = _fold(line.text)
     if len(claimed) < _MIN_JUDGED_LETTERS:
         return None
-    ocr_line = ocr.read(pixels.view(), line.corners)
+    ocr_line = ocr.read(pixels.array, line.corners)
     shown = _fold(ocr_line.text)
     if SequenceMatcher(None, claimed, shown, autojunk=False).ratio() >= _MIN_AGREEMENT:
         return False
@@ -86,7 +88,16 @@ def remaining_ink(raster: Raster, lines: list[Line]) -> Pixels | None:
     for line in lines:
         corners = line.corners * inked.shape[0] / raster.pixels.size[1]
         cv2.fillConvexPoly(explained, corners.round().astype(np.int32), (1,))
-    return _painted_out(raster.pixels, lines) if marks(inked > explained).any() else None
+    left = inked > explained
+    is_left = marks(left).any() and marks(left & _has_edges(raster.pixels, left.shape)).any()
+    return _painted_out(raster.pixels, lines) if is_left else None
+
+
+def _has_edges(pixels: Pixels, shape: tuple[int, ...]) -> Mask:
+    """Among close rules, `ink` may misjudge the paper's tone, and mark bare paper."""
+    small = np.atleast_3d(cv2.resize(pixels.array, shape[::-1], interpolation=cv2.INTER_LINEAR))
+    darkest = reduce(cv2.min, cv2.split(small))
+    return np.asarray(cv2.morphologyEx(darkest, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0)
 
 
 def _painted_out(pixels: Pixels, lines: list[Line]) -> Pixels:

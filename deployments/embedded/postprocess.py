@@ -5,10 +5,10 @@ from bisect import bisect
 from statistics import median
 
 from deployments.core.markup.lists import BULLETS, starts_item
-from deployments.embedded.listings import with_listings
 from deployments.embedded.deskew import DeskewedPage
 from deployments.embedded.forms import pair_labels
 from deployments.embedded.layout import Region
+from deployments.embedded.listings import with_listings
 from deployments.embedded.rules import Rules
 from deployments.embedded.spans import Span, X, group_rows, merge_rows, split_at_gaps
 from deployments.embedded.tables.finding import with_tables

@@ -1,4 +1,5 @@
 import dataclasses
+import gc
 import logging
 import os
 
@@ -32,6 +33,7 @@ class EmbeddedReader(Reader):
         image = Image.new("RGB", (320, 96), "white")
         ImageDraw.Draw(image).text((24, 24), "Warming up", "black", font_size=40)
         self._reader.read(Raster(1, image.size, Pixels.of(image)), Options())
+        gc.freeze()  # Or each page's many small objects would have the collector search the libraries again.
 
     async def read(self, raster: Raster, request: PageRequest) -> Page:
         timed_read = metrics().timed("embedded")(self._reader.read)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 from deployments.core import direction
@@ -48,7 +49,7 @@ class Span:
     def is_prose(self) -> bool:
         return self.width > _PROSE_WIDTH * self.height
 
-    @property
+    @cached_property
     def offsets(self) -> list[int]:
         """Where in `text` each character but spaces is."""
         return [offset for offset, character in enumerate(self.text) if character != " "]

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,6 +52,7 @@ class Rasterizer:
         self._thread = NativeThread(min(settings.page_timeout_s, _MAX_RENDER_S))
         # Opening takes time in proportion to a file's length, so it must not be done for every page.
         self._files: TTLCache[DocumentKey, File] = TTLCache(_CACHE_SIZE, _CACHE_TTL_S, getsizeof=_weight)
+        gc.freeze()  # Or each page's many glyphs would have the collector search the libraries again.
 
     async def open(self, key: DocumentKey, data: NDArray[np.uint8]) -> FileInfo | Refusal:
         def check() -> FileInfo | Refusal:

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 from deployments.core.raster import Corners, Line, Pixels
 from deployments.embedded.directions import SURE, reading_angle
-from deployments.embedded.ocr.crops import elongation
+from deployments.embedded.ocr.crops import Array, elongation
 from deployments.embedded.ocr.drop_caps import find_drop_caps
 from deployments.embedded.ocr.pp_ocr import PpOcr
 from deployments.embedded.ocr.recognizer import LONG, Recognizer
@@ -66,7 +66,7 @@ class LineReader:
         return lines
 
 
-def _readable(pixels: Pixels) -> Image.Image:
+def _readable(pixels: Pixels) -> Array:
     """Stretches a faint page's contrast, or the detector would miss lines."""
-    image = pixels.view()
-    return ImageOps.autocontrast(image, preserve_tone=True) if np.ptp(pixels.array) < _FAINT else image
+    is_faint = np.ptp(pixels.array) < _FAINT
+    return (Pixels.of(ImageOps.autocontrast(pixels.view(), preserve_tone=True)) if is_faint else pixels).array

@@ -2,18 +2,28 @@
 
 import math
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from deployments.core.geometry import Size
 from deployments.core.raster import Corners
 from deployments.embedded.directions import angle_of
 
+Array = NDArray[np.uint8]  # A page's pixels.
 
-def crop(image: Image.Image, corners: Corners) -> Image.Image:
+
+def crop(image: Array, corners: Corners) -> Image.Image:
     """Level, and the right way up if `corners` start at the line's own top left."""
-    quad = corners[[0, 3, 2, 1]].ravel().tolist()
-    return image.transform(sides(corners), Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
+    width, height = sides(corners)
+    level = np.array([(0, 0), (width, 0), (width, height), (0, height)])
+    # OpenCV counts from the middle of a pixel, and boxes from its corner.
+    placing = cv2.getPerspectiveTransform((level - 0.5).astype(np.float32), (corners - 0.5).astype(np.float32))
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return Image.fromarray(
+        cv2.warpPerspective(image, placing, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    )
 
 
 def sides(corners: Corners) -> Size:

@@ -5,11 +5,10 @@ from statistics import median
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from deployments.core.raster import Corners, Line
 from deployments.embedded.directions import SURE, angle_of
-from deployments.embedded.ocr.crops import crop
+from deployments.embedded.ocr.crops import Array, crop
 from deployments.embedded.ocr.pp_ocr import PpOcr
 
 # In heights of a line:
@@ -20,7 +19,7 @@ _MAX_LEADING = 1.8  # From the top of one line to that of the next.
 _PADDING = 0.3  # Of the letter's own height, as the detector would leave.
 
 
-def find_drop_caps(lines: list[Line], image: Image.Image, ocr: PpOcr) -> list[Line]:
+def find_drop_caps(lines: list[Line], image: Array, ocr: PpOcr) -> list[Line]:
     long = [line for line in lines if line.length > _HEIGHT[1] * line.height]
     if not long:
         return []
@@ -44,7 +43,7 @@ def _axes(line: Line) -> Corners:
     return np.array([(math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))])
 
 
-def _letter_before(line: Line, height: float, image: Image.Image) -> Corners | None:
+def _letter_before(line: Line, height: float, image: Array) -> Corners | None:
     def corners(x0: float, y0: float, x1: float, y1: float) -> Corners:
         return np.asarray(line.corners[0] + np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]) @ _axes(line))
 

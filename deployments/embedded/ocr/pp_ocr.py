@@ -6,9 +6,9 @@ from PIL import Image
 from rapidocr import RapidOCR
 
 from deployments.core.ink import ink, marks
-from deployments.core.raster import Corners, Line
+from deployments.core.raster import Corners, Line, Pixels
 from deployments.core.sizing import Sizing
-from deployments.embedded.ocr.crops import crop
+from deployments.embedded.ocr.crops import Array, crop
 
 _STRIDE = 32  # The detector's network wants sides that are multiples of this.
 # Detection takes time by the pixel, and needs fewer than recognition does.
@@ -31,12 +31,13 @@ _PARAMETERS = {
 class PpOcr:
     def __init__(self) -> None:
         self._ocr = RapidOCR(params=_PARAMETERS)
-        self.read(Image.new("RGB", (64, 16)), np.array([(0, 0), (64, 0), (64, 16), (0, 16)]))  # Loads the model.
+        self.read(np.zeros((16, 64, 3), np.uint8), np.array([(0, 0), (64, 0), (64, 16), (0, 16)]))  # Loads the model.
         self.alphabet = set(self._ocr.text_rec.postprocess_op.character)
 
-    def detect(self, image: Image.Image) -> list[Corners]:
+    def detect(self, image: Array) -> list[Corners]:
         """Wide white bands are cut out first. They cost time, and on a nearly empty page the detector finds nothing."""
-        small = image.resize(_DETECTION.fit(image.size), Image.Resampling.BILINEAR)
+        size = Pixels(image).size
+        small = Pixels(image).view().resize(_DETECTION.fit(size), Image.Resampling.BILINEAR)
         inked = marks(ink(np.asarray(small)))
         xs, ys = _near_ink(inked.max(axis=0), small.width), _near_ink(inked.max(axis=1), small.height)
         if not len(xs):
@@ -48,9 +49,9 @@ class PpOcr:
         # Each box is shifted back by the width and height that were cut out before its middle.
         middles = found.mean(axis=1).astype(int)
         shifts = np.stack([xs[middles[:, 0]], ys[middles[:, 1]]], axis=1) - middles
-        return list((found + shifts[:, None]) * np.divide(image.size, small.size))
+        return list((found + shifts[:, None]) * np.divide(size, small.size))
 
-    def read(self, image: Image.Image, corners: Corners) -> Line:
+    def read(self, image: Array, corners: Corners) -> Line:
         strip = crop(image, corners)
         result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(strip.convert("RGB"))[:, :, ::-1])])
         words = result.word_results[0]

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from PIL import Image
 
 from deployments.core.raster import Corners, Line
 from deployments.embedded.directions import SURE, angle_of
 from deployments.embedded.ocr import english
-from deployments.embedded.ocr.crops import elongation, facing, lengthwise, upside_down
+from deployments.embedded.ocr.crops import Array, elongation, facing, lengthwise, upside_down
 from deployments.embedded.ocr.languages import BETTER_IN_PP_OCR, CANDIDATES, half_read, is_doubtful
 from deployments.embedded.ocr.pp_ocr import PpOcr
 from deployments.embedded.ocr.styles import find_marks, with_styles
@@ -31,7 +30,7 @@ _MIN_SHARE_KEPT = 0.8  # Of Tesseract's characters. With fewer, PP-OCR has passe
 
 
 class Recognizer:
-    def __init__(self, image: Image.Image, pp_ocr: PpOcr, tesseract: Tesseract, languages: Sequence[str]) -> None:
+    def __init__(self, image: Array, pp_ocr: PpOcr, tesseract: Tesseract, languages: Sequence[str]) -> None:
         self._image, self._pp_ocr, self._tesseract = image, pp_ocr, tesseract
         self.angle = 0.0  # The way that a line is tried first.
         self.languages = [name for name in languages if name in tesseract.installed and name not in BETTER_IN_PP_OCR]

@@ -3,11 +3,10 @@
 from statistics import fmean
 
 import numpy as np
-from PIL import Image
 
 from deployments.core.raster import Line, Pixels
 from deployments.embedded.directions import SURE
-from deployments.embedded.ocr.crops import mirrored, upside_down
+from deployments.embedded.ocr.crops import Array, mirrored, upside_down
 from deployments.embedded.ocr.pp_ocr import PpOcr
 
 _MAX_CONTRAST = 100  # In grey levels, within a line's box.
@@ -16,7 +15,7 @@ _MIN_GAIN = 0.1  # In confidence, from reading them in a mirror.
 _MIN_OWN_LENGTH = 6  # Characters. Fewer may make sense in a mirror too.
 
 
-def without_show_through(lines: list[Line], pixels: Pixels, image: Image.Image, ocr: PpOcr) -> list[Line]:
+def without_show_through(lines: list[Line], pixels: Pixels, image: Array, ocr: PpOcr) -> list[Line]:
     """`image` is `pixels` as they were read, perhaps with more contrast."""
     unread = (line for line in lines if line.confidence < SURE or len(line.text) < _MIN_OWN_LENGTH)
     faint = [line for line in unread if _contrast(line, pixels) < _MAX_CONTRAST]

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from deployments.core.raster import Line, Style
-from deployments.embedded.ocr.crops import crop
+from deployments.embedded.ocr.crops import Array, crop
 
 # In heights of a capital letter, above the baseline:
 _SMALL_DIGIT = (0.48, 0.85)  # Its own height. Quotation marks are shorter.
@@ -35,7 +34,7 @@ class _Mark(NamedTuple):
     digits: int = 0
 
 
-def find_marks(image: Image.Image, line: Line) -> list[_Mark]:
+def find_marks(image: Array, line: Line) -> list[_Mark]:
     if not all(unicodedata.name(letter, "").startswith(_ALPHABETS) for letter in filter(str.isalpha, line.text)):
         return []
     grey = np.asarray(crop(image, line.corners).convert("L"))

@@ -16,7 +16,7 @@ from tesserocr import OEM, PSM, RIL, PyTessBaseAPI, iterate_level
 
 from deployments.core.direction import is_rtl
 from deployments.core.raster import Corners, Line
-from deployments.embedded.ocr.crops import crop
+from deployments.embedded.ocr.crops import Array, crop
 
 # Tesseract's scores, and PP-OCR's confidence for text that is as often right. Warnings go by the latter.
 _SCORES, _CONFIDENCES = (0, 30, 70, 82, 96), (0, 0.5, 0.88, 0.93, 0.99)
@@ -44,7 +44,7 @@ class Tesseract:
         self._folder = os.environ.get("TESSDATA_PREFIX") or str(debians[-1] if debians else "/usr/share/tessdata")
         self.installed = {path.stem for path in Path(self._folder).glob("*.traineddata")} - {"osd", "equ"}
 
-    def read(self, image: Image.Image, corners: Corners, languages: Sequence[str]) -> tuple[Line, list[Word]]:
+    def read(self, image: Array, corners: Corners, languages: Sequence[str]) -> tuple[Line, list[Word]]:
         """A word that the first language reads badly is tried in the others."""
         strip = _dark_on_light(crop(image, corners))
         api = _api(self._folder, "+".join(languages), threading.get_ident())

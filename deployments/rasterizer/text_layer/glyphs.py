@@ -19,6 +19,7 @@ _FLAGS = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_INHIBIT_SPACES | pymupdf.TEXT
 _PAINTED = pymupdf.mupdf.FZ_STEXT_FILLED | pymupdf.mupdf.FZ_STEXT_STROKED  # A scanner's hidden layer is neither.
 _MIN_PITCH_LETTERS = 10  # Different ones, to tell a font's spacing by.
 _PITCH = (0.45, 0.7)  # In ems. In a line that does not run across the page, every box is an em or more wide.
+_AROUND = [complex(across, down) for across in (-1, 0, 1) for down in (-1, 0, 1)]
 _BOLD_NAME = re.compile(r"bold|black|heavy|demi|[-,]Bd|CMBX", re.IGNORECASE)
 _MONOSPACE_NAME = re.compile(r"mono(?!type)|courier|consol|menlo|CMTT|SFTT|typewriter|code", re.IGNORECASE)
 _NO_WIDTH = 0.01  # Points.
@@ -61,15 +62,17 @@ class Run:
 def painted_runs(page: pymupdf.Page, file_id: str, is_covered: Callable[[dict[str, Any]], bool]) -> Iterator[Run]:
     xrefs = defaultdict(list)
     for xref, _, _, name, *_ in page.get_fonts():
-        xrefs[name.rpartition("+")[2][:20]].append(xref)  # MuPDF shortens a font's name in its spans.
-    printed: set[tuple[str, int, int]] = set()
+        # MuPDF shortens a font's name in its spans. A font with no xref is this page's alone.
+        xrefs[name.rpartition("+")[2][:20]].append(xref or -page.number - 1)
+    every_xref = sorted({xref for same_name in xrefs.values() for xref in same_name})  # For one that it has renamed.
+    printed: dict[tuple[str, int], set[complex]] = defaultdict(set)
     blocks = page.get_text("rawdict", flags=_FLAGS)["blocks"]
     fixed_pitch = _fixed_pitch_fonts(span for block in blocks for line in block["lines"] for span in line["spans"])
     for block in blocks:
         for line in block["lines"]:
             glyphs = []
             for span in line["spans"]:
-                font = _font(span, f"{file_id} {span['font']} {xrefs[span['font'][:20]] or page.number}", fixed_pitch)
+                font = _font(span, f"{file_id} {span['font']} {xrefs.get(span['font'][:20], every_xref)}", fixed_pitch)
                 is_painted = span["alpha"] and span["char_flags"] & _PAINTED
                 for char in span["chars"]:
                     glyph = _glyph(char, line, span["size"], font)
@@ -144,15 +147,15 @@ def _is_mark(text: str) -> bool:
     return not text.isascii() and unicodedata.category(text[0])[0] == "M"
 
 
-def _is_overprint(glyph: Glyph, printed: set[tuple[str, int, int]]) -> bool:
+def _is_overprint(glyph: Glyph, printed: dict[tuple[str, int], set[complex]]) -> bool:
+    """`printed` has the places of the glyphs so far, by their text and size."""
     if glyph.text == " ":
         return False
     step = _OVERPRINT_OFFSET * glyph.size / 2 or 1
-    size, x, y = round(glyph.size), int(glyph.start // step), int(glyph.baseline // step)
-    key = f"{glyph.text}{size}"
-    if any((key, x + across, y + down) in printed for across in (0, -1, 1) for down in (0, -1, 1)):
+    cell, cells = complex(glyph.start // step, glyph.baseline // step), printed[glyph.text, round(glyph.size)]
+    if not cells.isdisjoint(map(cell.__add__, _AROUND)):
         return True
-    printed.add((key, x, y))
+    cells.add(cell)
     return False
 
 
