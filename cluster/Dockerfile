@@ -8,7 +8,8 @@ FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS gpu
 ENV SUNRAY_PACKAGE=".[vllm,s3]" SYSTEM_PACKAGES="g++ python3-dev"
 
 FROM ubuntu:24.04 AS cpu
-ENV SUNRAY_PACKAGE=".[s3]" SYSTEM_PACKAGES=""
+ENV SUNRAY_PACKAGE=".[s3]" SYSTEM_PACKAGES="tesseract-ocr-eng tesseract-ocr-rus tesseract-ocr-hin \
+    tesseract-ocr-ara tesseract-ocr-kor tesseract-ocr-ell tesseract-ocr-vie"
 
 # hadolint ignore=DL3006
 FROM ${FLAVOUR}

@@ -1,6 +1,7 @@
 """Headless Chromium, as found on PATH."""
 
 import shutil
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -10,13 +11,35 @@ expect.set_options(timeout=60_000)
 
 
 @contextmanager
-def tab():
-    """Fails if a script does, or if the page asks for anything beyond this machine."""
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
         pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright:
         offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        page = playwright.chromium.launch(executable_path=chromium, args=offline).new_page()
+        yield playwright.chromium.launch(executable_path=program, args=offline)
+
+
+@contextmanager
+def printer():
+    """Gives a function from HTML to a PDF, as a browser prints it. Sizes are in inches."""
+
+    def printed(html, size=(5, 3), font="11pt Liberation Serif", language="en"):
+        if not subprocess.run(["fc-list", f":lang={language}"], capture_output=True, check=True).stdout:
+            pytest.skip(f"there is no font for {language}")
+        page.set_content(f'<html lang="{language}"><body style="font: {font}; margin: 0">{html}')
+        margins = dict.fromkeys(("top", "right", "bottom", "left"), "0.5in")
+        return page.pdf(width=f"{size[0]}in", height=f"{size[1]}in", margin=margins, print_background=True)
+
+    with chromium() as browser:
+        page = browser.new_page()
+        yield printed
+
+
+@contextmanager
+def tab():
+    """Fails if a script does, or if the page asks for anything beyond this machine."""
+    with chromium() as browser:
+        page = browser.new_page()
         errors, urls = [], []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: urls.append(request.url.removeprefix("blob:")))

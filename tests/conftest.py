@@ -142,6 +142,12 @@ def embedded(private_home):
         yield service
 
 
+@pytest.fixture(scope="module")
+def printed(private_home):
+    with browser.printer() as printed:
+        yield printed
+
+
 @pytest.fixture
 def tab(private_home):
     with browser.tab() as tab:

@@ -41,6 +41,9 @@ def read(
     dpi: int | None = None,
     mode: Mode = "page",
     text_layer: TextLayer | None = None,
+    languages: Annotated[str | None, typer.Option(help="Of scans, for the embedded reader, as in rus,hin")] = None,
+    links: Annotated[bool, typer.Option("--links", help="Keep the targets of a PDF's links.")] = False,
+    comments: Annotated[bool, typer.Option("--comments", help="Also give the text of a PDF's notes.")] = False,
     password: Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")] = None,
     url: Annotated[str | None, typer.Option(help="A running service. Its key goes in SUNRAY_API_KEY.")] = None,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")] = 600,
@@ -50,7 +53,16 @@ def read(
 ) -> None:
     """Read files, or every PDF and image in folders. Without --url, this starts the service itself."""
     try:
-        asked = Options(pages=pages, dpi=dpi, mode=mode, text_layer=text_layer, pictures=pictures)
+        asked = Options(
+            pages=pages,
+            dpi=dpi,
+            mode=mode,
+            text_layer=text_layer,
+            pictures=pictures,
+            languages=languages,
+            links=links,
+            comments=comments,
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")

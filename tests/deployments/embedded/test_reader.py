@@ -104,23 +104,6 @@ def test_markup_on_the_paper_stays_text(read):
     assert rendered(page["markdown"]).get_text().strip() == says
 
 
-LACKED = {
-    "Russian": "Гавань открылась весной, когда первые корабли поднялись по реке с грузом леса. ",
-    "Korean": "봄에 첫 배들이 목재를 싣고 강을 거슬러 올라오자 항구가 문을 열었다. ",
-    "Arabic": "افتتح الميناء في الربيع عندما صعدت السفن الأولى النهر محملة بالخشب. ",
-    "Hindi": "बंदरगाह वसंत में खुला जब पहले जहाज़ लकड़ी लेकर नदी से ऊपर आए। ",
-    "Vietnamese": "Bến cảng mở cửa vào mùa xuân, khi những chiếc thuyền đầu tiên chở gỗ ngược dòng sông. ",
-}
-
-
-@pytest.mark.parametrize("sentence", LACKED.values(), ids=LACKED)
-@pytest.mark.parametrize("english", ["", PARAGRAPHS[0] + PARAGRAPHS[1]], ids=["alone", "among English"])
-def test_a_script_that_the_reader_lacks_carries_a_warning(embedded, sentence, english):
-    data = samples.laid_out(((40, 40, 460, 260), f"<p>{english}</p><p>{sentence * 2}</p>"), size=(500, 260))
-    [page] = embedded.pages(data, text_layer="never", dpi=144)
-    assert "use Surya" in page["warnings"][0]
-
-
 def test_an_empty_page_is_blank(embedded):
     [page] = embedded.pages(samples.pdf(""))
     assert (page["source"], page["blocks"], page["error"], page["warnings"]) == ("blank", [], None, [])

@@ -1,0 +1,134 @@
+"""What a page says by other means than its letters."""
+
+import pymupdf
+import pytest
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
+
+from tests import samples
+from tests.rendering import rendered
+
+STORY = (
+    "When the thaw came the council voted to deepen the channel, a work that took nine years and nearly emptied the "
+    "treasury before it was finished, so that no other building was begun in the town until the debts were paid."
+)
+FONTS = ["11pt Liberation Serif", "13pt Liberation Sans"]
+RAISED = str.maketrans("²³₂", "232")
+
+
+def shifted(markdown):
+    """The raised and lowered digits, however they are written."""
+    tagged = [tag.get_text() for tag in rendered(markdown).select("sup, sub")]
+    return sorted(tagged + [digit.translate(RAISED) for digit in markdown if ord(digit) in RAISED])
+
+
+@pytest.mark.parametrize("font", FONTS)
+def test_raised_and_lowered_digits_do_not_join_their_numbers(markdown, printed, font):
+    says = "The deposit of $780<sup>3</sup> covers a plot of 25 m<sup>2</sup> and all the H<sub>2</sub>O it needs."
+    read = markdown(printed(f"<p>{says}</p>", font=font))
+    assert shifted(read) == ["2", "2", "3"]
+    assert "780" in read
+    assert "7803" not in read
+
+
+@pytest.mark.parametrize("font", FONTS)
+def test_struck_out_words_are_marked_and_underlined_ones_are_not(markdown, printed, font):
+    says = "The tenant pays <s>monthly</s> weekly rent—in <u>advance</u>—of <s>900</s> 250 pounds to the owner."
+    assert [tag.get_text() for tag in rendered(markdown(printed(says, font=font))).select("del")] == ["monthly", "900"]
+
+
+@pytest.mark.parametrize("kind", ["checkbox", "radio"])
+def test_ticked_choices_differ_from_empty_ones(markdown, printed, kind):
+    choices = {"Morning": "", "Afternoon": "checked", "Evening": ""}
+    inputs = "".join(f"<p><input type={kind} {state}> {name}</p>" for name, state in choices.items())
+    assert markdown(printed(inputs)).split() == ["☐", "Morning", "☑", "Afternoon", "☐", "Evening"]
+
+
+def test_a_forms_values_stand_beside_their_labels(embedded):
+    with pymupdf.open() as document:
+        page = document.new_page(width=400, height=250)
+        for row, (label, value) in enumerate({"Vessel": "Marigold", "Berth": "K-9", "Insured": True}.items()):
+            page.insert_text((40, 72 + 35 * row), label)
+            field = pymupdf.Widget()
+            field.field_name, field.field_value, field.border_color, field.text_fontsize = label, value, (0,), 11
+            field.field_type = pymupdf.PDF_WIDGET_TYPE_CHECKBOX if value is True else pymupdf.PDF_WIDGET_TYPE_TEXT
+            field.rect = pymupdf.Rect(150, 60 + 35 * row, 166 if value is True else 330, 76 + 35 * row)
+            page.add_widget(field)
+        [read] = embedded.pages(document.tobytes())
+    assert " ".join(block["text"] for block in read["blocks"]).split() == "Vessel Marigold Berth K-9 Insured ☑".split()
+
+
+def test_only_the_typesetters_hyphens_are_removed(markdown, printed):
+    lines = [
+        "The harbour master and the council agreed on a long-",
+        "term plan for the quay, and on the cost of the ware-",
+        "house that is to stand at the end of the old road.",
+    ]
+    read = markdown(printed(f"<p style='text-align: justify; text-align-last: justify'>{'<br>'.join(lines)}</p>"))
+    assert "a long-term plan" in read
+    assert "the warehouse that" in read
+
+
+def test_a_drop_cap_begins_its_word(markdown, printed):
+    style = "<style>p::first-letter {initial-letter: 3; margin-right: 4pt}</style>"
+    assert markdown(printed(f"{style}<p>{STORY} {STORY}</p>")) == f"{STORY} {STORY}"
+
+
+def test_letter_spaced_and_overprinted_words_are_read_once_and_whole(embedded, printed):
+    html = "<p style='letter-spacing: 0.4em'>HARBOUR DUES</p><p>Pay <b style='text-shadow: 0.3pt 0'>today</b> at the gate.</p>"
+    [page] = embedded.pages(printed(html))
+    assert [block["text"] for block in page["blocks"]] == ["HARBOUR DUES", "Pay today at the gate."]
+
+
+def test_margin_line_numbers_stay_out_of_the_sentences(markdown, printed):
+    words = STORY.split()
+    lines = [" ".join(words[start : start + 8]) for start in range(0, len(words), 8)]
+    rows = (
+        f"<div><span style='display: inline-block; width: 3em'>{n}</span>{line}</div>"
+        for n, line in enumerate(lines, 21)
+    )
+    assert markdown(printed("".join(rows))).split() == words
+
+
+def test_a_watermark_stands_after_the_text(embedded, printed):
+    mark = "<div style='position: absolute; top: 20pt; left: 50pt; font-size: 50pt; color: #ccc; rotate: -30deg'>VOID</div>"
+    [page] = embedded.pages(printed(f"{mark}<p style='position: relative'>{STORY} {STORY}</p>"))
+    assert page["markdown"] == f"{STORY} {STORY}\n\nVOID"
+
+
+def test_code_keeps_its_indentation_in_a_fence(markdown, printed):
+    code = "def total(prices):\n    result = 0\n    for price in prices:\n        result += price\n    return result\n"
+    data = printed(f"<p>{STORY}</p><pre style='font: 10pt Liberation Mono'>{code}</pre>", size=(5, 4))
+    page = rendered(markdown(data))
+    assert (page.p.get_text(), page.code.get_text()) == (STORY, code)
+
+
+@pytest.mark.parametrize("bullet", ["disc", "square"])
+def test_drawn_bullets_make_a_list(markdown, printed, bullet):
+    items = ["Timber from the hills", "Salt from the coast", "Wool and cheese"]
+    data = printed(f"<p>{STORY}</p><ul style='list-style: {bullet}'><li>{'<li>'.join(items)}</ul>")
+    assert [item.get_text() for item in rendered(markdown(data)).select("li")] == items
+
+
+@pytest.mark.parametrize("font", FONTS)
+def test_plain_prose_gains_no_marks_and_loses_no_words(markdown, printed, font):
+    paragraphs = ["OOLONG AND COCOA: 1,080 BOXES", STORY, "“Look,” he said, “it’s only 30 o’clock at pier 8.”", STORY]
+    read = markdown(printed("".join(f"<p>{text}</p>" for text in paragraphs), size=(6, 5), font=font))
+    assert not rendered(read).select("sup, sub, del, li, code, table")
+    assert list(filter(str.isalnum, read)) == list(filter(str.isalnum, "".join(paragraphs)))
+    assert not set(read) & set("☐☑•")
+
+
+def test_white_text_on_a_transparent_ground_is_read(embedded):
+    image = Image.new("RGBA", (500, 120))
+    ImageDraw.Draw(image).text((30, 30), "Last boat at ten", "white", font_size=44)
+    assert embedded.pages(samples.saved(image))[0]["blocks"][0]["text"] == "Last boat at ten"
+
+
+@pytest.mark.parametrize("front", ["", "The ferry leaves the north quay at nine."])
+def test_print_that_shows_through_from_the_back_is_not_read(embedded, printed, front):
+    back = ImageOps.mirror(samples.scan(printed(f"<br><br><p>{STORY}</p>"))).filter(ImageFilter.GaussianBlur(0.7))
+    sheet = back.point(lambda grey: 205 + grey // 6)
+    ImageDraw.Draw(sheet).text((70, 60), front, "black", font_size=26)
+    [page] = embedded.pages(samples.saved(sheet))
+    assert ([block["text"] for block in page["blocks"]], page["warnings"]) == ([front] if front else [], [])
+    assert page["source"] == ("ocr" if front else "blank")
