@@ -154,8 +154,12 @@ class Raster:
         return 0, 0, *self.size
 
     @cached_property
+    def inked(self) -> ink.Mask:
+        return ink.ink(self.pixels.array)
+
+    @cached_property
     def marks(self) -> ink.Mask:
-        return ink.marks(ink.ink(self.pixels.array))
+        return ink.marks(self.inked)
 
     @cached_property
     def strokes(self) -> Strokes:

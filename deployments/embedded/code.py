@@ -12,7 +12,7 @@ from deployments.embedded.spans import Span, group_rows
 _SYNTAX = re.compile(r"[;{}:(\[]$|^[}\])]|\w\(.*\)|[-+*/!<>=:]?= |^(?:#include|import|def|return|if|for|SELECT|FROM)\b")
 _MIN_SYNTAX = 0.5  # The share of the lines that show it. Prose seldom has any.
 _MIN_PITCH_LETTERS = 8  # Fewer say little about a font's spacing.
-_MAX_PITCH_ERROR = 0.22  # In characters. OCR places monospaced letters this well, and others stray further.
+_MAX_PITCH_ERROR = 0.22  # In characters. OCR places monospaced letters this well, and most others stray further.
 _BLANK_LINE = 1.6  # In the usual distance between the lines.
 
 
@@ -52,8 +52,9 @@ def _line(row: list[Span], margin: float, pitch: float) -> str:
     for span in row:
         index = 0
         for word in span.text.split():
-            column = round((span.places[index] - margin) / pitch)
-            is_wide_gap = not line or column > len(line) + 2  # OCR's places may be a column out.
+            step = 1 if span.font else 2  # OCR's places may be a column out, and indents are even.
+            column = step * round((span.places[index] - margin) / pitch / step)
+            is_wide_gap = not line or column > len(line) + 2
             line += " " * max(column - len(line), 0) if is_wide_gap or span.font else ""
             line += word if line[-1:] in ("", " ") else f" {word}"
             index += len(word)

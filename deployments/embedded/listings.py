@@ -15,8 +15,8 @@ _TEXT_LABELS = ("Text", "ListGroup", "SectionHeader", "Picture", "Equation", "Ca
 def with_listings(regions: list[Region], line_height: float) -> list[Region]:
     runs: list[Region] = []
     for region in sorted(regions, key=lambda region: region.box[1]):
-        for run in _monospaced_runs(region):
-            if runs and _continues(runs[-1], run, _MAX_GAP * line_height):
+        for index, run in enumerate(_monospaced_runs(region)):
+            if runs and not index and _continues(runs[-1], run, _MAX_GAP * line_height):
                 runs[-1].spans += run.spans
             else:
                 runs.append(run)
@@ -31,14 +31,23 @@ def _length(regions: list[Region]) -> int:
 
 
 def _monospaced_runs(region: Region) -> list[Region]:
-    known = [verdict for verdict in map(code.is_monospace, region.spans) if verdict is not None]
-    whole = [Region(region.label, list(region.spans))]
     if region.label not in _TEXT_LABELS:
-        return whole if region.label == "Table" and all(known) and code.has_syntax(merge_rows(region.spans)) else []
-    if not all(span.font for span in region.spans):  # OCR's lines are judged together, since each says little.
-        return whole if 2 * sum(known) >= len(known) else []
-    runs = groupby(group_rows(region.spans), lambda row: all(map(code.is_monospace, row)))
-    return [Region(region.label, [span for row in rows for span in row]) for is_monospace, rows in runs if is_monospace]
+        is_code = region.label == "Table" and all(map(_may_be_code, region.spans))
+        return [Region("Text", list(region.spans))] if is_code and code.has_syntax(merge_rows(region.spans)) else []
+    runs = groupby(group_rows(region.spans), lambda row: all(map(_may_be_code, row)))
+    trimmed = (_without_prose(list(rows)) for is_monospace, rows in runs if is_monospace)
+    return [Region(region.label, [span for row in rows for span in row]) for rows in trimmed if rows]
+
+
+def _without_prose(rows: list[list[Span]]) -> list[list[Span]]:
+    """OCR finds some lines of prose evenly spaced, so a scanned listing has to begin and end as code does."""
+    certain = [index for index, row in enumerate(rows) if row[0].font or code.has_syntax(merge_rows(row))]
+    return rows[certain[0] : certain[-1] + 1] if certain else []
+
+
+def _may_be_code(span: Span) -> bool:
+    """OCR may misjudge one line's spacing."""
+    return code.is_monospace(span) is not False or (not span.font and code.has_syntax([span]))
 
 
 def _continues(above: Region, below: Region, margin: float) -> bool:
@@ -48,7 +57,8 @@ def _continues(above: Region, below: Region, margin: float) -> bool:
 
 def _is_listing(run: Region, is_typed: bool) -> bool:
     lines = merge_rows(run.spans)
-    if len(lines) > 1 and code.has_syntax(lines):
+    known = [verdict for verdict in map(code.is_monospace, run.spans) if verdict is not None]
+    if len(lines) > 1 and code.has_syntax(lines) and 2 * sum(known) >= len(known):
         return True
     if is_typed or any(span.is_field or not span.font for span in run.spans):
         return False

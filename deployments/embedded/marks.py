@@ -18,6 +18,7 @@ Mask = NDArray[np.uint8]
 
 # In heights of the line beside the mark:
 _REACH = 3.5  # From the text, to the far side of its mark.
+_HALF_LETTER = 0.6  # From the middle of a line's first letter, to a little before it.
 _BOX_SIDE = (0.55, 2)
 _BULLET_SIDE = (0.18, 0.8)
 _MAX_BULLET_OFFSET = 0.3  # From the line's middle. A full stop lies lower.
@@ -40,8 +41,9 @@ class _Mark(NamedTuple):
 
 def with_marks(page: DeskewedPage, spans: list[Span]) -> list[Span]:
     """Each mark becomes a character of the span that it stands before, in or after."""
-    boxes = np.array([span.box for span in spans]).reshape(-1, 4)
     in_pictures = set(page.spans_in_pictures)  # Logos and icons look like ticked boxes.
+    spans = [span if span.font or span in in_pictures else _without_lead(span) for span in spans]
+    boxes = np.array([span.box for span in spans]).reshape(-1, 4)
     marks = [None if span in in_pictures else _mark_before(page, span, boxes) for span in spans]
     taken = {mark.box for mark in marks if mark}
     result = []
@@ -56,6 +58,12 @@ def with_marks(page: DeskewedPage, spans: list[Span]) -> list[Span]:
             marked = _with_sign(marked, after, first=False)
         result.append(marked)
     return result
+
+
+def _without_lead(span: Span) -> Span:
+    """OCR's box may begin with a mark that it has passed over."""
+    left = round(min(span.places, default=0) - _HALF_LETTER * span.height)
+    return dataclasses.replace(span, box=(left, *span.box[1:])) if left - span.box[0] > span.height / 3 else span
 
 
 def _with_sign(span: Span, mark: _Mark, first: bool) -> Span:
@@ -150,13 +158,20 @@ def _box_sign(shape: Mask, line_height: int, may_be_round: bool) -> str | None:
     if is_even and (_has_outline(shape) or (may_be_round and _is_round(shape))):
         if shape.sum() >= _SOLID * _filled(shape).sum():
             return None
-        inset = max(2, round(shorter / 4))
-        return "☑" if shape[inset:-inset, inset:-inset].sum() > _TICKED * (shorter - 2 * inset) ** 2 else "☐"
-    return "☑" if _holds_a_box(shape, line_height) else None
+        return _state(shape)
+    square = _square_in(shape, line_height)
+    return None if square is None else _state(square)
+
+
+def _state(box: Mask) -> str:
+    inset = max(2, round(min(box.shape) / 4))
+    inside = box[inset:-inset, inset:-inset]
+    return "☑" if inside.sum() > _TICKED * inside.size else "☐"
 
 
 def _has_outline(shape: Mask) -> bool:
-    sides = shape[:2].max(axis=0), shape[-2:].max(axis=0), shape[:, :2].max(axis=1), shape[:, -2:].max(axis=1)
+    band = max(2, min(shape.shape) // 8)
+    sides = shape[:band].max(0), shape[-band:].max(0), shape[:, :band].max(1), shape[:, -band:].max(1)
     return min(side.mean() for side in sides) >= _OUTLINE and _filled(shape).mean() > _ROUND[1]
 
 
@@ -166,15 +181,16 @@ def _is_round(shape: Mask) -> bool:
     return bool(_ROUND[0] < filled.mean() < _ROUND[1] and is_symmetric and max(shape.shape) <= min(shape.shape) + 1)
 
 
-def _holds_a_box(shape: Mask, line_height: int) -> bool:
-    """Whether two level and two upright strokes make a square in it, with more ink sticking out."""
+def _square_in(shape: Mask, line_height: int) -> Mask | None:
+    """What two level and two upright strokes enclose, where a tick sticks out of its box."""
     least = _BOX_SIDE[0] * line_height / UNITS_PER_PIXEL
     rows, columns = (np.flatnonzero(sums >= max(least, _OUTLINE * sums.max())) for sums in (shape.sum(1), shape.sum(0)))
     if not (len(rows) and len(columns)):
-        return False
+        return None
     square = shape[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     shorter, longer = sorted(square.shape)
-    return square.size < shape.size and least <= shorter and longer <= _MAX_ASPECT * shorter and _has_outline(square)
+    is_box = least <= shorter and longer <= _MAX_ASPECT * shorter and _has_outline(square)
+    return square if is_box and square.size < shape.size else None
 
 
 def _bullet_sign(shape: Mask, box: Box, span: Span) -> str | None:

@@ -9,7 +9,7 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from deployments.core.ink import Mask, ink, marks
+from deployments.core.ink import Mask, marks
 from deployments.core.raster import Font, Line, Pixels, Raster
 from deployments.embedded.ocr.pp_ocr import PpOcr
 
@@ -82,7 +82,7 @@ def _fold(text: str) -> str:
 
 def remaining_ink(raster: Raster, lines: list[Line]) -> Pixels | None:
     """The page with `lines` painted out. None if nothing but rules is left on it."""
-    inked = ink(raster.pixels.array).view(np.uint8)
+    inked = raster.inked.view(np.uint8)
     rules = (cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape)) for shape in ((1, _MIN_RULE), (_MIN_RULE, 1)))
     explained = cv2.dilate(cv2.max(*rules), np.ones(_RULE_MARGIN))
     for line in lines:

@@ -9,6 +9,7 @@ from deployments.embedded.deskew import DeskewedPage
 from deployments.embedded.forms import pair_labels
 from deployments.embedded.layout import Region
 from deployments.embedded.listings import with_listings
+from deployments.embedded.marks import BOXES
 from deployments.embedded.rules import Rules
 from deployments.embedded.spans import Span, X, group_rows, merge_rows, split_at_gaps
 from deployments.embedded.tables.finding import with_tables
@@ -50,6 +51,8 @@ def _check_label(region: Region, in_pictures: set[Span]) -> None:
         region.label = "Equation" if region.label == "SectionHeader" or lines[0].styles else region.label
     elif region.label == "SectionHeader" and in_pictures.issuperset(region.spans):
         region.label = "Picture"
+    elif region.label == "SectionHeader" and lines[0].text[0] in BOXES:
+        region.label = "Text"
     elif region.label in ("Text", "SectionHeader") and lines[0].text[0] in BULLETS:
         region.label = "ListGroup"
     elif region.label == "ListGroup" and not starts_item(lines[0].text) and not lines[0].text[0].isdigit():

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
 from deployments.core.raster import Corners, Line, Pixels
 from deployments.embedded.directions import SURE, reading_angle
@@ -14,6 +14,7 @@ from deployments.embedded.ocr.drop_caps import find_drop_caps
 from deployments.embedded.ocr.pp_ocr import PpOcr
 from deployments.embedded.ocr.recognizer import LONG, Recognizer
 from deployments.embedded.ocr.show_through import without_show_through
+from deployments.embedded.ocr.sideways import with_sideways_patch
 from deployments.embedded.ocr.tesseract import Tesseract
 
 _FAINT = 160  # The range of tones under which a page's contrast is stretched.
@@ -51,6 +52,7 @@ class LineReader:
         recognizer.angle = reading_angle(long)
         sure = np.array([line.corners for line in long if line.confidence >= SURE])
         found = long + list(self._pool.map(lambda box: recognizer.read_like_neighbour(box, sure), boxes[len(long) :]))
+        found = with_sideways_patch(found, image, self.pp_ocr, recognizer.angle, recognizer.read_facing)
         lines = without_show_through(found, pixels, image, self.pp_ocr)
         return Reading(
             lines + find_drop_caps(lines, image, self.pp_ocr),

@@ -14,7 +14,7 @@ CANDIDATES = _CANDIDATES.split()
 BETTER_IN_PP_OCR = ("eng", "chi_sim", "chi_tra", "jpn")
 
 # PP-OCR knows some of these languages' letters, and drops the others at full confidence.
-_SIGNS = {"vie": re.compile("[ơưƠƯ]"), "ell": re.compile("[α-ωΑ-Ω]{4}")}
+_SIGNS = {"vie": re.compile("[ơưƠƯ]"), "ell": re.compile("[α-ωΑ-Ω]{3}")}
 
 
 def half_read(text: str) -> list[str]:

@@ -18,8 +18,10 @@ from deployments.embedded.ocr.tesseract import Tesseract
 LONG = 3  # Length over height, from which a line shows which way up it is.
 
 _MIN_GAIN = 0.05  # In confidence, for a line to be turned over or a language to be chosen.
+_MIN_PLAIN_WORDS = 3  # A label has fewer, and may have a check box that Tesseract passes over.
 _MIN_PLAIN_SHARE = 0.75  # Of the words of a page's best line. With fewer, trying Tesseract first would cost time.
-_MIN_LANGUAGE_CONFIDENCE = 0.9  # Tesseract reads a script that is not the language's own with 0.85 or less.
+_MIN_LANGUAGE_CONFIDENCE = 0.8  # Tesseract reads a script that is not the language's own with some 0.6.
+_MIN_OTHER_LETTERS = 0.08  # The share of a line that PP-OCR has no letters for. A misreading of Latin has fewer.
 _LANGUAGE_SAMPLE = 2  # Lines, which every installed language reads.
 _MIN_SAMPLE_LENGTH = 8  # In heights of a line. Less text may pass for any language.
 _MAX_LANGUAGES = 3  # That are chosen for one page.
@@ -60,6 +62,9 @@ class Recognizer:
         # It may also be a chart's upright number beside a sideways label.
         return max(other, line, key=lambda reading: reading.confidence * len(reading.text))
 
+    def read_facing(self, box: Corners, angle: float) -> Line:
+        return self._read(facing(box, angle))
+
     def _read(self, corners: Corners) -> Line:
         if self.languages:
             line = self._read_in_languages(corners)
@@ -74,12 +79,12 @@ class Recognizer:
             return None
         line, words = self._tesseract.read(self._image, corners, ["eng"])
         self._plain_shares.append(share := english.plain_share(words))
-        return line if share == 1 and not find_marks(self._image, line) else None
+        return line if share == 1 and len(words) >= _MIN_PLAIN_WORDS and not find_marks(self._image, line) else None
 
     def _read_in_languages(self, corners: Corners) -> Line:
         line, words = self._tesseract.read(self._image, corners, self.languages)
         has_odd_word = any(word.score < _ODD_WORD_SCORE for word in words)
-        if line.confidence >= _CERTAIN and not (has_odd_word or line.text.isascii()):
+        if line.confidence >= _CERTAIN and self._has_other_letters(line) and not has_odd_word:
             return line
         other = self._pp_ocr.read(self._image, corners)
         if has_odd_word and _LATIN_WORD.search(other.text) and "eng" in self._tesseract.installed:
@@ -112,7 +117,10 @@ class Recognizer:
         return not set(half_read(line.text)) <= set(self.languages)
 
     def _confidence(self, corners: Corners, language: str) -> float:
-        """Zero if PP-OCR has all the letters that were read, since every language reads digits."""
+        """Zero if PP-OCR has nearly all the letters that were read, since every language reads digits."""
         line, _ = self._tesseract.read(self._image, corners, [language])
-        letters = {character for character in line.text if character.isalpha()}
-        return 0 if letters <= self._pp_ocr.alphabet else line.confidence
+        return line.confidence if self._has_other_letters(line) else 0
+
+    def _has_other_letters(self, line: Line) -> bool:
+        others = sum(letter.isalpha() and letter not in self._pp_ocr.alphabet for letter in line.text)
+        return others > _MIN_OTHER_LETTERS * len(line.places)

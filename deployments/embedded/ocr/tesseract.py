@@ -86,4 +86,4 @@ def _dark_on_light(strip: Image.Image) -> Image.Image:
 
 
 def _cleaned(text: str) -> str:
-    return " ".join(_DIRECTION_MARKS.sub("", text).split())
+    return " ".join(_DIRECTION_MARKS.sub("", text).replace("\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}").split())

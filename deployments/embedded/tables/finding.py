@@ -27,7 +27,7 @@ def with_tables(regions: list[Region], page: DeskewedPage, rules: Rules) -> list
     for grid in sorted(grids(rules, page.size), key=lambda grid: len(grid.level) + len(grid.upright)):
         regions = _with_ruled_table(regions, grid, partial(has_drawing, page, rules=rules))
     result = []
-    for region in regions:
+    for region in _with_group_headings(regions, rules):
         for part in _unruled_tables(region) if region.label in ("Picture", "Text") else [region]:
             if part.label == "Table":
                 own = part.rules if part.rules.upright else rules
@@ -35,6 +35,22 @@ def with_tables(regions: list[Region], page: DeskewedPage, rules: Rules) -> list
                 part.label = _label_of(part, page, rules)
             result += _as_panels(part) if part.label == "Table" else [part]
     return result
+
+
+def _with_group_headings(regions: list[Region], rules: Rules) -> list[Region]:
+    """The model may leave out of a table the line that is underlined over some of its columns."""
+    for table in [region for region in regions if region.label == "Table"]:
+        (x0, top, x1, _), line = table.box, table.spans[0].height
+        partial_rules = [rule for rule in rules.within((x0, top - line, x1, top)).level if rule[0] > x0 + line]
+        for other in regions if partial_rules else ():
+            underlined = (
+                any(r[0] < s.middle[0] < r[2] and 0 < r[3] - s.middle[1] < 2 * line for r in partial_rules)
+                for s in other.spans
+            )
+            if other is not table and other.spans and all(underlined):
+                table.row_lines.append((other.box[3] + top) // 2)
+                table.spans, other.spans = table.spans + other.spans, []
+    return [region for region in regions if region.spans]
 
 
 def _label_of(region: Region, page: DeskewedPage, rules: Rules) -> Label:

@@ -78,7 +78,8 @@ def _shows(corners: list[tuple[float, float]], array: NDArray[np.uint8]) -> bool
     """False for white on white, and for a word that is blacked out."""
     xs, ys = zip(*corners, strict=True)
     patch = array[max(int(min(ys)), 0) : max(int(max(ys)), 0) + 1, max(int(min(xs)), 0) : max(int(max(xs)), 0) + 1]
-    return bool(patch.size and (patch != patch[0, 0]).any())
+    pixels = patch.tobytes()  # Comparing bytes is far quicker, for so few.
+    return pixels != pixels[: array.shape[2]] * (len(pixels) // array.shape[2])
 
 
 def _cells(words: list[Word]) -> Iterator[list[Word]]:

@@ -12,6 +12,7 @@ Word = list[Glyph]
 # In ems, beyond the usual gap between the letters there:
 _MIN_SPACE = 0.15
 _MIN_NARROW_SPACE = 0.11  # Before a Latin letter or a digit, as in tightly set captions. Kerning is less.
+_MIN_SPACE_AFTER_CLUSTER = 1.1  # MuPDF leaves the width of an Indic vowel sign out of its syllable's.
 _MIN_MONOSPACED_SPACE = 0.3  # Listings spread their letters to keep them in columns.
 _MIN_UNSPACED_SPACE = 0.5  # In Chinese and the like, whose letters are spread to justify a line.
 
@@ -32,12 +33,14 @@ def split_words(glyphs: list[Glyph]) -> list[Word]:
     usual = max(0, median_low([gap.width for gap in gaps if not gap.has_space] or [0]))
     usual = usual if usual < _TRACKING[0] else 0
     words: list[Word] = [[gaps[0].after]]
+    has_typed_spaces = any(gap.has_space for gap in gaps)
     for is_wide, group in groupby(gaps[1:], lambda gap: _TRACKING[0] < gap.width and gap.after.text.isalnum()):
         run = list(group)
         tracking = _tracking(run) if is_wide else 0
         keeps_spaces = not tracking or 2 * sum(gap.has_space for gap in run) < len(run)
         for gap in run:
-            if (gap.has_space and keeps_spaces) or gap.width - (tracking or usual) > _least(words[-1][-1], gap.after):
+            least = _least(words[-1][-1], gap.after, has_typed_spaces)
+            if (gap.has_space and keeps_spaces) or gap.width - (tracking or usual) > least:
                 words.append([])
             words[-1].append(gap.after)
     return words
@@ -70,7 +73,9 @@ def _tracking(gaps: list[_Gap]) -> float:
     return width if width < _TRACKING[1] and 2 * sum(map(str.isalpha, letters)) > len(letters) else 0
 
 
-def _least(before: Glyph, after: Glyph) -> float:
+def _least(before: Glyph, after: Glyph, has_typed_spaces: bool) -> float:
+    if has_typed_spaces and len(before.text) > 1 and not before.text.isascii():
+        return _MIN_SPACE_AFTER_CLUSTER
     if before.font.is_monospace and after.font.is_monospace and after.text.isascii():
         return _MIN_MONOSPACED_SPACE
     if after.text.isascii():

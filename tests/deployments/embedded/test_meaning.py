@@ -54,7 +54,7 @@ def test_a_forms_values_stand_beside_their_labels(embedded):
             field.rect = pymupdf.Rect(150, 60 + 35 * row, 166 if value is True else 330, 76 + 35 * row)
             page.add_widget(field)
         [read] = embedded.pages(document.tobytes())
-    assert " ".join(block["text"] for block in read["blocks"]).split() == "Vessel Marigold Berth K-9 Insured ☑".split()
+    assert " ".join(block["text"] for block in read["blocks"]) == "Vessel Marigold Berth K-9 Insured ☑"
 
 
 def test_only_the_typesetters_hyphens_are_removed(markdown, printed):
@@ -74,7 +74,8 @@ def test_a_drop_cap_begins_its_word(markdown, printed):
 
 
 def test_letter_spaced_and_overprinted_words_are_read_once_and_whole(embedded, printed):
-    html = "<p style='letter-spacing: 0.4em'>HARBOUR DUES</p><p>Pay <b style='text-shadow: 0.3pt 0'>today</b> at the gate.</p>"
+    html = "<p style='letter-spacing: 0.4em'>HARBOUR DUES</p>"
+    html += "<p>Pay <b style='text-shadow: 0.3pt 0'>today</b> at the gate.</p>"
     [page] = embedded.pages(printed(html))
     assert [block["text"] for block in page["blocks"]] == ["HARBOUR DUES", "Pay today at the gate."]
 
@@ -90,7 +91,8 @@ def test_margin_line_numbers_stay_out_of_the_sentences(markdown, printed):
 
 
 def test_a_watermark_stands_after_the_text(embedded, printed):
-    mark = "<div style='position: absolute; top: 20pt; left: 50pt; font-size: 50pt; color: #ccc; rotate: -30deg'>VOID</div>"
+    mark = "<div style='position: absolute; top: 20pt; left: 50pt; font-size: 50pt; color: #ccc;"
+    mark += "rotate: -30deg'>VOID</div>"
     [page] = embedded.pages(printed(f"{mark}<p style='position: relative'>{STORY} {STORY}</p>"))
     assert page["markdown"] == f"{STORY} {STORY}\n\nVOID"
 

@@ -12,7 +12,7 @@ LINKS = """<p>See the tides <a href="https://example.org/tides?a=1&b=(2)">here</
 
 @pytest.mark.parametrize("text_layer", ["auto", "never"])
 def test_links_keep_their_targets_if_they_are_asked_for_and_are_for_the_web(embedded, printed, text_layer):
-    data, targets = printed(LINKS), ["https://example.org/tides?a=1&b=(2)", "mailto:port@example.org"]
+    data, targets = printed(LINKS), ["https://example.org/tides?a=1&b=%282%29", "mailto:port@example.org"]
     [page] = embedded.pages(data, links=True, text_layer=text_layer)
     for shown in (rendered(page["markdown"]), parse(page["blocks"][0]["html"])):
         assert [(link.get_text(), link["href"]) for link in shown.select("a")] == [("here", url) for url in targets]

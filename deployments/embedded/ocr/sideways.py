@@ -1,0 +1,45 @@
+"""A second look at a patch of nonsense. On a sideways table, the detector joins the digits of neighbouring rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from deployments.core.raster import Corners, Line
+from deployments.embedded.directions import QUARTER, SURE
+from deployments.embedded.ocr.crops import Array, elongation
+from deployments.embedded.ocr.pp_ocr import PpOcr
+from deployments.embedded.ocr.recognizer import LONG
+
+_MIN_UNSURE = 5  # Short lines. Any page has a few.
+_MIN_UNSURE_SHARE = 0.5  # Of the lines in their patch.
+_MIN_GAIN = 2  # Times as many characters must be read surely.
+_MARGIN = 24  # Pixels, around the patch.
+_SAMPLE = 4  # Lines, which are read both ways up.
+
+
+def with_sideways_patch(
+    lines: list[Line], image: Array, ocr: PpOcr, angle: float, read: Callable[[Corners, float], Line]
+) -> list[Line]:
+    """`angle` is that of the page's other lines, and `read` reads a box at an angle."""
+    unsure = [line.corners for line in lines if line.confidence < SURE and elongation(line.corners) < LONG]
+    if len(unsure) < _MIN_UNSURE:
+        return lines
+    start, end = np.min(unsure, axis=(0, 1)) - _MARGIN, np.max(unsure, axis=(0, 1)) + _MARGIN
+    inside = [line for line in lines if (start < line.corners).all() and (line.corners < end).all()]
+    if len(unsure) < _MIN_UNSURE_SHARE * len(inside):
+        return lines
+    (x0, y0), (x1, y1) = start.clip(0).astype(int), end.astype(int)
+    turned = np.ascontiguousarray(np.rot90(patch := image[y0:y1, x0:x1]))
+    boxes = [np.column_stack([x0 + patch.shape[1] - box[:, 1], y0 + box[:, 0]]) for box in ocr.detect(turned)]
+    sample = sorted(boxes, key=elongation)[-_SAMPLE:]
+    readings = {way: [read(box, way) for box in sample] for way in (angle - QUARTER, angle + QUARTER)}
+    way = max(readings, key=lambda way: sum(line.confidence for line in readings[way]))
+    if not _sure_characters(readings[way]):
+        return lines
+    again = [read(box, way) for box in boxes]
+    is_better = _sure_characters(again) > _MIN_GAIN * _sure_characters(inside)
+    return [line for line in lines if line not in inside] + again if is_better else lines
+
+
+def _sure_characters(lines: list[Line]) -> int:
+    return sum(len(line.text) for line in lines if line.confidence >= SURE)
