@@ -159,7 +159,8 @@ class Raster:
 
     @cached_property
     def marks(self) -> ink.Mask:
-        return ink.marks(self.inked)
+        # `inked` travels with the raster once it is cached, and only native lines are checked against it.
+        return ink.marks(self.inked if self.native_lines else ink.ink(self.pixels.array))
 
     @cached_property
     def strokes(self) -> Strokes:

@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 import pymupdf
@@ -125,7 +126,7 @@ def _clusters(glyphs: list[Glyph]) -> list[Glyph]:
     """Joins whatever has no width of its own, such as a mark or the rest of a ligature, to its letter."""
     clusters: list[Glyph] = []
     pending = ""
-    for glyph, following in zip(glyphs, [*glyphs[1:], None], strict=True):
+    for glyph, following in zip_longest(glyphs, glyphs[1:]):
         last = clusters[-1] if clusters and clusters[-1].text != " " else None
         has_width = glyph.end - glyph.start >= _NO_WIDTH
         if not has_width and is_rtl_letter(glyph.text):
