@@ -31,6 +31,7 @@ GROUPS = {
     "front_end": pipeline.front_end,
     "scaling": pipeline.scaling,
     "memory": pipeline.memory,
+    "uploads": pipeline.uploads,
     "embedded": embedded.compare,
 }
 ON_REQUEST = {"serving": serving.compare}  # This is long, and on a CPU it mostly measures Ray's timers.

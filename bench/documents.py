@@ -142,6 +142,14 @@ def lengthened(pdf: bytes, count: int) -> bytes:
         return document.tobytes()
 
 
+def padded(pdf: bytes, size: int) -> bytes:
+    """With so many bytes more, in a stream that no page uses."""
+    with pymupdf.open(stream=pdf) as document:
+        document.update_object(padding := document.get_new_xref(), "<<>>")
+        document.update_stream(padding, random.Random(0).randbytes(size), compress=False)
+        return document.tobytes()
+
+
 def texts(pdf: bytes) -> list[str]:
     with pymupdf.open(stream=pdf) as document:
         return [page.get_text(flags=0) for page in document]

@@ -6,6 +6,7 @@ STATUSES = {
     "invalid_api_key": 401,
     "model_not_found": 404,
     "not_found": 404,
+    "request_timeout": 408,
     "not_ready": 409,
     "job_failed": 409,
     "newer_format": 409,

@@ -89,6 +89,8 @@ class Settings(Batching):
     max_pages: int = Field(default=10_000, ge=1)
     max_image_pixels: int = Field(default=MAX_IMAGE_PIXELS, ge=1)
     max_requests: int = Field(default=512, ge=1)
+    max_pdf_writers: int = Field(default=2, ge=1)
+    stall_timeout_s: float = Field(default=60, gt=0)
     page_timeout_s: float = Field(default=900, gt=0)
 
     store: str | None = None

@@ -28,7 +28,13 @@ class Ingress:
     def __serve_build_asgi_app__(self) -> FastAPI:
         settings = self._pipeline.settings
         url = settings.store or default_url(serve.get_replica_context().app_name)
-        return http_app(self._pipeline, Store(url, settings.store_expiry_s))
+        store = Store(url, settings.store_expiry_s)
+        store.check_bucket()
+        return http_app(self._pipeline, store)
+
+    async def drain(self, seconds: float) -> None:
+        """`sunray serve` calls this on every ingress before it ends the service."""
+        await self._pipeline.drain(seconds)
 
     async def read(self, data: bytes, *, password: str | None = None, **options: Any) -> Document:
         with self._pipeline.admission.request():

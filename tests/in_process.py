@@ -26,6 +26,7 @@ from deployments.rasterizer.deployment import Rasterizer
 from serve_app.api import APIS, http_app
 from serve_app.jobs.store import Store, default_url
 from serve_app.pipeline import Pipeline
+from serve_app.pipeline.spool import from_start
 from serve_app.pipeline.workers import Readiness, Workers
 from tests.service import Service, wait_until
 
@@ -60,7 +61,7 @@ class LocalWorkers(Workers):
         self.crop_figures, self.preview = self._rasterizer.crop_figures, self._rasterizer.preview
 
     async def store(self, data):
-        return np.frombuffer(data, np.uint8)
+        return np.frombuffer(from_start(data).read(), np.uint8)
 
     @asynccontextmanager
     async def render(self, key, data, request):

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import partial
 from statistics import harmonic_mean
@@ -17,6 +17,7 @@ from bench.compare.interleave import Contender, interleave
 from deployments.inference.models.surya import SURYA
 
 _CORES = len(os.sched_getaffinity(0))
+_UPLOADS, _UPLOAD_MB = 4, 150
 _INSTANT = config("bench.engines:instant", gpus_per_replica=0, rasterizers=_CORES, self_test="off")
 
 
@@ -75,6 +76,32 @@ def scaling(rounds: int) -> Iterator[Comparison]:
 def memory(rounds: int) -> Iterator[Comparison]:
     """One round only: each figure needs a fresh service, and varies little."""
     yield Comparison("memory_10x", [_peak_mb(2000)], [_peak_mb(200)], "MB", 1.25, "PSS of all processes", at_most=True)
+
+
+def uploads(rounds: int) -> Iterator[Comparison]:
+    """One round only, since a process keeps some of what it has once had."""
+    pdf = documents.padded(documents.born_digital(1), _UPLOAD_MB * 2**20)
+    with servers.sunray(_INSTANT) as server, ThreadPoolExecutor() as pool:
+        read(server, documents.born_digital(1))
+        ingress, proxy = (_process_named(server, name) for name in ("Ingress", "ProxyActor"))
+        before = {process: process.memory_info().rss for process in (ingress, proxy)}
+        growth = dict.fromkeys(before, 0)
+        readings = [pool.submit(read, server, pdf) for _ in range(_UPLOADS)]
+        while wait(readings, timeout=0.01).not_done:
+            growth = {
+                process: max(most, process.memory_info().rss - before[process]) for process, most in growth.items()
+            }
+        assert all(reading.result() for reading in readings)
+    note = f"growth in RSS, for {_UPLOADS} uploads at once"
+    yield Comparison("upload_memory", [growth[ingress] / 2**20], [_UPLOAD_MB], "MB", 1.5, note, at_most=True)
+    yield Comparison(
+        "upload_memory_proxy", [growth[proxy] / 2**20], [_UPLOAD_MB], "MB", None, "the same for Serve's proxy"
+    )
+
+
+def _process_named(server: servers.Server, name: str) -> psutil.Process:
+    [process] = [process for process in server.processes() if name in "".join(process.cmdline()[:1])]
+    return process
 
 
 def _peak_mb(pages: int) -> float:

@@ -126,12 +126,14 @@ class ModelReader(Reader):
             async with asyncio.timeout_at(end) if end else asyncio.timeout(seconds):
                 yield
         except TimeoutError:
-            if not self._settings.remote:
-                try:
-                    await asyncio.wait_for(self._probe_engine(), seconds)
-                except Exception:
-                    _end_replica("The engine has stopped answering.")
-            raise TimeoutError(f"The model did not finish within {seconds:g} s (`page_timeout_s`).") from None
+            late = f"The model did not finish within {seconds:g} s (`page_timeout_s`)."
+            if self._settings.remote:
+                raise Refusal("unavailable", late) from None
+            try:
+                await asyncio.wait_for(self._probe_engine(), seconds)
+            except Exception:
+                _end_replica("The engine has stopped answering.")
+            raise TimeoutError(late) from None
 
     async def _probe_engine(self) -> None:
         await self._ask_unbatched(self_test.prompt(self._model, _PROBE_TOKENS))

@@ -18,8 +18,8 @@ from deployments.results import Page
 from deployments.settings import Settings
 
 _MAX_RENDER_S = 120  # An ordinary page takes a fraction of a second, so this one has hung.
-_CACHE_SIZE, _CACHE_TTL_S = 64, 30
-_IMAGE_WEIGHT = 8  # In the cache, where a PDF counts 1: an open image holds its pixels, and a PDF next to nothing.
+_CACHE_BYTES, _CACHE_TTL_S = 512 * 2**20, 30
+_MIN_WEIGHT = _CACHE_BYTES // 64  # An open file holds little itself, but keeps its upload in the object store.
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Rasterizer:
         self._max_image_pixels = settings.max_image_pixels
         self._thread = NativeThread(min(settings.page_timeout_s, _MAX_RENDER_S))
         # Opening takes time in proportion to a file's length, so it must not be done for every page.
-        self._files: TTLCache[DocumentKey, File] = TTLCache(_CACHE_SIZE, _CACHE_TTL_S, getsizeof=_weight)
+        self._files: TTLCache[DocumentKey, File] = TTLCache(_CACHE_BYTES, _CACHE_TTL_S, getsizeof=_weight)
         gc.freeze()  # Or each page's many glyphs would have the collector search the libraries again.
 
     async def open(self, key: DocumentKey, data: NDArray[np.uint8]) -> FileInfo | Refusal:
@@ -70,6 +70,7 @@ class Rasterizer:
             with metrics().timed("rasterize"):
                 file = self._open(key, data)
                 raster = file.render(request.number, request.sizing, request.extras)
+                self._files[key] = file  # Weighs it again, since a TIFF's pages may differ in size.
                 # These properties are cached. Computing them here, where CPUs are plenty, spares the GPU's node.
                 _ = raster.marks
                 if request.extras.words:  # The cross-check needs both.
@@ -95,4 +96,5 @@ class Rasterizer:
 
 
 def _weight(file: File) -> int:
-    return 1 if file.is_pdf else _IMAGE_WEIGHT
+    """One that is larger than the whole cache is kept alone."""
+    return min(max(file.held_bytes, _MIN_WEIGHT), _CACHE_BYTES)

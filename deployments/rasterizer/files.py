@@ -17,6 +17,10 @@ class File(Protocol):
     is_pdf: bool
     is_locked: bool
 
+    @property
+    def held_bytes(self) -> int:
+        """Roughly, the memory that it takes while it is open."""
+
     def check(self) -> None:
         """Raises `Refusal` for damage that is too slow to look for each time that the file is opened."""
 

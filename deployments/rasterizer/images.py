@@ -40,12 +40,18 @@ class ImageFile:
     is_pdf = is_locked = False
 
     def __init__(self, data: memoryview, kind: str, max_pixels: int) -> None:
-        self._kind, self._max_pixels = kind, max_pixels
+        self._kind, self._max_pixels, self._file_size = kind, max_pixels, len(data)
         self._lies_sideways: dict[int, bool] = {}
         with self._decoding():
             self._image = Image.open(io.BytesIO(data), formats=[kind])
             # In other formats, further frames are animation or a camera's previews.
             self.page_count: int = getattr(self._image, "n_frames", 1) if kind == "TIFF" else 1
+
+    @property
+    def held_bytes(self) -> int:
+        """Pillow keeps a copy of the file, and the last page's pixels."""
+        pixel = 1 if self._image.mode in ("1", "L", "P") else 4
+        return self._file_size + pixel * self._image.width * self._image.height
 
     def check(self) -> None:
         with self._decoding():

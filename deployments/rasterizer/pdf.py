@@ -37,6 +37,7 @@ _SMALL_PRINT = 8  # Points: the smallest type that is easy to read.
 
 class Pdf:
     is_pdf = True
+    held_bytes = 0  # It is read in place, and MuPDF bounds its own cache.
 
     def __init__(self, data: memoryview, password: str | None) -> None:
         self._id = uuid.uuid4().hex

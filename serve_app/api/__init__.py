@@ -45,7 +45,13 @@ def http_app(pipeline: Pipeline, store: Store, apis: Sequence[Api] = APIS) -> Fa
     for api in apis:
         app.include_router(router := api.router(service))
         api_of |= dict.fromkeys(_endpoints(router.routes), api)
-    app.add_middleware(Guard, admission=pipeline.admission, apis=api_of, default=read.API)
+    app.add_middleware(
+        Guard,
+        admission=pipeline.admission,
+        stall_timeout_s=pipeline.settings.stall_timeout_s,
+        apis=api_of,
+        default=read.API,
+    )
     app.add_middleware(
         CORSMiddleware,
         allow_origins=pipeline.settings.cors_origins,
@@ -77,4 +83,5 @@ async def _sweep(service: Service) -> None:
         with suppress(Refusal):  # The store has logged it.
             await service.jobs.sweep()
             await service.store.sweep("files", partial(files.find, service.store))
+            await service.store.sweep_parts()
         await asyncio.sleep(min(service.store.expiry_s, _SWEEP_S))

@@ -16,6 +16,7 @@ ERROR_SHAPE = "sunray.error_shape"  # In a request's scope: the shape that its A
 
 _MAX_PROBLEMS = 10  # A long list may have one for every item.
 _BAD_REQUESTS = (HTTPStatus.UNSUPPORTED_MEDIA_TYPE, HTTPStatus.UNPROCESSABLE_ENTITY)
+_FINAL = ("engine_failed", "job_failed", "newer_format")  # SDKs retry these statuses, to no purpose.
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "10"}}
 
 
@@ -53,7 +54,8 @@ def _respond(request: Request, status: int, code: str, message: str, headers: Ma
 
 
 async def refused(request: Request, refusal: Refusal) -> Response:
-    return _respond(request, refusal.status, refusal.code, refusal.message, _HEADERS.get(refusal.status))
+    headers = _HEADERS.get(refusal.status, {}) | ({"x-should-retry": "false"} if refusal.code in _FINAL else {})
+    return _respond(request, refusal.status, refusal.code, refusal.message, headers)
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:

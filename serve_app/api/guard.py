@@ -12,6 +12,7 @@ from deployments.errors import Refusal
 from serve_app.api.adapter import Api, is_public
 from serve_app.api.auth import Auth
 from serve_app.api.errors import ERROR_SHAPE, refused
+from serve_app.api.stalls import Stalled, timed_receive, timed_send
 from serve_app.pipeline.admission import Admission
 
 logger = logging.getLogger("ray.serve")
@@ -22,10 +23,12 @@ _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")  # With no route for it, such a reque
 class Guard:
     """Guards every route that is not marked `public`, however it was added to the app."""
 
-    def __init__(self, app: ASGIApp, admission: Admission, apis: Mapping[object, Api], default: Api) -> None:
+    def __init__(
+        self, app: ASGIApp, admission: Admission, stall_timeout_s: float, apis: Mapping[object, Api], default: Api
+    ) -> None:
         """`apis` gives the API that each endpoint belongs to."""
         self._app, self._admission, self._apis, self._default = app, admission, apis, default
-        self._auth = Auth()
+        self._auth, self._stall_timeout_s = Auth(), stall_timeout_s
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -45,6 +48,7 @@ class Guard:
     async def _guarded(self, api: Api, scope: Scope, receive: Receive, send: Send) -> None:
         request, started = Request(scope), time.monotonic()
         size, status = 0, None
+        receive, send = timed_receive(receive, self._stall_timeout_s), timed_send(send, self._stall_timeout_s)
 
         async def receive_within_limit() -> Message:
             nonlocal size
@@ -66,6 +70,8 @@ class Guard:
         except Refusal as refusal:
             response = await refused(request, refusal)
             await response(scope, receive, send_noting_status)
+        except Stalled:
+            logger.info("A client stopped reading its answer.")
         finally:
             if request.method == "POST":  # Serve adds the request's id to each line.
                 logger.info("POST %r %s, %d bytes, %.2f s", scope["path"], status, size, time.monotonic() - started)

@@ -3,6 +3,8 @@
 import asyncio
 import base64
 import re
+import zlib
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 import httpx
@@ -10,11 +12,13 @@ from fastapi import Depends, Header
 
 from deployments.errors import Refusal
 from serve_app.pipeline import Pipeline
+from serve_app.pipeline.spool import Data, spooled
 
 BINARY = {"type": "string", "format": "binary"}
 
 _MAX_REDIRECTS = 5
-_SLICE = 2**20  # Characters of base64 that are decoded at once, in a few milliseconds.
+_SLICE = 2**20  # Bytes that are decoded or inflated at once, in a few milliseconds.
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -44,7 +48,7 @@ async def from_base64(text: str) -> bytes:
         raise Refusal("invalid_request", "The file is neither base64 nor a data URL that holds base64.") from None
 
 
-async def from_url(url: str, pipeline: Pipeline) -> bytes:
+async def from_url(url: str, pipeline: Pipeline) -> Data:
     if re.match(r"(?i)\s*data:", url):
         return await from_base64(url)
     seconds = pipeline.settings.download_timeout_s
@@ -53,11 +57,11 @@ async def from_url(url: str, pipeline: Pipeline) -> bytes:
             return await _download(httpx.URL(url), pipeline)
     except TimeoutError:
         raise Refusal("download_failed", f"The download took over {seconds:g} s (`download_timeout_s`).") from None
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, zlib.error) as error:
         raise Refusal("download_failed", f"The file could not be downloaded ({type(error).__name__}).") from None
 
 
-async def _download(url: httpx.URL, pipeline: Pipeline) -> bytes:
+async def _download(url: httpx.URL, pipeline: Pipeline) -> Data:
     for _ in range(_MAX_REDIRECTS + 1):
         _check(url, pipeline.settings.allowed_hosts)
         async with (
@@ -70,12 +74,30 @@ async def _download(url: httpx.URL, pipeline: Pipeline) -> bytes:
             if not response.is_success:
                 raise Refusal("download_failed", f"{url.host} answered {response.status_code}.")
             pipeline.admission.check_size(int(response.headers.get("content-length", 0)))
-            data = bytearray()
-            async for chunk in response.aiter_bytes():
-                data += chunk
-                pipeline.admission.check_size(len(data))
-            return bytes(data)
+            return await spooled(_within_limit(_inflated(response), pipeline))
     raise Refusal("download_failed", f"The URL redirects more than {_MAX_REDIRECTS} times.")
+
+
+async def _inflated(response: httpx.Response) -> AsyncIterator[bytes]:
+    """A slice at a time. httpx would inflate each chunk whole, to a thousand times its size."""
+    encoding = response.headers.get("content-encoding", "identity").lower()
+    if encoding not in ("identity", "gzip", "deflate"):
+        raise Refusal("download_failed", f"{response.url.host} sent the file in an encoding that was not asked for.")
+    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+    async for chunk in response.aiter_raw():
+        if encoding == "identity":
+            yield chunk
+        else:
+            yield inflater.decompress(chunk, _SLICE)
+            while piece := inflater.decompress(inflater.unconsumed_tail, _SLICE):
+                yield piece
+
+
+async def _within_limit(chunks: AsyncIterator[bytes], pipeline: Pipeline) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in chunks:
+        pipeline.admission.check_size(size := size + len(chunk))
+        yield chunk
 
 
 def _check(url: httpx.URL, allowed: list[str]) -> None:

@@ -13,15 +13,17 @@ from serve_app.api.adapter import Api, Service
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import Password
 from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, file_and_password
-from serve_app.jobs.records import Job, State
+from serve_app.jobs.records import Job, Lease, State
 
 
 class Status(BaseModel):
     id: str
     status: State
     pages_done: int = Field(description="Failed pages count too.")
+    pages_failed: int
     pages_total: int = Field(description="The pages that were asked for.")
     page_count: int = Field(description="The pages in the file.")
+    waiting_for: str | None = Field(description="What keeps an unfinished job from going on, if anything does.")
     error: str | None = Field(description="Why the job failed.")
     expires_at: int | None = Field(description="In Unix time, once the job has ended.")
 
@@ -34,22 +36,30 @@ def router(service: Service) -> APIRouter:
     async def submit(request: Request, query: Annotated[ReadQuery, Query()], header_password: Password) -> Status:
         """Takes what `/v1/read` takes. `format` is the default for the result."""
         await jobs.check_room()
-        data, password = await file_and_password(request, header_password)
-        job = await jobs.submit(data, query.options, password, query.format)
+        async with file_and_password(request, header_password) as (data, password):
+            job = await jobs.submit(data, query.options, password, query.format)
         return await status(job.id)
 
     @routes.get("/{id}", summary="How far is a job?")
     async def status(id: str) -> Status:
         job, state, end = await records.find(id)
+        lease = (None if end else await records.lease(job.entry)) or Lease()
         return Status(
             id=id,
             status=state,
             pages_done=len(await records.finished(job)),
+            pages_failed=await records.pages_failed(job, end) if end else lease.pages_failed,
             pages_total=len(job.numbers),
             page_count=job.page_count,
+            waiting_for=lease.waiting_for,
             error=end.error if end else None,
             expires_at=int(end.at + records.store.expiry_s) if end else None,
         )
+
+    @routes.post("/{id}/retry", status_code=202, summary="Read a finished job's failed pages again")
+    async def retry(id: str) -> Status:
+        await jobs.retry(id)
+        return await status(id)
 
     @routes.get("/{id}/result", summary="Fetch a finished job", responses=RESPONSES)
     async def result(id: str, format: FormatName | None = None) -> Response:

@@ -1,5 +1,7 @@
 """What `/v1/read` and `/v1/jobs` share: how a file is sent, and how a document is returned."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -14,6 +16,7 @@ from deployments.options import Options
 from deployments.results import Document
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import BINARY
+from serve_app.pipeline.spool import Data, spooled
 
 # The body may be either of these, so it is read by hand, and FastAPI cannot describe it.
 _FORM = {"file": BINARY, "password": {"type": "string", "format": "password", "default": ""}}
@@ -42,9 +45,12 @@ class ReadQuery(Options):
         return Options(**self.model_dump(exclude={"format"}))
 
 
-async def file_and_password(request: Request, header_password: str | None) -> tuple[bytes, str | None]:
+@asynccontextmanager
+async def file_and_password(request: Request, header_password: str | None) -> AsyncIterator[tuple[Data, str | None]]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        return b"".join([chunk async for chunk in request.stream()]), header_password
+        with await spooled(request.stream()) as file:
+            yield file, header_password
+        return
     async with request.form() as form:
         files, password = form.getlist("file"), form.get("password")
         if len(files) != 1 or not isinstance(files[0], UploadFile):
@@ -54,7 +60,7 @@ async def file_and_password(request: Request, header_password: str | None) -> tu
                 "invalid_request",
                 f"The form takes `file` and `password`, not `{misplaced[0]}`. Options go in the URL.",
             )
-        return await files[0].read(), password if password and isinstance(password, str) else header_password
+        yield files[0].file, password if password and isinstance(password, str) else header_password
 
 
 def document_response(document: Document, body: bytes, format: Format) -> Response:

@@ -27,9 +27,8 @@ def router(service: Service) -> APIRouter:
         ```
         """
         format = FORMATS[query.format]
-        data, password = await file_and_password(request, header_password)
-        upload = await pipeline.accept(data, format.options(query.options), password)
-        del data  # The object store has it now.
+        async with file_and_password(request, header_password) as (data, password):
+            upload = await pipeline.accept(data, format.options(query.options), password)
         if format.write_page:
             return StreamingResponse(
                 _stream(pipeline.pages(upload), format.write_page),

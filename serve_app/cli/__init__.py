@@ -4,13 +4,11 @@ import asyncio
 import os
 import signal
 import sys
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
-import yaml
 from pydantic import ValidationError
 
 from deployments.export import FORMATS, FormatName
@@ -90,19 +88,18 @@ def serve(
     config: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="A Serve config.")] = None,
     host: Annotated[str | None, typer.Option(help="127.0.0.1, unless the config names another.")] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="8000, unless the config names another.")] = None,
+    drain: Annotated[
+        float, typer.Option(min=0, help="Seconds for open requests to finish at the end.")
+    ] = servers.DRAIN_S,
 ) -> None:
-    """Run the service until Ctrl-C."""
+    """Run the service until Ctrl-C or SIGTERM."""
     chosen = servers.read_config(config) if config else servers.DEFAULT_CONFIG
     given = {name: value for name, value in {"host": host, "port": port}.items() if value}
     http = {"host": "127.0.0.1"} | (chosen.get("http_options") or {}) | given
     os.environ.update(servers.RAY_ENVIRONMENT | os.environ)
-    if not (marker := Path.home() / servers.CLUSTER_FILE).exists():
-        marker.touch()
-    from ray.serve.scripts import run
+    from serve_app.cli import serving  # Ray reads those variables when it is imported.
 
-    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
-        yaml.safe_dump(chosen | {"http_options": http}, file)
-        run.main([file.name])
+    serving.run(chosen | {"http_options": http}, drain)
 
 
 @app.command()

@@ -34,6 +34,8 @@ RAY_ENVIRONMENT = {
 # In a home without this file, Ray asks the clouds' metadata servers where it is.
 CLUSTER_FILE = "ray_bootstrap_config.yaml"
 
+DRAIN_S = 20  # For open requests to finish at the end. Kubernetes waits 30 s in all.
+
 # These stay in the user's own home, or each start would download the weights and compile the kernels again.
 _CACHES = {"XDG_CACHE_HOME": ".cache", "TRITON_HOME": "", "FLASHINFER_WORKSPACE_BASE": ""}
 _ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "VLLM_HOST_IP": "127.0.0.1"}

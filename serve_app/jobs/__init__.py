@@ -18,6 +18,7 @@ from serve_app.jobs.runner import Runner
 from serve_app.jobs.store import Store
 from serve_app.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
+from serve_app.pipeline.spool import Data
 
 _PREVIEW_DPI = 144
 # Someone who scrolls through a job asks for page after page, so its file stays loaded for a while.
@@ -30,21 +31,48 @@ class Jobs:
         self.runner = Runner(pipeline, self.records)
         self._pipeline = pipeline
         self._previewed: TTLCache[str, Upload] = TTLCache(_PREVIEWED_FILES, _PREVIEWED_TTL_S)
+        self._adding: set[str] = set()  # The entries of the jobs that are on their way to the queue.
+        self._admitting = asyncio.Lock()
 
     async def check_room(self) -> None:
-        if len(await self.records.queue()) >= (limit := self._pipeline.settings.max_jobs):
-            raise Refusal("too_many_requests", f"{limit} jobs are unfinished (`max_jobs`). Try again later.")
+        if len(self._adding.copy().union(await self.records.queue())) >= self._pipeline.settings.max_jobs:
+            raise self._full()
 
-    async def submit(self, data: bytes, options: Options, password: str | None, format: FormatName) -> Job:
+    def _full(self) -> Refusal:
+        limit = self._pipeline.settings.max_jobs
+        return Refusal("too_many_requests", f"{limit} jobs are unfinished (`max_jobs`). Try again later.")
+
+    async def submit(self, data: Data, options: Options, password: str | None, format: FormatName) -> Job:
         upload = await self._pipeline.accept(data, options, password)
         if upload.file.is_locked:  # So that the password need not be stored.
             data = await self._pipeline.transform_pdf(upload, unlocked)
         job = Job(
             options=upload.options, format=format, model=self._pipeline.reader.id, page_count=upload.file.page_count
         )
-        await self.records.add(job, data)
+        await self._add(job, data)
         self.runner.wake()
         return job
+
+    async def _add(self, job: Job, data: Data) -> None:
+        async with self._admitting:
+            await self.check_room()
+            self._adding.add(job.entry)
+        try:
+            await self.records.add(job, data)
+            # Other ingresses may have taken the same last places. Then the newest jobs give way.
+            if job.entry in (await self.records.queue())[self._pipeline.settings.max_jobs :]:
+                await self.delete(job)
+                raise self._full()
+        finally:
+            self._adding.remove(job.entry)
+
+    async def retry(self, id: str) -> None:
+        job, state, end = await self.records.find(id)
+        if not end:
+            raise Refusal("not_ready", f"The job is {state}. Its failed pages can be read again once it has ended.")
+        await self.check_room()
+        await self.records.reopen(job, end)
+        self.runner.wake()
 
     async def result(self, job: Job, format: Format) -> tuple[Document, bytes]:
         """The document of a job that is done, and the same exported."""

@@ -1,6 +1,7 @@
 """Uploads that a later request names. They are in the store, where every ingress finds them."""
 
 from serve_app.jobs.store import Record, Store
+from serve_app.pipeline.spool import Data
 
 
 class File(Record):
@@ -14,5 +15,5 @@ async def find(store: Store, id: str) -> File:
     return file
 
 
-async def content(store: Store, id: str) -> bytes:
+async def content(store: Store, id: str) -> Data:
     return await store.data("files", (await find(store, id)).id)

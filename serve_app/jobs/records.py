@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Literal, TypeVar
 
@@ -12,6 +13,7 @@ from deployments.export import FormatName
 from deployments.options import Options
 from deployments.results import Page
 from serve_app.jobs.store import Record, Store
+from serve_app.pipeline.spool import Data
 
 LEASE_S = 15  # A job whose lease has not been renewed for so long is taken by another ingress.
 
@@ -38,6 +40,7 @@ class Job(Record):
 class End(BaseModel):
     at: float
     error: str | None = None
+    pages_failed: int | None = None  # Jobs of the first release lack it.
 
 
 class Lease(BaseModel):
@@ -45,6 +48,9 @@ class Lease(BaseModel):
 
     owner: str = ""
     at: float = 0
+    pages_failed: int = 0
+    waiting_for: str | None = None
+    retry_of: float | None = None  # The time of an `End` that no longer counts, since its failed pages are to be read.
 
     @property
     def is_held(self) -> bool:
@@ -59,7 +65,7 @@ class Records:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    async def add(self, job: Job, data: bytes) -> None:
+    async def add(self, job: Job, data: Data) -> None:
         await self.store.create("jobs", job, data)
         await self.store.make_folder("queue")
         await self.set_lease(job, Lease())
@@ -67,23 +73,37 @@ class Records:
     async def find(self, id: str) -> tuple[Job, State, End | None]:
         job = await self.store.record("jobs", id, Job)
         lease = await self.lease(job.entry)  # Read first, since a job's end is written before its lease is erased.
-        if end := await self._read(f"jobs/{id}/end.json", End):
+        end = await self._read(f"jobs/{id}/end.json", End)
+        if end and not (lease and lease.retry_of == end.at):
             await self.store.check_expiry("jobs", id, end.at)
             return job, "failed" if end.error else "done", end
         if not lease:  # It is being added, or the service died while it was.
             await self.store.check_expiry("jobs", id, job.created_at + _MAX_ADDING_S)
         return job, "running" if lease and lease.is_held else "queued", None
 
-    async def end(self, job: Job, error: str | None) -> None:
-        await self.store.write(f"jobs/{job.id}/end.json", End(at=time.time(), error=error).model_dump_json().encode())
+    async def end(self, job: Job, error: str | None, pages_failed: int = 0) -> None:
+        end = End(at=time.time(), error=error, pages_failed=pages_failed)
+        await self.store.write(f"jobs/{job.id}/end.json", end.model_dump_json().encode())
         await self.dequeue(job.entry)
 
+    async def pages_failed(self, job: Job, end: End) -> int:
+        if end.pages_failed is not None:
+            return end.pages_failed
+        return sum([bool(page.error) async for page in self.saved_pages(job)])
+
+    async def reopen(self, job: Job, end: End) -> None:
+        await self.set_lease(job, Lease(retry_of=end.at))
+
+    async def forget_failures(self, job: Job) -> None:
+        async for page in self.saved_pages(job):
+            if page.error:
+                await self.store.erase(f"jobs/{job.id}/page-{page.number}.json")
+        await self.store.erase(f"jobs/{job.id}/end.json")
+
     async def erase(self, job: Job) -> None:
-        await self.dequeue(job.entry)
-        with suppress(Refusal):
-            await self.store.erase(f"jobs/{job.id}")
-        # Again, since a page may have arrived while its folder was being emptied.
+        """The document goes first. If the store refuses that, the job is still whole, and can be deleted again."""
         await self.store.erase(f"jobs/{job.id}")
+        await self.dequeue(job.entry)
 
     async def queue(self) -> list[str]:
         return await self.store.names("queue")
@@ -116,11 +136,18 @@ class Records:
         return await self._read(f"jobs/{job.id}/page-{number}.json", Page)
 
     async def pages(self, job: Job) -> list[Page]:
-        numbers, pages = job.numbers, []
+        pages = [page async for page in self.saved_pages(job)]
+        if missing := set(job.numbers).difference(page.number for page in pages):
+            raise Refusal("not_ready", f"Page {min(missing)} is missing from the store. `retry` reads it again.")
+        return pages
+
+    async def saved_pages(self, job: Job) -> AsyncIterator[Page]:
+        """Those that are whole, in order."""
+        numbers = sorted(await self.finished(job))
         for start in range(0, len(numbers), _PAGES_AT_ONCE):
             batch = numbers[start : start + _PAGES_AT_ONCE]
-            pages += await asyncio.gather(*(self.page(job, number) for number in batch))
-        return pages
+            for page in filter(None, await asyncio.gather(*(self.whole_page(job, number) for number in batch))):
+                yield page
 
     async def _read(self, path: str, shape: type[M]) -> M | None:
         """None also for what a power cut has left half-written."""

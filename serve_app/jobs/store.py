@@ -11,10 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
-import fsspec
 from pydantic import BaseModel, Field, ValidationError
 
 from deployments.errors import Refusal
+from serve_app.jobs.filesystem import Filesystem
+from serve_app.pipeline.spool import Data
 
 logger = logging.getLogger("ray.serve")
 
@@ -48,18 +49,23 @@ def default_url(application: str) -> str:
 
 class Store:
     def __init__(self, url: str, expiry_s: float) -> None:
-        self._fs, self._root = fsspec.url_to_fs(url)
+        self._files = Filesystem(url)
         self.expiry_s = expiry_s
         self._strays: dict[Kind, set[str]] = {"jobs": set(), "files": set()}
 
-    async def create(self, kind: Kind, record: Record, data: bytes) -> None:
+    def check_bucket(self) -> None:
+        if bucket := self._files.missing_bucket():
+            raise RuntimeError(f"The bucket {bucket!r}, which `store` names, does not exist.")
+
+    async def create(self, kind: Kind, record: Record, data: Data) -> None:
         folder = f"{kind}/{record.id}"
         await self.make_folder(folder)
         try:
             await self.write(f"{folder}/{RECORD}", record.model_dump_json().encode())
             await self.write(f"{folder}/data", data)
         except BaseException:
-            await self.erase(folder)
+            with suppress(Refusal):  # The sweep will find it.
+                await self.erase(folder)
             raise
 
     async def record(self, kind: Kind, id: str, shape: type[R]) -> R:
@@ -73,8 +79,8 @@ class Store:
             logger.warning("The record of %s/%s is damaged, so it counts as deleted.", kind, id)
             raise missing(kind) from None
 
-    async def data(self, kind: Kind, id: str) -> bytes:
-        if (data := await self.read(f"{kind}/{id}/data")) is None:
+    async def data(self, kind: Kind, id: str) -> Data:
+        if (data := await _call(self._files.spool, f"{kind}/{id}/data")) is None:
             raise missing(kind)
         return data
 
@@ -99,45 +105,31 @@ class Store:
                 elif refusal.code == "not_found":
                     self._strays[kind].add(id)
 
-    async def make_folder(self, path: str) -> None:
-        def make(full: str) -> None:
-            self._fs.makedirs(full, exist_ok=True)
-            if "local" in self._fs.protocol:
-                Path(full).chmod(0o700)
+    async def sweep_parts(self) -> None:
+        await _call(self._files.erase_old_parts)
 
-        await self._call(make, path)
+    async def make_folder(self, path: str) -> None:
+        await _call(self._files.make_folder, path)
 
     async def read(self, path: str) -> bytes | None:
-        return await self._call(self._fs.cat_file, path)
+        return await _call(self._files.read, path)
 
-    async def write(self, path: str, data: bytes) -> None:
-        """Writes the file whole or not at all. On a disk, a write into a folder that has been erased is dropped."""
-
-        def replace(full: str) -> None:
-            self._fs.pipe_file(partial := f"{full}.{uuid.uuid4().hex}.part", data)
-            self._fs.mv(partial, full)
-
-        await self._call(replace, path)
+    async def write(self, path: str, data: Data) -> None:
+        await _call(self._files.write, path, data)
 
     async def names(self, path: str) -> list[str]:
-        def listing(full: str) -> list[str]:
-            self._fs.invalidate_cache()
-            return [name.rstrip("/").rpartition("/")[2] for name in self._fs.ls(full, detail=False)]
-
-        return sorted(name for name in await self._call(listing, path) or [] if not name.endswith(".part"))
+        return await _call(self._files.names, path)
 
     async def erase(self, path: str) -> None:
-        await self._call(lambda full: self._fs.rm(full, recursive=True), path)
+        await _call(self._files.erase, path)
 
-    async def _call(self, operation: Callable[[str], T], path: str) -> T | None:
-        """None if there is no such path."""
-        try:
-            with suppress(FileNotFoundError):
-                return await asyncio.to_thread(operation, f"{self._root.rstrip('/')}/{path}")
-        except Exception as error:  # Each of fsspec's stores has exceptions of its own.
-            logger.error("The store failed: %r", error)
-            raise Refusal("unavailable", "The service's `store` cannot be used. Its log says why.") from None
-        return None
+
+async def _call(operation: Callable[..., T], *arguments: object) -> T:
+    try:
+        return await asyncio.to_thread(operation, *arguments)
+    except Exception as error:  # Each of fsspec's stores has exceptions of its own.
+        logger.error("The store failed: %r", error)
+        raise Refusal("unavailable", "The service's `store` cannot be used. Its log says why.") from None
 
 
 def missing(kind: Kind) -> Refusal:

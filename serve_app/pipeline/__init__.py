@@ -1,6 +1,7 @@
 """The way of a document, whichever API it came by: accepted once, read a page at a time, assembled and exported."""
 
 import asyncio
+import dataclasses
 import uuid
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -21,7 +22,11 @@ from serve_app.pipeline.admission import Admission
 from serve_app.pipeline.limiter import PageLimiter
 from serve_app.pipeline.retries import Fatal, Retries
 from serve_app.pipeline.router import PageRouter, Upload
+from serve_app.pipeline.spool import Data, size_of
+from serve_app.pipeline.trial_page import trial_page
 from serve_app.pipeline.workers import PdfTransform, Readiness, ReplicaLost, Workers
+
+_LAST_WORD_S = 3  # For requests to send their answers, once their pages have been stopped.
 
 
 class Pipeline:
@@ -32,16 +37,17 @@ class Pipeline:
         self._workers = workers
         self._router = PageRouter(settings, reader, workers)
         self._retries = Retries(settings.page_timeout_s)
+        self._pdf_writers = asyncio.Semaphore(settings.max_pdf_writers)
 
     async def accept(
-        self, data: bytes, options: Options, password: str | None = None, prompt: str | None = None
+        self, data: Data, options: Options, password: str | None = None, prompt: str | None = None
     ) -> Upload:
         """Raises `Refusal` for whatever can be known to be wrong before a page is read."""
-        self.admission.check_size(len(data))
+        self.admission.check_size(size_of(data))
         self.reader.check(options)
         key, stored = DocumentKey(uuid.uuid4().hex, password), await self._workers.store(data)
         try:
-            file = await self._retries.run(lambda: self._workers.open(key, stored))
+            file = await self._retries.run(lambda: self._workers.open(key, stored), key.id)
         except Fatal as error:
             raise Refusal("damaged_file", f"The file cannot be opened. {error}") from None
         if isinstance(file, Refusal):
@@ -73,7 +79,9 @@ class Pipeline:
         """The caller must have been let in by the limiter."""
         try:
             with metrics().timed("page"):
-                page = await self._retries.run(lambda: self._router.read(upload, number))
+                page = await self._retries.run(
+                    lambda: self._router.read(upload, number), upload.key.id, self.limiter.aside
+                )
         except Exception as error:
             page = failed_page(number, (0, 0), self.reader.id, error)
         metrics().count_page(page)
@@ -86,13 +94,16 @@ class Pipeline:
         return await asyncio.to_thread(format.write, document, None)
 
     async def transform_pdf(self, upload: Upload, transform: PdfTransform) -> bytes:
-        return await self._workers.transform_pdf(upload.key, upload.data, transform)
+        async with self._pdf_writers:
+            return await self._workers.transform_pdf(upload.key, upload.data, transform)
 
     async def preview(self, upload: Upload, number: int) -> bytes:
         """A JPEG of a page, to be looked at."""
         async with self.limiter.one():
             try:
-                return await self._retries.run(lambda: self._router.preview(upload, number))
+                return await self._retries.run(
+                    lambda: self._router.preview(upload, number), upload.key.id, self.limiter.aside
+                )
             except Fatal as error:
                 raise Refusal("damaged_file", f"The page cannot be drawn. {error}") from None
 
@@ -105,7 +116,9 @@ class Pipeline:
 
         async with self.limiter.one():
             try:
-                first, rest = await self._retries.run(begin)
+                first, rest = await self._retries.run(
+                    begin, upload.key.id if upload else uuid.uuid4().hex, self.limiter.aside
+                )
                 async with aclosing(rest):
                     yield first
                     async for delta in rest:
@@ -116,4 +129,20 @@ class Pipeline:
                 raise Refusal("unavailable", "The replica was lost in the middle of its answer.") from None
 
     async def readiness(self) -> Readiness:
-        return await self._workers.readiness()
+        readiness = await self._workers.readiness()
+        return dataclasses.replace(readiness, ready=False) if self.admission.is_closed else readiness
+
+    async def reader_fault(self) -> str | None:
+        """Why not even a simple page can be read, if it cannot."""
+        try:
+            upload = await self.accept(trial_page(), Options(auto_rotate=False))
+        except Refusal as refusal:
+            return refusal.message
+        async with self.limiter.one():
+            return (await self.read_page(upload, 1)).error
+
+    async def drain(self, seconds: float) -> None:
+        """Takes no more requests. The pages of any that is still open after `seconds` fail, and say why."""
+        await self.admission.close(seconds)
+        self._retries.stop()
+        await self.admission.close(_LAST_WORD_S)

@@ -1,27 +1,43 @@
 """The limits that a request must pass before any work is done for it."""
 
+import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from deployments.errors import Refusal
 from deployments.settings import Settings
+from serve_app.pipeline.retries import SHUTTING_DOWN
 
 
 class Admission:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._requests = 0
+        self._idle = asyncio.Event()
+        self.is_closed = False
 
     @contextmanager
     def request(self) -> Iterator[None]:
         """Held for the whole of a request, from before its body is read."""
+        if self.is_closed:
+            raise Refusal("unavailable", SHUTTING_DOWN)
         if self._requests >= self._settings.max_requests:
             raise Refusal("too_many_requests", f"{self._requests} requests are open (`max_requests`). Try again soon.")
         self._requests += 1
+        self._idle.clear()
         try:
             yield
         finally:
             self._requests -= 1
+            if not self._requests:
+                self._idle.set()
+
+    async def close(self, seconds: float) -> None:
+        """Lets no more requests in, and waits so long for the open ones to end."""
+        self.is_closed = True
+        if self._requests:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._idle.wait(), seconds)
 
     def check_size(self, size: int) -> None:
         if size > self._settings.max_upload_bytes:

@@ -70,6 +70,15 @@ class PageLimiter:
             self._free.release()
             self._count(in_flight=-1)
 
+    @asynccontextmanager
+    async def aside(self) -> AsyncIterator[None]:
+        """For work that has been let in, and must wait: another page has its place meanwhile."""
+        self._free.release()
+        try:
+            yield
+        finally:
+            await asyncio.shield(self._free.acquire())  # Even if it is cancelled, since its end releases a place.
+
     def _count(self, **changes: int) -> None:
         for state, change in changes.items():
             self._counts[state] += change

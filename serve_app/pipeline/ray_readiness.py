@@ -2,6 +2,7 @@
 
 import asyncio
 
+from cachetools import TTLCache
 from ray import serve
 from ray.serve.schema import DeploymentStatusOverview
 
@@ -13,9 +14,11 @@ from deployments.settings import Autoscaling, Replicas, Settings
 from serve_app.pipeline.workers import Readiness, SelfTest
 
 _REMOTE_TIMEOUT_S = 0.8  # surya-ocr waits one second for /health.
+_REMOTE_CHECK_S = 2  # /health needs no key, so its callers share one question to the remote server for this long.
 
 # Remembered, because Serve lists none while it builds a new config, though their replicas go on working.
 _deployments: dict[str, DeploymentStatusOverview] = {}
+_remote_checks: TTLCache[str, asyncio.Task[str | None]] = TTLCache(1, _REMOTE_CHECK_S)
 
 
 async def readiness(settings: Settings) -> Readiness:
@@ -26,9 +29,15 @@ async def readiness(settings: Settings) -> Readiness:
     inference, rasterizer = _deployments["Inference"], _deployments["Rasterizer"]
     ready = _is_available(inference, settings.replicas) and _is_available(rasterizer, settings.rasterizers)
     if ready and settings.remote:
-        ready = not await server_problem(settings, _REMOTE_TIMEOUT_S)
+        ready = not await _recent_server_problem(settings)
     verdict = await _self_test(settings) if _running(inference) else None
     return Readiness(ready, _running(inference), verdict, [self_test.FAILED] if verdict == "failed" else [])
+
+
+async def _recent_server_problem(settings: Settings) -> str | None:
+    if (check := _remote_checks.get(settings.served_name)) is None:
+        check = _remote_checks[settings.served_name] = asyncio.create_task(server_problem(settings, _REMOTE_TIMEOUT_S))
+    return await asyncio.shield(check)
 
 
 async def _self_test(settings: Settings) -> SelfTest:

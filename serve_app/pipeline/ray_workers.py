@@ -23,6 +23,8 @@ from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderReque
 from deployments.results import Page
 from deployments.settings import Settings
 from serve_app.pipeline.ray_readiness import readiness
+from serve_app.pipeline.ray_store import put
+from serve_app.pipeline.spool import Data
 from serve_app.pipeline.workers import PdfTransform, Readiness, Ref, ReplicaLost, Workers
 
 _FAILED_START = "The service failed to start. Its log says why, and `sunray doctor` checks its machine."
@@ -35,12 +37,8 @@ class RayWorkers(Workers):
     inference: DeploymentHandle[Any]  # Any `Reader`.
     embedded: DeploymentHandle[Any] | None  # For the pre-pass, beside a model.
 
-    async def store(self, data: bytes) -> Ref:
-        try:
-            # Unlike bytes, an array is not copied out of the object store for every page.
-            return await asyncio.to_thread(ray.put, np.frombuffer(data, np.uint8))
-        except RayError:
-            raise Refusal("unavailable", "There is no room to store the file just now.") from None
+    async def store(self, data: Data) -> Ref:
+        return await put(data)
 
     async def open(self, key: DocumentKey, data: Ref) -> FileInfo | Refusal:
         return await _result(self.rasterizer.open, key, data)

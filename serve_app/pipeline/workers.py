@@ -12,6 +12,7 @@ from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.errors import Refusal
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
 from deployments.results import Page
+from serve_app.pipeline.spool import Data
 
 Ref = Any  # Stands for a file or a raster that stays in the object store.
 PdfTransform = Callable[[SourceFile], bytes]
@@ -31,7 +32,7 @@ class Readiness:
 
 
 class Workers(Protocol):
-    async def store(self, data: bytes) -> Ref: ...
+    async def store(self, data: Data) -> Ref: ...
 
     async def open(self, key: DocumentKey, data: Ref) -> FileInfo | Refusal: ...
 

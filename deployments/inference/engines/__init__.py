@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any, Protocol, Self
 
 from deployments.core.chat import Delta, Prompt, Token
+from deployments.errors import Refusal
 
 _MAX_DRIFT = 4  # Characters that may lie between two tokens' texts in an answer.
 
@@ -47,8 +48,12 @@ def _ends(text: str, tokens: list[str]) -> list[int]:
     return ends
 
 
-class Interrupted(Exception):
+class Interrupted(Refusal):
     """An answer broke off for a reason that has nothing to do with its prompt."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("unavailable", message)
+        self.args = (message,)  # For pickling.
 
 
 class Engine(Protocol):

@@ -21,7 +21,7 @@ from deployments.inference.models import model_of
 from deployments.settings import Remote, Settings
 
 _TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}  # Worth another try.
-_CODES = {400: "invalid_request", 422: "invalid_request", 429: "unavailable", 502: "unavailable", 503: "unavailable"}
+_BAD_PAGE_STATUSES = {400, 413, 422}  # Any other failure may be the server's own.
 _FIRST_WAIT_S, _MAX_WAIT_S = 0.5, 30  # Between tries. Each wait is twice the last.
 _CONNECT_TIMEOUT_S = 5
 _MAX_QUOTED = 500  # Characters of the server's error, which may be a whole page of HTML.
@@ -129,11 +129,10 @@ def _is_transient(error: BaseException) -> bool:
 
 def _refusal(error: httpx.TransportError | httpx.HTTPStatusError) -> Refusal:
     if isinstance(error, httpx.TransportError):
-        is_down = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-        code = "unavailable" if is_down else "engine_failed"
-        return Refusal(code, f"The model's server did not answer ({type(error).__name__})")
+        return Refusal("unavailable", f"The model's server did not answer ({type(error).__name__})")
     status, said = error.response.status_code, error.response.text[:_MAX_QUOTED]
-    return Refusal(_CODES.get(status, "engine_failed"), f"The model's server answered {status}: {said}")
+    code = "invalid_request" if status in _BAD_PAGE_STATUSES else "unavailable"
+    return Refusal(code, f"The model's server answered {status}: {said}")
 
 
 async def _chunks(response: httpx.Response) -> AsyncIterator[dict[str, Any]]:

@@ -10,6 +10,7 @@ from deployments.core.labels import LABELS, RAW_LABELS, UNREAD
 from deployments.core.page_result import PageResult, make_block, table_geometry
 from deployments.core.raster import Raster
 from deployments.core.sizing import Sizing
+from deployments.errors import Refusal
 from deployments.inference.engines import Answer
 from deployments.inference.models import surya_answers
 from deployments.inference.models.model import Ask, Model
@@ -100,6 +101,8 @@ async def _ask_about(raster: Raster, box: Box, text: str, max_tokens: int, ask: 
         pixels = await asyncio.to_thread(raster.crop, _crop_box(raster, box), _SIZING)
         return await ask(Prompt.about(pixels, text, Sampling(max_tokens=max_tokens)))
     except Exception as error:
+        if isinstance(error, Refusal) and error.code == "unavailable":  # The block is sound, and can be read later.
+            raise
         return error
 
 

@@ -71,7 +71,7 @@ def router(service: Service) -> APIRouter:
         try:
             own = _own_prompt(pipeline.reader, prompt)
             options = Options(text_layer="never" if own else None)
-            upload = await pipeline.accept(await file.read(), options, password, own)
+            upload = await pipeline.accept(file.file, options, password, own)
             check_page_count(sum(counts) + upload.file.page_count, pipeline.settings.max_pages)
             counts.append(upload.file.page_count)
         except Refusal as refusal:

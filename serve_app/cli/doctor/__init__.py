@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from typing import Any
 
 from pydantic import ValidationError
 from ray.serve.schema import ServeApplicationSchema, ServeDeploySchema
@@ -20,14 +21,9 @@ def examine(config: Config) -> Iterator[Finding]:
     try:
         parsed = ServeDeploySchema.model_validate(config)
         application = _sunray(parsed.applications)
-        settings = Settings(**application.args)
-        model_of(settings)
-    except ValidationError as error:
-        problems = (f"{'.'.join(map(str, e['loc'])) or 'args'}: {e['msg']}" for e in error.errors())
-        yield Finding("FAIL", "config", f"{'; '.join(problems)}. docs/settings.md lists the settings.")
-        return
+        settings = checked_settings(application.args)
     except ValueError as error:
-        yield Finding("FAIL", "config", f"{error}.")
+        yield Finding("FAIL", "config", config_problem(error))
         return
     os.environ.update(application.runtime_env.get("env_vars", {}))  # Replicas find their folders and hub by these.
 
@@ -58,6 +54,18 @@ def examine(config: Config) -> Iterator[Finding]:
     yield host.shared_memory(settings, placement.pages_in_flight)
     http = parsed.http_options
     yield host.port(http.host if "host" in http.model_fields_set else "127.0.0.1", http.port)  # As `sunray serve`.
+
+
+def checked_settings(args: dict[str, Any]) -> Settings:
+    model_of(settings := Settings(**args))
+    return settings
+
+
+def config_problem(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return f"{error}."
+    problems = (f"{'.'.join(map(str, e['loc'])) or 'args'}: {e['msg']}" for e in error.errors())
+    return f"{'; '.join(problems)}. docs/settings.md lists the settings."
 
 
 def _sunray(applications: list[ServeApplicationSchema]) -> ServeApplicationSchema:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler
 from typing import ClassVar
 
@@ -10,10 +11,9 @@ import pytest
 from deployments.inference.engines.remote import RemoteEngine
 from deployments.settings import Settings
 from serve_app import build
-from serve_app.jobs import records
 from tests import in_process
 from tests.playback import div, grey_pdf
-from tests.service import http_server, outcome
+from tests.service import http_server, outcome, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -24,10 +24,11 @@ TEXT = "line\u2028separator"
 class Server(BaseHTTPRequestHandler):
     faults: ClassVar = []
     bodies: ClassVar = []
-    health = 200
+    health, checks = 200, 0
     done = threading.Event()
 
     def do_GET(self):
+        Server.checks += 1
         self.reply(Server.health if self.path == "/health" else 200, json.dumps({"data": [{"id": SURYA}]}))
 
     def do_POST(self):
@@ -89,19 +90,15 @@ def test_retries_are_bounded_and_a_refusal_is_not_retried(remote, fault, tries, 
     assert len(Server.bodies) == tries
 
 
-def test_a_job_waits_out_a_server_that_is_down(remote, monkeypatch):
-    monkeypatch.setattr(records, "LEASE_S", 0)  # It is taken again when its lease has run out.
-    Server.faults, Server.bodies = [503, 503], []
-    assert remote.result(remote.submit(grey_pdf(10))).json()["pages"][0]["blocks"][0]["text"] == TEXT
-    assert len(Server.bodies) == 3
-
-
 def test_health_follows_the_server_s(cluster, settings, monkeypatch):
     with cluster.running(build(settings), "remote") as remote:
         with monkeypatch.context() as patch:
             patch.setattr(Server, "health", 503)
-            assert remote.health() == 503
-        assert remote.health() == 200
+            wait_until(lambda: remote.health() == 503, 30)
+        wait_until(lambda: remote.health() == 200, 30)
+        Server.checks, started = 0, time.monotonic()
+        assert {remote.health() for _ in range(30)} == {200}
+        assert Server.checks <= 2 + (time.monotonic() - started)  # Two calls, every two seconds.
         assert read(remote)["blocks"][0]["text"] == TEXT
 
 

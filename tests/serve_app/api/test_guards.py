@@ -1,5 +1,6 @@
 """The key, the limits and the hosts of a service whose settings name all of them."""
 
+import gzip
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -33,6 +34,11 @@ class Files(BaseHTTPRequestHandler):
         _, kind, *port = self.path.split("/")
         self.send_response({"to": 302, "circle": 302, "missing": 404}.get(kind, 200))
         self.send_header("Location", f"http://127.0.0.1:{port[0]}/page" if port else self.path)
+        if kind == "gzip":
+            self.send_header("Content-Encoding", "gzip")
+            self.end_headers()
+            self.wfile.write(gzip.compress(PDF))
+            return
         self.end_headers()
         for _ in range(40 if kind == "slow" else 0):
             self.wfile.write(b" ")
@@ -70,9 +76,9 @@ def test_every_route_that_takes_a_document_needs_the_key(guarded, headers):
     paths = guarded.http.get("/openapi.json").json()["paths"]
     with httpx.Client(base_url=guarded.url, headers=headers, trust_env=False) as stranger:
         statuses = [stranger.post(path, files={"file": PDF}).status_code for path in paths if "post" in paths[path]]
-        assert statuses == [401] * 13
+        assert statuses == [401] * 14
         stored = [(method, path) for path in paths if "{id}" in path for method in paths[path]]
-        assert [stranger.request(*route).status_code for route in stored] == [401] * 9
+        assert [stranger.request(*route).status_code for route in stored] == [401] * 10
         assert {stranger.get(path).status_code for path in ("/health", "/v1/models", "/docs", "/", "/web/app.js")} == {
             200
         }
@@ -158,8 +164,9 @@ def test_the_command_sends_the_key(guarded, script, tmp_path, monkeypatch):
     assert sunray("read", file, "--url", guarded.url).stdout == "grey 10\n"
 
 
-def test_a_url_on_an_allowed_host_is_fetched(guarded, script, ports):
-    url = "http://127.0.0.1:{allowed}/to/{allowed}".format(**ports)
+@pytest.mark.parametrize("path", ["to/{allowed}", "gzip"])
+def test_a_url_on_an_allowed_host_is_fetched(guarded, script, ports, path):
+    url = f"http://127.0.0.1:{{allowed}}/{path}".format(**ports)
     assert chat(guarded, "sunray", image(url), key=KEY).choices[0].message.content == "grey 10"
 
 

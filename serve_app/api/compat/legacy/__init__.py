@@ -16,15 +16,16 @@ from serve_app.api import health
 from serve_app.api.adapter import Api, Service, public
 from serve_app.api.compat.legacy import shapes
 from serve_app.api.inputs import BINARY, Password, from_base64
+from serve_app.pipeline.spool import Data
 
-Data = TypeVar("Data")
+Payload = TypeVar("Payload")
 
 _PREFIX = "/v1/api/ai"
 _MODES: dict[str, Mode] = {"full_page": "page", "page": "page", "block": "block"}
 
 
-class Envelope(BaseModel, Generic[Data]):
-    data: Data
+class Envelope(BaseModel, Generic[Payload]):
+    data: Payload
     message: str = "success"
     code: int = 200
 
@@ -39,6 +40,7 @@ def router(service: Service) -> APIRouter:
             data, mode, password = await _inputs(request, field, password, pipeline.settings.max_upload_bytes)
             upload = await pipeline.accept(data, Options.model_validate({"mode": mode} | options), password)
             del data
+            await request.close()
             pages = (await pipeline.document(upload)).pages
             if all(page.error for page in pages):
                 raise Refusal(pages[0].error_code, f"Page 1 could not be read: {pages[0].error}")
@@ -69,12 +71,12 @@ def router(service: Service) -> APIRouter:
 
 
 async def _fields(request: Request, file_field: str, limit: int) -> dict[str, Any]:
-    """From a form, whose files become bytes, or from JSON."""
+    """From a form, or from JSON."""
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        async with request.form(max_part_size=limit) as form:
-            if len(form.getlist(file_field)) > 1:
-                raise Refusal("invalid_request", "Send one file in each request.")
-            return {name: await item.read() if isinstance(item, UploadFile) else item for name, item in form.items()}
+        form = await request.form(max_part_size=limit)
+        if len(form.getlist(file_field)) > 1:
+            raise Refusal("invalid_request", "Send one file in each request.")
+        return dict(form)
     try:
         body = json.loads(await request.body())
     except (ValueError, RecursionError):
@@ -82,18 +84,18 @@ async def _fields(request: Request, file_field: str, limit: int) -> dict[str, An
     return body if isinstance(body, dict) else {}
 
 
-async def _inputs(request: Request, field: str, password: str | None, limit: int) -> tuple[bytes, Mode, str | None]:
+async def _inputs(request: Request, field: str, password: str | None, limit: int) -> tuple[Data, Mode, str | None]:
     fields = await _fields(request, field, limit)
     names = dict.fromkeys((field, "file", "image", "image_base64"))
     file = next((fields[name] for name in names if fields.get(name) not in (None, "")), None)
-    if not isinstance(file, bytes | str):
+    if not isinstance(file, UploadFile | str):
         raise Refusal("invalid_request", f"Send the file, or its base64, in one of the fields {', '.join(names)}.")
     mode = str(fields.get("mode") or request.query_params.get("mode") or "full_page")
     if mode not in _MODES:
         raise Refusal("invalid_request", "`mode` is `block` or `full_page`.")
     if isinstance(sent := fields.get("password"), str):
         password = sent or password
-    data = file if isinstance(file, bytes) else await from_base64(file)
+    data = file.file if isinstance(file, UploadFile) else await from_base64(file)
     return data, _MODES[mode], password
 
 

@@ -16,6 +16,7 @@ from serve_app.api.inputs import Password, from_url
 from serve_app.jobs.files import content
 from serve_app.jobs.store import Store
 from serve_app.pipeline import Pipeline
+from serve_app.pipeline.spool import Data, size_of
 
 _RANGE = re.compile(r"\s*([0-9]{1,8})\s*(?:-\s*([0-9]{1,8})\s*)?")
 
@@ -72,7 +73,7 @@ def router(service: Service) -> APIRouter:
         return OcrResponse(
             model=document.model,
             pages=ocr_pages(document.pages, upload.options.dpi or pipeline.reader.sizing.dpi, request),
-            usage_info=Usage(pages_processed=len(document.pages), doc_size_bytes=len(data)),
+            usage_info=Usage(pages_processed=len(document.pages), doc_size_bytes=size_of(data)),
         )
 
     routes.include_router(files.router(store))
@@ -91,7 +92,7 @@ def _from_one(pages: str | list[int] | None) -> str | None:
     return ",".join(ranges)
 
 
-async def _fetch(source: Source, pipeline: Pipeline, store: Store) -> bytes:
+async def _fetch(source: Source, pipeline: Pipeline, store: Store) -> Data:
     url = source.document_url or (source.image_url.url if isinstance(source.image_url, Link) else source.image_url)
     if id := source.file_id or (url and files.id_in(url)):
         return await content(store, id)

@@ -1,13 +1,16 @@
 """`/v1/files`."""
 
 import re
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi.responses import StreamingResponse
 
 from deployments.errors import Refusal
 from serve_app.jobs.files import File, content, find
 from serve_app.jobs.store import Store
+from serve_app.pipeline.spool import IN_MEMORY, from_start
 
 _URL = re.compile(r"https?://[^?#]{1,500}/v1/files/([0-9a-f]{32})/content")
 
@@ -30,9 +33,9 @@ def router(store: Store) -> APIRouter:
     async def upload(file: UploadFile, purpose: Annotated[str, Form()] = "ocr") -> dict[str, Any]:
         if purpose != "ocr":
             raise Refusal("unsupported_option", "The only `purpose` is `ocr`.")
-        if not (data := await file.read()):
+        if not file.size:
             raise Refusal("empty_file", "The file is empty.")
-        await store.create("files", stored := File(name=file.filename or "", size=len(data)), data)
+        await store.create("files", stored := File(name=file.filename or "", size=file.size), file.file)
         return described(stored)
 
     @routes.get("/{id}", summary="Describe a file")
@@ -46,7 +49,10 @@ def router(store: Store) -> APIRouter:
     @routes.get("/{id}/content", summary="Download a file", response_class=Response)
     async def download(id: str) -> Response:
         headers = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
-        return Response(await content(store, id), headers=headers, media_type="application/octet-stream")
+        file = from_start(await content(store, id))
+        return StreamingResponse(
+            iter(partial(file.read, IN_MEMORY), b""), headers=headers, media_type="application/octet-stream"
+        )
 
     @routes.delete("/{id}", summary="Erase a file")
     async def delete(id: str) -> dict[str, Any]:

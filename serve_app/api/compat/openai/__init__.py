@@ -20,6 +20,7 @@ from serve_app.api.errors import ErrorResponse, openai_error
 from serve_app.api.inputs import Password, from_base64, from_url
 from serve_app.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
+from serve_app.pipeline.spool import size_of
 
 PIPELINE = "sunray"
 
@@ -94,7 +95,7 @@ async def _accept(pipeline: Pipeline, request: ChatRequest, options: Options, pa
     uploads, size, pages = [], 0, 0
     for part in request.files:
         data = await (from_url(part.url, pipeline) if isinstance(part, ImagePart) else from_base64(part.file.file_data))
-        pipeline.admission.check_size(size := size + len(data))
+        pipeline.admission.check_size(size := size + size_of(data))
         uploads.append(await pipeline.accept(data, options, password))
         check_page_count(pages := pages + uploads[-1].file.page_count, pipeline.settings.max_pages)
     return uploads

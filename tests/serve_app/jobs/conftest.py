@@ -1,0 +1,16 @@
+import pytest
+
+from tests import s3
+
+
+@pytest.fixture(scope="package")
+def s3_server(tmp_path_factory):
+    with s3.server(tmp_path_factory.mktemp("s3")) as environment, pytest.MonkeyPatch.context() as patch:
+        for name, value in environment.items():
+            patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture
+def bucket(s3_server):
+    return s3.new_bucket()
