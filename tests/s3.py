@@ -12,7 +12,8 @@ import s3fs
 from bench.servers import free_port
 from tests.service import wait_until
 
-ACTIONS = {"admin": ["Admin"], "sunray": ["Read", "Write", "List"]}  # Each name is its access key and its secret too.
+# Each name is its access key and its secret too.
+ACTIONS = {"admin": ["Admin"], "sunray": ["Read", "Write", "List"], "reader": ["Read", "List"]}
 
 
 @contextmanager

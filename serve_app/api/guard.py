@@ -12,6 +12,7 @@ from deployments.errors import Refusal
 from serve_app.api.adapter import Api, is_public
 from serve_app.api.auth import Auth
 from serve_app.api.errors import ERROR_SHAPE, refused
+from serve_app.api.read_ahead import read_ahead
 from serve_app.api.stalls import Stalled, timed_receive, timed_send
 from serve_app.pipeline.admission import Admission
 
@@ -65,8 +66,8 @@ class Guard:
         try:
             self._auth.check(request, api)
             self._admission.check_size(int(request.headers.get("content-length", 0)))
-            with self._admission.request():
-                await self._app(scope, receive_within_limit, send_noting_status)
+            with self._admission.request(), read_ahead(receive_within_limit) as receive_spooled:
+                await self._app(scope, receive_spooled, send_noting_status)
         except Refusal as refusal:
             response = await refused(request, refusal)
             await response(scope, receive, send_noting_status)

@@ -1,14 +1,15 @@
 """The store as several ingresses see it, on a disk, in memory and in a bucket."""
 
 import asyncio
-import json
 import os
 import random
 import time
 import uuid
 from functools import partial
 
+import fsspec
 import pytest
+import s3fs
 
 from deployments.errors import Refusal
 from deployments.options import Options
@@ -17,7 +18,6 @@ from serve_app.jobs import files
 from serve_app.jobs.records import Job, Records
 from serve_app.jobs.store import Store
 from serve_app.pipeline.spool import from_start
-from tests import s3
 
 
 @pytest.fixture(params=["folder", "memory", pytest.param("s3", marks=pytest.mark.slow)])
@@ -113,12 +113,17 @@ def test_a_bucket_that_does_not_exist_is_named_and_not_made(bucket):
 
 
 @pytest.mark.slow
-def test_a_delete_that_the_bucket_refuses_is_a_refusal(bucket):
-    records, job, name = Records(Store(bucket, 60)), a_job(), bucket.split("/")[2]
-    asyncio.run(records.add(job, b"file"))
-    deny = {"Effect": "Deny", "Principal": "*", "Action": ["s3:DeleteObject"], "Resource": [f"arn:aws:s3:::{name}/*"]}
-    policy = json.dumps({"Version": "2012-10-17", "Statement": [deny]})
-    s3.as_admin().call_s3("put_bucket_policy", Bucket=name, Policy=policy)
+@pytest.mark.parametrize("is_quiet", [False, True], ids=["with an error", "with 200 and a list of errors"])
+def test_a_delete_that_the_bucket_refuses_is_a_refusal(bucket, monkeypatch, is_quiet):
+    async def refuse_quietly(*_, **__):
+        return []
+
+    asyncio.run(Records(Store(bucket, 60)).add(job := a_job(), b"file"))
+    if is_quiet:  # As Amazon's does, and s3fs passes that over.
+        monkeypatch.setattr(s3fs.S3FileSystem, "_bulk_delete", refuse_quietly)
+    else:
+        monkeypatch.setitem(fsspec.config.conf, "s3", {"key": "reader", "secret": "reader"})
+    records = Records(Store(bucket, 60))
     with pytest.raises(Refusal, match="`store` cannot be used"):
         asyncio.run(records.erase(job))
     assert asyncio.run(records.find(job.id))[0] == job
