@@ -22,9 +22,10 @@ _LINE_START = re.compile(r"\s*(?:[0-9]{1,9}(?=[.)](?:\s|$))|(?=[>|]|:-|\[[ xX]\]
 _DELIMITERS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
 
 
-def escape(text: str) -> str:
+def escape(text: str, starts_line: bool = True) -> str:
     text = _SYNTAX.sub(r"\\\g<0>", text)
-    return f"{start[0]}\\{text[start.end() :]}" if (start := _LINE_START.match(text)) else text
+    start = _LINE_START.match(text) if starts_line else None
+    return f"{start[0]}\\{text[start.end() :]}" if start else text
 
 
 def latex(math: Tag) -> str:
@@ -33,14 +34,17 @@ def latex(math: Tag) -> str:
     return re.sub(r"\\.|\$", lambda found: r"\$" if found[0] == "$" else found[0], formula)
 
 
-def words(nodes: Sequence[Tag | str], line_break: str, nested: bool = False) -> str:
-    """Any blocks among the nodes are run together. `nested` is true within emphasis."""
-    parts = []
+def words(nodes: Sequence[Tag | str], line_break: str, nested: bool = False, starts_line: bool = False) -> str:
+    """Any blocks among the nodes are run together. `nested` is true within emphasis.
+
+    `starts_line` is true where a block could begin, which is not so in a cell or a heading, or after inline markup.
+    """
+    parts: list[str] = []
     for before, node, after in zip([" ", *nodes], nodes, [*nodes[1:], " "], strict=False):
         if isinstance(node, str):
-            parts.append(escape(single_spaced(node)))
+            parts.append(escape(single_spaced(node), starts_line))
         elif node.name not in INLINE:
-            parts.append(f" {words(node.children, line_break, nested)} ")
+            parts.append(f" {words(node.children, line_break, nested, starts_line)} ")
         elif node.name in ("br", "input"):
             parts.append(line_break if node.name == "br" else verbatim(node))
         elif node.name == "math":
@@ -54,7 +58,10 @@ def words(nodes: Sequence[Tag | str], line_break: str, nested: bool = False) -> 
             parts.append(_code(node, crowded="*" in (_edge(before, -1), _edge(after, 0))))
         else:
             paragraphs = re.split(r"(\n *\n)", words(node.children, line_break, nested=True))
-            parts += [_emphasis(node.name, text, _edge(before, -1), _edge(after, 0), nested) for text in paragraphs]
+            edges = _edge(before, -1), _edge(after, 0)
+            parts.append("".join(_emphasis(node.name, text, *edges, nested) for text in paragraphs))
+        _, newline, last_line = parts[-1].rpartition("\n")
+        starts_line = (starts_line or bool(newline)) and not last_line.strip()
     return "".join(parts)
 
 
@@ -99,7 +106,7 @@ def _code(code: Tag, crowded: bool) -> str:
         return text
     lead, text, trail = _trim(text)
     if crowded:  # Backticks would run together with their neighbours'.
-        return f"{lead}<code>{escape(text)}</code>{trail}"
+        return f"{lead}<code>{escape(text, starts_line=False)}</code>{trail}"
     ticks, room = fence(text, 1), " " * ("`" in text)
     return f"{lead}{ticks}{room}{text}{room}{ticks}{trail}"
 

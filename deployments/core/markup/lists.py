@@ -11,6 +11,7 @@ _BULLET = re.compile(rf"\s*(?:[{BULLETS}]\s*|[-–*]\s+)")
 _NUMBER = re.compile(r"\s*([0-9]{1,4})[.)]\s+")
 _ANY_MARKER = re.compile(r"\s*[(\[]?(?:[0-9][0-9.]*|[a-zA-Z]|[ivxIVX]+)[.)\]]\s")
 _ROMAN = {"c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
+_MAX_ROMAN = 399  # The last that those numerals can spell.
 
 
 def starts_item(text: str) -> bool:
@@ -67,6 +68,8 @@ def _spell(number: int, style: str) -> str:
         while number > 0:
             number, letter = divmod(number - 1, 26)
             letters = chr(ord("a") + letter) + letters
+    elif number > _MAX_ROMAN:
+        return str(number)
     else:
         for numeral, value in _ROMAN.items():
             count, number = divmod(number, value)

@@ -7,11 +7,12 @@ from itertools import count, groupby
 from deployments.core.markup.inline import fence, latex, words
 from deployments.core.markup.lists import first_number
 from deployments.core.markup.text import verbatim
-from deployments.core.markup.tree import INLINE, Tag, parse
+from deployments.core.markup.tree import INLINE, Tag, joined, parse
 
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
 _EMPHASES = INLINE - {"math"}
 _BEYOND_PIPES = {"colspan", "rowspan", "table", "ul", "ol", "pre"}
+_MAX_PADDING = 16  # Places in a table's grid for each cell that it has. A more ragged table stays HTML.
 
 
 def to_markdown(html: str | Tag) -> str:
@@ -32,24 +33,23 @@ def _content(tag: Tag) -> str:
 def _blocks(tag: Tag) -> Iterator[tuple[str, str]]:
     """The name and the Markdown of each block directly within `tag`. Loose words make a paragraph."""
     numbers = count(first_number(tag))
-    for are_blocks, group in groupby(_flow(tag, Tag()).children, _is_block):
+    for are_blocks, group in groupby(joined(_flow(tag)), _is_block):
         nodes = list(group)
         if not are_blocks:
-            yield "p", re.sub(r"\n +(?=\S)", "\n", words(nodes, "  \n").strip())
+            yield "p", re.sub(r"\n +(?=\S)", "\n", words(nodes, "  \n", starts_line=True).strip())
             continue
         for block in Tag(children=nodes).tags():
             marker = f"{next(numbers)}. " if (tag.name, block.name) == ("ol", "li") else "- "
             yield block.name, _item(block, marker) if block.name == "li" else _block(block)
 
 
-def _flow(tag: Tag, flow: Tag) -> Tag:
-    """Adds the tag's children to `flow`, less any emphasis that lies around blocks, which Markdown cannot have."""
+def _flow(tag: Tag) -> Iterator[Tag | str]:
+    """The tag's children, less any emphasis that lies around blocks, which Markdown cannot have."""
     for child in tag.children:
         if isinstance(child, Tag) and child.name in _EMPHASES and any(map(_is_block, child.descendants())):
-            _flow(child, flow)
+            yield from _flow(child)
         else:
-            flow.append(child)
-    return flow
+            yield child
 
 
 def _is_block(node: Tag | str) -> bool:
@@ -88,12 +88,12 @@ def _one_line(tag: Tag, line_break: str) -> str:
 def _table(table: Tag) -> str:
     tags = list(table.descendants())
     if any(tag.name in _BEYOND_PIPES or tag.attributes.keys() & _BEYOND_PIPES for tag in tags):
-        # A blank line would end the HTML, and what followed would be taken for Markdown.
-        html = re.sub(r"\s*[\r\n]\s*", " ", _spelled_out(table).html())
-        return re.sub(r" ?(<tr>|</table>)", r"\n\1", html)
+        return _html_table(table)
     cells = (row.tags() for row in tags if row.name == "tr")
     rows = [[_one_line(cell, "<br>").replace("|", r"\|") for cell in row] for row in cells if row]
     width = max(map(len, rows), default=0)
+    if width * len(rows) > _MAX_PADDING * sum(map(len, rows)):
+        return _html_table(table)
     if rows and any(tag.name == "thead" and not tag.children for tag in tags):
         rows.insert(0, [])  # The table says that it has no header, and Markdown's must have one.
     if rows:
@@ -101,6 +101,12 @@ def _table(table: Tag) -> str:
     lines = [f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in rows]
     captions = [_content(tag) for tag in tags if tag.name == "caption"]
     return "\n\n".join(filter(None, [*captions, "\n".join(lines)]))
+
+
+def _html_table(table: Tag) -> str:
+    # A blank line would end the HTML, and what followed would be taken for Markdown.
+    html = re.sub(r"(?<!\s)\s*[\r\n]\s*", " ", _spelled_out(table).html())
+    return re.sub(r" ?(<tr>|</table>)", r"\n\1", html)
 
 
 def _spelled_out(tag: Tag) -> Tag:

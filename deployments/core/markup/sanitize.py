@@ -4,7 +4,8 @@ import re
 import nh3
 
 from deployments.core.markup.lists import tidy_list
-from deployments.core.markup.tree import INLINE, Tag, parse
+from deployments.core.markup.nesting import shallow
+from deployments.core.markup.tree import INLINE, Tag, joined, parse
 
 _KEPT = INLINE - {"a"} | {
     *("p", "div", "blockquote", "pre", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li"),
@@ -14,8 +15,14 @@ _KEPT = INLINE - {"a"} | {
 _UNWRAPPED = {"a", "img", "span", "small", "big", "chem", "font", "center", "label", "colgroup", "col"}
 _AROUND_WORDS = INLINE - {"br", "input"}
 
-_ATTRIBUTE = r"""\s+(?:[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|checked|disabled)"""
-_NOT_A_TAG = re.compile(rf"<(?!/?(?:{'|'.join(_KEPT | _UNWRAPPED)})(?:{_ATTRIBUTE})*\s*/?>)", re.IGNORECASE)
+_SPACE = r"[ \t\n\r\f]"  # HTML takes any other space for part of a name.
+_ATTRIBUTE = rf"""{_SPACE}+(?:[\w-]+{_SPACE}*={_SPACE}*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|checked|disabled)"""
+_MAX_ATTRIBUTES = 32  # More than any real tag has. The parser compares each with all those before it.
+_NAME = "|".join(_KEPT | _UNWRAPPED)
+_TAG = re.compile(
+    rf"<(?P<closes>/?)(?P<name>{_NAME})(?:{_ATTRIBUTE}){{0,{_MAX_ATTRIBUTES}}}{_SPACE}*/?>", re.IGNORECASE | re.ASCII
+)
+_NOT_A_TAG = re.compile(f"<(?!{_TAG.pattern.removeprefix('<')})", _TAG.flags)
 _MATH = re.compile(r"(<math\b[^<>]*>)((?:(?!</?math\b).)*)(?=</math>)", re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # No page shows these, and a terminal obeys them.
 
@@ -52,7 +59,8 @@ def sanitized(markup: str) -> Tag:
     What only looks like a tag (`<script>`, `List<T>`, `a<b`) is taken for the page's own words and kept as text.
     """
     markup = _MATH.sub(lambda math: math[1] + math[2].replace("<", "&lt;"), markup)
-    return _tidied(parse(_CONTROL.sub("", _CLEANER.clean(_NOT_A_TAG.sub("&lt;", markup)))))
+    markup = shallow(_NOT_A_TAG.sub("&lt;", markup), _TAG)
+    return _tidied(parse(_CONTROL.sub("", _CLEANER.clean(markup))))
 
 
 def _tidied(tag: Tag) -> Tag:
@@ -62,7 +70,7 @@ def _tidied(tag: Tag) -> Tag:
     """
     if tag.name in ("ul", "ol"):
         tidy_list(tag)
-    tidy = Tag(tag.name, tag.attributes)
+    tidy: list[Tag | str] = []
     for child in tag.children:
         if isinstance(child, str):
             tidy.append(child)
@@ -70,7 +78,7 @@ def _tidied(tag: Tag) -> Tag:
             tidy.append(child.attributes.get("value", ""))
         elif (child := _tidied(child)).children or child.name not in _AROUND_WORDS:
             tidy.append(child)
-    return tidy
+    return Tag(tag.name, tag.attributes, joined(tidy))
 
 
 def element(tag: str, text: str) -> str:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 INLINE = {"a", "b", "strong", "i", "em", "u", "del", "s", "sub", "sup", "code", "math", "input", "br"}
@@ -41,15 +41,29 @@ class Tag:
         return f"<{opening}/>" if self.name in _VOID else f"<{opening}>{content}</{self.name}>"
 
 
+def joined(nodes: Iterable[Tag | str]) -> list[Tag | str]:
+    """With neighbouring texts as one, and no empty text."""
+    children: list[Tag | str] = []
+    texts: list[str] = []
+    for node in nodes:
+        if isinstance(node, Tag):
+            children += ["".join(texts), node] if texts else [node]
+            texts = []
+        elif node:
+            texts.append(node)
+    return [*children, "".join(texts)] if texts else children
+
+
 def parse(well_formed: str) -> Tag:
     """Tags beyond `_MAX_DEPTH` are dropped, and their text is kept."""
-    path, too_deep = [Tag()], 0
+    path, too_deep, flattened = [Tag()], 0, set()
     for text, closes, name, attributes in _PIECE.findall(well_formed):
         if text:
-            path[-1].append(html.unescape(text))
+            path[-1].children.append(html.unescape(text))
         elif name not in _VOID and (too_deep or (not closes and len(path) > _MAX_DEPTH)):
             too_deep += -1 if closes else 1
-            path[-1].append(" ")
+            path[-1].children.append(" ")
+            flattened.add(path[-1])
         elif not closes:
             tag = Tag(name, {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(attributes)})
             path[-1].children.append(tag)
@@ -57,4 +71,6 @@ def parse(well_formed: str) -> Tag:
                 path.append(tag)
         elif name == path[-1].name:
             path.pop()
+    for tag in flattened:
+        tag.children = joined(tag.children)
     return path[0]

@@ -74,6 +74,37 @@ def test_sanitising_keeps_the_words_and_nothing_that_runs(written, clean):
     assert sanitize(written) == clean
 
 
+@pytest.mark.parametrize(
+    ("written", "markdown"),
+    [
+        ("λ<sub>g</sub> = 1", "λ<sub>g</sub> = 1"),
+        ("<b>1. a</b> - b", "**1. a** - b"),
+        ("<h2>7. Theory</h2>", "## 7. Theory"),
+        ("<table><tr><td>1) a<br>- b</td><td>> 4</td></tr></table>", "| 1) a<br>- b | > 4 |\n| --- | --- |"),
+        ("1) a<br>=", "1\\) a  \n\\="),
+        ("<b>a<br></b>- b", "**a**  \n\\- b"),
+        ("<b>a<br>- b</b>", "**a  \n\\- b**"),
+        ("<b> </b># a", "\\# a"),
+    ],
+)
+def test_what_opens_a_block_is_escaped_only_at_the_start_of_a_line(written, markdown):
+    assert to_markdown(sanitize(written)) == markdown
+
+
+@pytest.mark.parametrize(
+    ("opening", "part"),
+    [
+        ("<table><tbody>", '<tr><td colspan="2"><b>a</b><br></td><th><table><tr><td>b</td></tr></table></th></tr>'),
+        ("<table><tbody>", "<tr><td><p>a<p>b<th><ul><li>c</ul>"),
+        ("<ul>", "<li><p>a</p><ul><li>b<li><i>c</i></ul>"),
+        ("<div>", "<p>a<span>b</span><img/>"),
+    ],
+)
+def test_a_block_with_many_tags_is_sanitised_like_one_with_few(opening, part):
+    content = sanitize(opening + part).removeprefix(opening).rpartition("</tbody>" if "tbody" in opening else "</")[0]
+    assert sanitize(opening + part * 200) == sanitize(opening + part).replace(content, content * 200)
+
+
 PIECES = [*"\\`*_{}[]()<>#+-.!|~$&=:1aé ", "**", "```", "---", "1. ", "&amp;", "&#35;", "<b>", "](", "]: ", "http://x"]
 words = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join).map(html.escape)
 inline = st.recursive(
