@@ -1,18 +1,15 @@
 """DeepSeek-OCR, which writes `<|ref|>label<|/ref|><|det|>[[x0, y0, x1, y1]]<|/det|>` before each block's Markdown."""
 
 import dataclasses
-import html
 import re
 from itertools import pairwise
 
-from markdown_it import MarkdownIt
-
 from deployments.core.chat import Sampling
 from deployments.core.geometry import place, union
-from deployments.core.markup.sanitize import element
 from deployments.core.page_result import PageResult, make_block
 from deployments.core.sizing import Sizing
 from deployments.inference.engines import Answer
+from deployments.inference.models.deepseek_markdown import to_html
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
 from deployments.results import Box, Label
 
@@ -34,11 +31,7 @@ _LABELS: dict[str, Label] = {
 }
 _BOX = r"\[" + ", ?".join(["([0-9]{1,4})"] * 4) + r"\]"
 _TAG = re.compile(r"<\|ref\|>([^<>]{0,200})<\|/ref\|><\|det\|>([^<>]*)<\|/det\|>")
-# Maths is lifted out first, or Markdown would take its `_`, `*` and `\` for its own.
-_MATHS = re.compile(r"\\\(((?:(?!\\[()]).)*)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[|\\\]).)*)\\\]", re.DOTALL)
-_MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["link", "image", "autolink", "reference", "code"])
 _TABLE_REACH = 3  # How many blocks back an empty table may be: its caption and footnote can come between.
-_HOLE = "\ufdd0"  # A noncharacter, so no page has it.
 
 
 def parse_page(answer: Answer, frame: Box) -> PageResult:
@@ -75,18 +68,7 @@ def _fill_table(result: PageResult, answer: Answer, start: int, end: int) -> boo
 
 
 def _html(markdown: str) -> str:
-    formulas: list[str] = []
-
-    def lift(maths: re.Match[str]) -> str:
-        opening = "<math>" if maths[2] is None else '<math display="block">'
-        formulas.append(f"{opening}{html.escape((maths[1] or maths[2] or '').strip())}</math>")
-        return _HOLE
-
-    lifted = _MATHS.sub(lift, markdown.replace(END, "").replace(_HOLE, ""))
-    tokens, remaining = _MARKDOWN.parse(lifted), iter(formulas)
-    too_deep = any(token.level >= _MARKDOWN.options.maxNesting - 1 for token in tokens)  # It drops what lies deeper.
-    markup = element("p", lifted) if too_deep else _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
-    return re.sub(_HOLE, lambda _: next(remaining, ""), markup)
+    return to_html(markdown.replace(END, ""))
 
 
 DEEPSEEK_OCR = Model(

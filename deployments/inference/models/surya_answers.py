@@ -94,7 +94,7 @@ def _entries(text: str) -> Iterator[tuple[dict[str, Any], tuple[int, int]]]:
     for match in re.finditer(r"\{[^{}]*\}", text):
         try:
             yield json.loads(match[0]), match.span()
-        except ValueError:
+        except (ValueError, RecursionError):
             yield {}, match.span()
 
 

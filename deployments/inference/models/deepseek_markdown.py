@@ -1,0 +1,52 @@
+"""The Markdown of one of DeepSeek-OCR's blocks, as HTML."""
+
+import html
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+
+from deployments.core.markup.sanitize import element
+
+# Maths is lifted out first, or Markdown would take its `_`, `*` and `\` for its own.
+_MATHS = re.compile(r"\\\(((?:(?!\\[()]).)*)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[|\\\]).)*)\\\]", re.DOTALL)
+_HOLE = "\ufdd0"  # A noncharacter, so no page has it.
+_LAZY_LINES = 16  # How far into a quotation a line may lack its `>`. The model writes a paragraph on one line.
+_COLUMNS_PER_CHARACTER = 8  # A line that is shorter still is no row of its table.
+
+
+def to_html(markdown: str) -> str:
+    formulas: list[str] = []
+
+    def lift(maths: re.Match[str]) -> str:
+        opening = "<math>" if maths[2] is None else '<math display="block">'
+        formulas.append(f"{opening}{html.escape((maths[1] or maths[2] or '').strip())}</math>")
+        return _HOLE
+
+    lifted = _MATHS.sub(lift, markdown.replace(_HOLE, ""))
+    tokens, remaining = _MARKDOWN.parse(lifted), iter(formulas)
+    too_deep = any(token.level >= _MARKDOWN.options.maxNesting - 1 for token in tokens)  # It drops what lies deeper.
+    markup = element("p", lifted) if too_deep else _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    return re.sub(_HOLE, lambda _: next(remaining, ""), markup)
+
+
+def _ends_runaway(state: StateBlock, line: int, _end: int, is_asking: bool) -> bool:
+    """Whether the table or quotation that began at `state.line` ends before `line`.
+
+    Otherwise markdown-it pads every short row to the table's width, and reads to the answer's end for every quotation.
+    """
+    if not is_asking:
+        return False
+    if state.parentType == "table":
+        columns = _length(state, state.line + 1) // len("| --- ")
+        return columns > _COLUMNS_PER_CHARACTER * _length(state, line)
+    return line - state.line > _LAZY_LINES
+
+
+def _length(state: StateBlock, line: int) -> int:
+    return state.eMarks[line] - state.bMarks[line]
+
+
+_MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["link", "image", "autolink", "reference", "code"])
+# Tables consult the rules that can end a quotation too.
+_MARKDOWN.block.ruler.before("paragraph", "runaway", _ends_runaway, {"alt": ["blockquote"]})
