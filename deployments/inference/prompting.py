@@ -22,6 +22,7 @@ IN_BLOCKS = "The model kept looping on this page, which was then read block by b
 EMPTY_TABLE = "The model found a table, but did not write it out."
 
 _RETRY_TEMPERATURES, _RETRY_TOP_P = (0.2, 0.4, 0.6), 0.95  # As surya-ocr retries after a loop.
+_COMPARED_COPIES = 200  # The latest blocks with the same text. A sheet of equal labels has fewer.
 
 
 async def read(model: Model, raster: Raster, options: Options, ask: Ask, draft: str = "") -> PageResult:
@@ -54,7 +55,7 @@ def _drop_inventions(result: PageResult, raster: Raster) -> None:
     real = []
     places: dict[str, list[Box]] = defaultdict(list)
     for block in result.blocks:
-        again = any(coincide(block.bbox, box) for box in places[block.text])
+        again = block.text and any(coincide(block.bbox, box) for box in places[block.text][-_COMPARED_COPIES:])
         if not block.text or (raster.has_ink(block.bbox) and not again):
             real.append(block)
             places[block.text].append(block.bbox)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 _LONG_RUN, _SHORT_RUN = 32, 8
 _MOST_CANDIDATES = 8  # Places that are tried for one run. A page may say the same thing a thousand times.
 _STRIDE = 1024  # Characters that are compared at once.
+_PIECE = 128  # Characters that are decomposed at once: so few that even accents alone are sorted quickly.
 
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _IGNORED = re.compile(
@@ -41,7 +42,7 @@ class Text:
 
     def __init__(self, words: list[str]) -> None:
         self.words = words
-        folded = unicodedata.normalize("NFKD", "\n".join(words)).casefold()
+        folded = decomposed("\n".join(words)).casefold()
         self._lines = _IGNORED.sub("", _DASHES.sub("-", folded))
         self.keys = self._lines.split("\n") if words else []
         self.flat = "".join(self.keys)
@@ -61,6 +62,11 @@ class Text:
 
     def is_matched(self, number: Number) -> bool:
         return bool((self.partners[number.start : number.start + len(number.value)] >= 0).all())
+
+
+def decomposed(text: str) -> str:
+    """With accents and ligatures taken apart. In pieces, since Python sorts a run of accents in quadratic time."""
+    return "".join(unicodedata.normalize("NFKD", text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
 
 
 def align(ours: Text, theirs: Text) -> None:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from deployments.core.ink import Boxes, Mask
 from deployments.core.strokes import PIECE, Strokes
+from deployments.inference.checks.alignment import decomposed
 from deployments.inference.checks.evidence import Evidence, Mismatch, is_copied, middles, widened
 from deployments.results import Block
 
@@ -127,7 +128,7 @@ def _calibration(ratios: NDArray[np.float64]) -> tuple[float, float]:
 
 def _strokes_of(block: Block) -> float:
     text = _LATEX_COMMAND.sub("x", block.text) if "<math" in block.html else block.text
-    letters = Counter(unicodedata.normalize("NFKD", text))
+    letters = Counter(decomposed(text))
     return sum(count * _strokes_in(letter) for letter, count in letters.items())
 
 
