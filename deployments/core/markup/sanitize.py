@@ -23,6 +23,9 @@ _TAG = re.compile(
     rf"<(?P<closes>/?)(?P<name>{_NAME})(?:{_ATTRIBUTE}){{0,{_MAX_ATTRIBUTES}}}{_SPACE}*/?>", re.IGNORECASE | re.ASCII
 )
 _NOT_A_TAG = re.compile(f"<(?!{_TAG.pattern.removeprefix('<')})", _TAG.flags)
+_TAG_OR_TEXT = re.compile(f"{_TAG.pattern}|(?P<text>[^<]+)", _TAG.flags)
+_LONG_TEXT = 4096  # Characters, which nh3 writes out quickly whatever they are.
+_STRETCH = re.compile(rf".{{1,{_LONG_TEXT}}}[^&\x80-\xbf]*", re.DOTALL)  # It never ends within an entity.
 _MATH = re.compile(r"(<math\b[^<>]*>)((?:(?!</?math\b).)*)(?=</math>)", re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # No page shows these, and a terminal obeys them.
 
@@ -60,7 +63,14 @@ def sanitized(markup: str) -> Tag:
     """
     markup = _MATH.sub(lambda math: math[1] + math[2].replace("<", "&lt;"), markup)
     markup = shallow(_NOT_A_TAG.sub("&lt;", markup), _TAG)
+    if len(markup) > _LONG_TEXT:
+        markup = _TAG_OR_TEXT.sub(_in_stretches, markup)
     return _tidied(parse(_CONTROL.sub("", _CLEANER.clean(markup))))
+
+
+def _in_stretches(piece: re.Match[str]) -> str:
+    """At each `&` or sign such as `°`, nh3 scans to the text's end. Comments, which it drops, keep that near."""
+    return "<!---->".join(_STRETCH.findall(piece[0])) if piece["text"] else piece[0]
 
 
 def _tidied(tag: Tag) -> Tag:

@@ -51,6 +51,11 @@ def test_runaway_html_is_read_to_its_end(name):
         assert read_html(RUNAWAYS[name]() + "end").text.endswith("end")
 
 
+def test_a_long_text_of_signs_and_entities_is_kept_whole():
+    with in_good_time():
+        assert sanitized("°°°°°°°°&eacute;" * 70_000).children == ["°°°°°°°°é" * 70_000]
+
+
 def test_words_between_many_empty_tags_are_joined():
     with in_good_time():
         assert sanitized(("<b></b>" + "x" * 300) * 30_000).children == ["x" * 300 * 30_000]
