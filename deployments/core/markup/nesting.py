@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 _MAX_OPEN = 64  # Well beyond the depth that a block's tree keeps.
-_FEW_TAGS = 256  # These cost little however they nest, and the parser mends them more faithfully than we do.
+_FEW_TAGS = 32  # As most blocks have. These cost the parser little, however they nest.
 _VOID = {"br", "hr", "input", "img", "col"}
 
 # HTML lets some end tags be left out. For a start tag: the elements that it ends, and those that it stays within.
