@@ -9,14 +9,26 @@ from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=60_000)
 
+DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 667}
+
+_running = []
+
 
 @contextmanager
 def chromium():
+    """Shared by nested uses. It is not kept beyond them, since `asyncio.run` fails while Playwright runs."""
+    if _running:
+        yield _running[0]
+        return
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
         pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright:
         offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=program, args=offline)
+        _running.append(playwright.chromium.launch(executable_path=program, args=offline))
+        try:
+            yield _running[0]
+        finally:
+            _running.clear()
 
 
 @contextmanager
@@ -38,8 +50,8 @@ def printer():
 @contextmanager
 def tab():
     """Fails if a script does, or if the page asks for anything beyond this machine."""
-    with chromium() as browser:
-        page = browser.new_page()
+    with chromium() as browser, browser.new_context(viewport=DESKTOP) as context:
+        page = context.new_page()
         errors, urls = [], []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: urls.append(request.url.removeprefix("blob:")))

@@ -1,42 +1,52 @@
-// Calls to the service, which ask the user for a key or a password when one is needed.
+// Calls to the service, which ask the user for its key when one is needed.
 
-const ASKING_FOR_THE_KEY = "This service needs its key.";
+import { askSecret, Cancelled } from "./notices.js";
+
+// During an outage: soon enough to miss little of a short one, and seldom enough not to add to a long one.
+const FIRST_RETRY_MS = 500;
+const LAST_RETRY_MS = 5000;
 let key = sessionStorage.getItem("key") ?? "";
+let askingForKey = null;
 
-export class Refusal extends Error {
+export class Failure extends Error {
+  // Without a code, the answer was not Sunray's: a proxy's, or Ray's 404 while the service starts, or none at all.
   constructor({ code, message }) {
     super(message);
     this.code = code;
+    this.isOutage = !code || code === "unavailable" || code === "too_many_requests";
   }
 }
 
-export async function call(path, options = {}) {
+// Resolves to the whole body, as a Blob.
+export async function call(path, { asksForKey = true, ...options } = {}) {
   for (;;) {
-    const response = await fetch(path, { ...options, headers: headers() });
-    if (response.ok) return response;
-    const { error } = await response.json().catch(() => ({}));
-    if (response.status !== 401) throw new Refusal(error ?? { message: `The service answered ${response.status}.` });
-    key = (await ask(key ? "That key is wrong." : ASKING_FOR_THE_KEY)).trim();
-    sessionStorage.setItem("key", key);
+    const sentKey = key;
+    const { status, response } = await send(path, options);
+    if (status < 300) return response;
+    if (status !== 401 || !asksForKey) throw await failure(status, response);
+    if (key === sentKey) await (askingForKey ??= askForKey().finally(() => (askingForKey = null)));
   }
 }
 
-export async function submit(file, pictures, signal) {
-  const body = new FormData();
-  body.set("file", file);
-  await call("v1/jobs/none", { signal }).catch(unless("not_found")); // For the key, before a long upload.
-  for (;;) {
+export async function json(path, options) {
+  return JSON.parse(await (await call(path, options)).text());
+}
+
+export async function erase(id) {
+  await call(`v1/jobs/${id}`, { method: "DELETE" }).catch(unless("not_found"));
+}
+
+// Repeats `attempt` until no outage stops it.
+export async function patiently(attempt, onOutage) {
+  for (let ms = FIRST_RETRY_MS; ; ms = Math.min(2 * ms, LAST_RETRY_MS)) {
     try {
-      return await (await call(`v1/jobs?pictures=${pictures}`, { method: "POST", body, signal })).json();
+      return await attempt();
     } catch (error) {
-      unless("password_required", "wrong_password")(error);
-      body.set("password", await ask(error.message));
+      if (!error.isOutage) throw error;
+      onOutage?.(error);
     }
+    await new Promise((resolve) => setTimeout(resolve, ms));
   }
-}
-
-export function erase(id) {
-  fetch(`v1/jobs/${id}`, { method: "DELETE", headers: headers(), keepalive: true }).catch(() => {});
 }
 
 export function unless(...codes) {
@@ -45,19 +55,33 @@ export function unless(...codes) {
   };
 }
 
-function headers() {
-  // A header holds bytes, so the key goes as its UTF-8.
-  return key ? { "X-API-Key": String.fromCharCode(...new TextEncoder().encode(key)) } : {};
+// Not `fetch`, which cannot tell how much of an upload has gone.
+function send(path, { method = "GET", body, signal, timeout = 0, onProgress }) {
+  const request = new XMLHttpRequest();
+  const abort = () => request.abort();
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) throw new Cancelled();
+    request.open(method, path);
+    Object.assign(request, { responseType: "blob", timeout });
+    // A header holds bytes, so the key goes as its UTF-8.
+    if (key) request.setRequestHeader("X-API-Key", String.fromCharCode(...new TextEncoder().encode(key)));
+    if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onloadend = () => {
+      if (signal?.aborted) reject(new Cancelled());
+      else if (request.status) resolve(request);
+      else reject(new Failure({ message: "The service cannot be reached." }));
+    };
+    signal?.addEventListener("abort", abort);
+    request.send(body);
+  }).finally(() => signal?.removeEventListener("abort", abort));
 }
 
-function ask(text) {
-  const dialog = document.querySelector("#question");
-  const input = dialog.querySelector("input");
-  dialog.querySelector("span").textContent = text;
-  dialog.returnValue = input.value = "";
-  dialog.showModal();
-  return new Promise((resolve, reject) => {
-    const closed = () => (dialog.returnValue ? resolve(input.value) : reject(new Error(text)));
-    dialog.addEventListener("close", closed, { once: true });
-  });
+async function failure(status, body) {
+  const { error } = await new Response(body).json().catch(() => ({}));
+  return new Failure(error?.code ? error : { message: `The service answered ${status}.` });
+}
+
+async function askForKey() {
+  key = (await askSecret(key ? "That key is wrong." : "This service needs its key.")).trim();
+  sessionStorage.setItem("key", key);
 }

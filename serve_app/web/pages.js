@@ -1,0 +1,139 @@
+// A job's pages, and the ways to move among them: by number, by doubt, and closer.
+
+import { $ } from "./dom.js";
+import { PageView } from "./page.js";
+
+const ZOOMS = [1, 1.5, 2, 3]; // Beyond these the image has no more to show.
+const NEAR_PX = 1000; // So that an image has arrived by the time it is scrolled to.
+const SLACK_PX = 40; // A page with less than this in sight is no longer the one being read.
+
+export class PageList {
+  #views = new Map(); // By number, in order.
+  #nearTheScreen = new IntersectionObserver((entries) => this.#approach(entries), { rootMargin: `${NEAR_PX}px` });
+  #count = 0;
+  #job;
+
+  constructor(job, current) {
+    this.#job = job;
+    this.current = current;
+    $("go").hidden = $("zoom").hidden = $("doubts").hidden = true;
+    $("go").onsubmit = (event) => {
+      event.preventDefault();
+      this.#goTo($("number").valueAsNumber);
+    };
+    $("number").onchange = () => $("go").requestSubmit();
+    $("number").onfocus = () => $("number").select();
+    $("next-doubt").onclick = () => this.#stepToDoubt(1);
+    $("previous-doubt").onclick = () => this.#stepToDoubt(-1);
+    $("zoom-in").onclick = () => this.#zoom(1);
+    $("zoom-out").onclick = () => this.#zoom(-1);
+    addEventListener("scroll", () => this.#followScroll(), { signal: job.signal });
+  }
+
+  close() {
+    this.#nearTheScreen.disconnect();
+    this.#views.forEach((view) => view.close());
+    $("job").classList.remove("text-only");
+  }
+
+  setCount(count) {
+    if (this.#count) return;
+    this.#count = $("number").max = count;
+    $("count").textContent = `of ${count}`;
+    for (let number = 1; number <= count; number++) {
+      const view = new PageView(this.#job, number);
+      this.#views.set(number, view);
+      $("pages").append(view.section);
+    }
+    $("go").hidden = $("zoom").hidden = false;
+    this.#setCurrent(Math.min(Math.max(Math.round(this.current), 1), count));
+    if (this.current > 1) this.#goTo(this.current);
+    else scrollTo(0, 0);
+  }
+
+  show(page) {
+    const view = this.#views.get(page.number);
+    this.#keepingPlace(() => {
+      view.show(page);
+      const doubts = this.#inDoubt().length;
+      $("doubts").hidden = !doubts;
+      $("doubts").querySelector("span").textContent = `${doubts} in doubt`;
+    });
+    this.#nearTheScreen.observe(view.section);
+  }
+
+  leaveOut(number) {
+    this.#views.get(number)?.close();
+    this.#views.delete(number);
+  }
+
+  get shown() {
+    return this.#views.size - this.missing().length;
+  }
+
+  missing() {
+    return this.#numbers((page) => !page);
+  }
+
+  failed() {
+    return this.#numbers((page) => page?.error);
+  }
+
+  #inDoubt() {
+    return this.#numbers((page) => page?.error || page?.warnings.length);
+  }
+
+  #numbers(test) {
+    return [...this.#views.values()].filter((view) => test(view.page)).map((view) => view.number);
+  }
+
+  #approach(entries) {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      this.#nearTheScreen.unobserve(target);
+      this.#views.get(Number(target.dataset.number)).draw();
+    }
+  }
+
+  #stepToDoubt(direction) {
+    const numbers = direction > 0 ? this.#inDoubt() : this.#inDoubt().reverse();
+    this.#goTo(numbers.find((number) => direction * (number - this.current) > 0) ?? numbers[0]);
+  }
+
+  #goTo(number) {
+    const view = this.#views.get(number);
+    if (!view) return;
+    scrollBy(0, view.section.getBoundingClientRect().top - $("bar").offsetHeight);
+    this.#setCurrent(number);
+  }
+
+  #zoom(step) {
+    const { style } = $("pages");
+    const index = ZOOMS.indexOf(Number(style.getPropertyValue("--zoom") || 1)) + step;
+    this.#keepingPlace(() => {
+      style.setProperty("--zoom", ZOOMS[index]);
+      $("pages").classList.toggle("zoomed", index > 0);
+    });
+    $("zoom-out").disabled = index === 0;
+    $("zoom-in").disabled = index === ZOOMS.length - 1;
+  }
+
+  // The current page stays where it is on screen, while `change` resizes those above it.
+  #keepingPlace(change) {
+    const top = () => this.#views.get(this.current)?.section.getBoundingClientRect().top;
+    if (!scrollY) return change();
+    const before = top();
+    change();
+    scrollBy(0, top() - before);
+  }
+
+  #followScroll() {
+    const edge = $("bar").getBoundingClientRect().bottom + SLACK_PX;
+    const view = [...this.#views.values()].find(({ section }) => section.getBoundingClientRect().bottom > edge);
+    if (view && view.number !== this.current) this.#setCurrent(view.number);
+  }
+
+  #setCurrent(number) {
+    this.current = $("number").value = number;
+    history.replaceState(null, "", `#job=${this.#job.id}${number > 1 ? `&page=${number}` : ""}`);
+  }
+}
