@@ -2,8 +2,9 @@
 
 import { copyButton } from "./copy.js";
 import { $, button, element } from "./dom.js";
+import { fetchImage } from "./images.js";
 import { drawMath, showLatex } from "./math.js";
-import { call, patiently } from "./service.js";
+import { patiently } from "./service.js";
 
 export class PageView {
   page = null; // Until it is read.
@@ -59,7 +60,7 @@ export class PageView {
 
   async #loadImage() {
     const { path, signal, check } = this.#job;
-    const load = () => call(`${path}/pages/${this.number}/image`, { signal });
+    const load = () => fetchImage(`${path}/pages/${this.number}/image`, signal);
     try {
       const image = await patiently(load, (error) => this.#explain(`${error.message} The image will follow.`));
       this.#part("img").src = URL.createObjectURL(image);
@@ -96,7 +97,8 @@ function boxOf({ label, bbox: [x0, y0, x1, y1], confidence }, { width, height })
 }
 
 function textOf(block) {
-  const content = element("div", { className: "content", dir: "auto", innerHTML: block.html }); // The service sanitised it.
+  // The service has sanitised the HTML.
+  const content = element("div", { className: "content", dir: "auto", innerHTML: block.html });
   showLatex(content);
   for (const link of content.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
   if (block.picture) content.prepend(element("img", { src: block.picture.url, alt: block.label }));

@@ -11,6 +11,7 @@ export class PageList {
   #views = new Map(); // By number, in order.
   #nearTheScreen = new IntersectionObserver((entries) => this.#approach(entries), { rootMargin: `${NEAR_PX}px` });
   #count = 0;
+  #remainder = 0; // A browser scrolls by whole pixels. Over hundreds of pages, the fractions would add up.
   #job;
 
   constructor(job, current) {
@@ -121,9 +122,10 @@ export class PageList {
   #keepingPlace(change) {
     const top = () => this.#views.get(this.current)?.section.getBoundingClientRect().top;
     if (!scrollY) return change();
-    const before = top();
+    const before = top() - this.#remainder;
     change();
     scrollBy(0, top() - before);
+    this.#remainder = (top() - before) % 1 || 0;
   }
 
   #followScroll() {

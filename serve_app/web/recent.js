@@ -59,7 +59,8 @@ export async function showRecent() {
 function row({ id, name, at }) {
   const time = new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const link = element("a", { href: `#job=${id}`, title: name }, name);
-  return element("li", {}, link, element("span", { className: "faint" }, time), button("Delete", () => askToDelete(id)));
+  const details = element("span", { className: "faint" }, time);
+  return element("li", {}, link, details, button("Delete", () => askToDelete(id)));
 }
 
 function stored() {

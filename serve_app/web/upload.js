@@ -34,7 +34,8 @@ export async function upload(file, pictures) {
 async function submit(file, pictures, options) {
   const body = new FormData();
   body.set("file", file);
-  await call("v1/jobs/none", { signal: options.signal }).catch(unless("not_found")); // For the key, before a long upload.
+  // For the key, before a long upload.
+  await call("v1/jobs/none", { signal: options.signal }).catch(unless("not_found"));
   for (;;) {
     try {
       return await json(`v1/jobs?pictures=${pictures}`, { method: "POST", body, ...options });

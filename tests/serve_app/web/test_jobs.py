@@ -60,6 +60,7 @@ def test_cancel_asks_and_then_erases_the_job(surya, script, tab):
 
 def test_a_restart_is_shown_and_the_job_and_its_images_come_back(surya, script, tab):
     script.reset(held=[20])
+    tab.clock.install()
     tab.route(IMAGES, lambda route: route.abort())
     start(tab, surya, 10, 20)
     expect(tab.locator(".no-image")).to_contain_text("will follow")
@@ -70,9 +71,24 @@ def test_a_restart_is_shown_and_the_job_and_its_images_come_back(surya, script, 
 
     script.release()
     tab.unroute_all()
+    tab.clock.fast_forward(5000)
     expect(tab.locator(".block")).to_have_count(2)
     expect(page(tab, 1).locator("img")).to_have_js_property("naturalWidth", 288)
     expect(tab.locator("#notices p:visible, .no-image")).to_have_count(0)
+
+
+def test_images_that_hang_leave_connections_for_the_rest(surya, script, tab):
+    hanging = []
+    tab.route(IMAGES, lambda route: hanging.append(route))
+    tab.set_viewport_size({"width": 1280, "height": 2000})
+    start(tab, surya, 10, 10, 10, 10)
+    expect(tab.locator(".block")).to_have_count(4)
+    expect(tab.locator("#downloads")).to_be_visible()
+    tab.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert len(hanging) <= 2
+
+    tab.unroute_all()
+    expect(tab.locator(".preview img[src]")).to_have_count(4)
 
 
 def test_a_job_that_waits_says_for_what(surya, script, tab):
