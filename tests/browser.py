@@ -11,6 +11,15 @@ expect.set_options(timeout=60_000)
 
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 667}
 
+_DISABLED_FEATURES = [
+    # Parts of a window that nobody sees. They cost each test more than its page does.
+    *("InitialWebUI", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIReloadButton"),
+    "SpareRendererForSitePerProcess",
+    # This list replaces Playwright's own, so it repeats those that call other hosts or upset its control.
+    *("AimEnabled", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
+    *("PreconnectToSearch", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding"),
+]
 _running = []
 
 
@@ -24,7 +33,8 @@ def chromium():
         pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright:
         offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        _running.append(playwright.chromium.launch(executable_path=program, args=offline))
+        arguments = [*offline, f"--disable-features={','.join(_DISABLED_FEATURES)}"]
+        _running.append(playwright.chromium.launch(executable_path=program, args=arguments))
         try:
             yield _running[0]
         finally:
