@@ -9,6 +9,7 @@ from deployments.errors import Refusal
 
 Mode = Literal["page", "block", "layout", "lines"]
 TextLayer = Literal["auto", "never"]
+Notices = Literal["show", "omit"]
 Drafts = Literal["off", "text_layer", "ocr"]
 
 _RANGE = re.compile(r"(\d{1,9})(?:\s*([-–])\s*(\d{1,9})?)?")
@@ -42,9 +43,22 @@ def check_page_count(count: int, most: int) -> None:
         raise Refusal("too_many_pages", f"A request reads up to {most} pages (`max_pages`). Choose some with `pages`.")
 
 
-class Options(BaseModel):
+class Presentation(BaseModel):
+    """The options that change how a document is written out, and not how it is read."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    notices: Notices = Field(
+        default="show",
+        description="`omit` keeps warnings and errors out of the text. Fields and headers still have them.",
+    )
+    page_markers: bool = Field(default=False, description="In Markdown, `<!-- page 3 -->` where each page begins.")
+    chunk_size: int = Field(
+        default=2000, ge=50, le=10**6, description="For `format=chunks`: the most characters in one."
+    )
+
+
+class Options(Presentation):
     pages: Annotated[str, AfterValidator(_check_ranges)] | None = Field(
         default=None, description="Which pages, counted from 1, as in `1-3,7,10-`. All by default."
     )

@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from deployments.options import Presentation
+
 Box = tuple[int, int, int, int]  # x0, y0, x1, y1
 Label = Literal[
     "Bibliography",
@@ -58,7 +60,23 @@ class Picture(BaseModel):
     url: str = Field(description="A JPEG, in a data URL.")
 
 
+class Font(BaseModel):
+    size: float = Field(description="In pixels of the page.")
+    bold: bool = False
+
+
+class Heading(BaseModel):
+    level: int = Field(description="1 for the top.")
+    text: str
+    page: int
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 class Block(BaseModel):
+    id: str = Field(default="", description="Its name in the document, as in `p3-b2`.")
     label: Label
     bbox: Box = Field(description="`[x0, y0, x1, y1]` in pixels of the page.")
     html: str = Field(description="Sanitised HTML, with LaTeX in `<math>`. It has links only if they were asked for.")
@@ -66,14 +84,19 @@ class Block(BaseModel):
     markdown: str = Field(default="", exclude=True)  # Kept only to build the page's Markdown from.
     is_running: bool = Field(default=False, exclude=True)  # Other pages repeat it.
     confidence: float | None = Field(description="From 0 to 1; null where no text was read.")
+    level: int | None = Field(default=None, exclude_if=_is_none, description="A heading's depth in the document.")
+    continues: str | None = Field(
+        default=None, exclude_if=_is_none, description="The `id` of the block that it carries on."
+    )
+    font: Font | None = Field(default=None, exclude_if=_is_none, description="Its commonest, if the file states that.")
     table: TableGeometry | None = Field(
         default=None,
-        exclude_if=lambda table: table is None,
+        exclude_if=_is_none,
         description="On tables, when `table_geometry` was asked for.",
     )
     picture: Picture | None = Field(
         default=None,
-        exclude_if=lambda picture: picture is None,
+        exclude_if=_is_none,
         description="On figures, when `pictures` were asked for.",
     )
 
@@ -101,8 +124,9 @@ class Page(BaseModel):
     source: Literal["ocr", "text_layer", "blank"] = "ocr"
     markdown: str = ""
     blocks: list[Block] = Field(default=[], description="In reading order.")
-    lines: list[TextLine] | None = Field(
-        default=None, exclude_if=lambda lines: lines is None, description="When `lines` were asked for."
+    lines: list[TextLine] | None = Field(default=None, exclude_if=_is_none, description="When `lines` were asked for.")
+    bookmarks: list[Heading] = Field(
+        default=[], exclude_if=lambda bookmarks: not bookmarks, description="The PDF's own, that lead to this page."
     )
     warnings: list[str] = Field(default=[], description="Reasons to doubt that the page is whole and right.")
     error: str | None = Field(default=None, description="Why the page could not be read at all.")
@@ -113,6 +137,13 @@ class Page(BaseModel):
         """The blocks without page numbers and running headers and footers."""
         return [block for block in self.blocks if not block.is_furniture]
 
+    @property
+    def notices(self) -> list[str]:
+        """Its error and warnings, as one line each. A page that failed or may be wrong says so in every format."""
+        reasons = [f"Page {self.number} could not be read: {self.error}"] if self.error else []
+        reasons += [f"Warning on page {self.number}: {warning}" for warning in self.warnings]
+        return [" ".join(reason.split()) for reason in reasons]
+
     def write_markdown(self) -> None:
         self.markdown = "\n\n".join(filter(None, (block.markdown for block in self.body)))
 
@@ -120,4 +151,27 @@ class Page(BaseModel):
 class Document(BaseModel):
     model: str
     page_count: int = Field(description="The pages in the file, whichever of them were asked for.")
+    title: str | None = None
+    outline: list[Heading] = []
     pages: list[Page]
+    presentation: Presentation = Field(default=Presentation(), exclude=True)  # For the formats.
+
+    def shown_notices(self, page: Page) -> list[str]:
+        """Those that stand in the text."""
+        return page.notices if self.presentation.notices == "show" else []
+
+
+class Place(BaseModel):
+    page: int
+    bbox: Box
+
+
+class Chunk(BaseModel):
+    """A line of `format=chunks`."""
+
+    id: str = Field(description="The same whenever the same text is cut the same way.")
+    text: str = Field(description="Markdown.")
+    headings: list[str] = Field(default=[], description="Of the section that it is in, from the top down.")
+    pages: list[int]
+    boxes: list[Place] = Field(default=[], description="Of the blocks that it comes from.")
+    warnings: list[str] = Field(default=[], description="The errors and warnings of its pages.")

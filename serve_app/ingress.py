@@ -8,6 +8,7 @@ from ray import serve
 
 from deployments.core.reader import ReaderInfo
 from deployments.errors import Refusal
+from deployments.export import FORMATS
 from deployments.options import Options
 from deployments.results import Document, Page
 from deployments.settings import Settings
@@ -39,6 +40,14 @@ class Ingress:
     async def read(self, data: bytes, *, password: str | None = None, **options: Any) -> Document:
         with self._pipeline.admission.request():
             return await self._pipeline.document(await self._accept(data, password, options))
+
+    async def export(self, data: bytes, *, format: str, password: str | None = None, **options: Any) -> bytes:
+        """What `/v1/read` would answer."""
+        if not (chosen := FORMATS.get(format)):
+            raise Refusal("invalid_request", f"`format` is one of {', '.join(FORMATS)}.")
+        with self._pipeline.admission.request():
+            upload = await self._accept(data, password, options | ({"lines": True} if chosen.needs_lines else {}))
+            return await self._pipeline.export(await self._pipeline.document(upload), chosen, upload)
 
     async def read_pages(self, data: bytes, *, password: str | None = None, **options: Any) -> AsyncIterator[Page]:
         with self._pipeline.admission.request():

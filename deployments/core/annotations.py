@@ -1,6 +1,8 @@
-"""Adding a PDF's links and comments to the blocks that any reader has found on its page."""
+"""Adding a PDF's links, comments, bookmarks and fonts to the blocks that any reader has found on its page."""
 
 from collections.abc import Iterator
+
+import numpy as np
 
 from deployments.core.geometry import area, intersection
 from deployments.core.markup.blocks import block_markdown
@@ -8,18 +10,32 @@ from deployments.core.markup.sanitize import element
 from deployments.core.markup.tree import Tag, parse
 from deployments.core.page_result import make_block
 from deployments.core.raster import Comment, Link, Raster
-from deployments.results import Block, Page
+from deployments.results import Block, Font, Page
 
 _NO_LINKS_WITHIN = ("a", "code", "math", "pre")  # Markdown has none there.
 
 
 def annotate(page: Page, raster: Raster) -> Page:
+    page.bookmarks = raster.bookmarks
+    for block in page.blocks:
+        if block.label == "SectionHeader" and not block.font:
+            block.font = _font_of(block, raster)
     for link in raster.links:
         _add_link(page.blocks, link)
     for comment in raster.comments:
         _add_comment(page.blocks, comment)
     page.write_markdown()
     return page
+
+
+def _font_of(heading: Block, raster: Raster) -> Font | None:
+    """For a model's heading, from the height of the PDF's own words there."""
+    if not (raster.words and len(boxes := raster.words.boxes)):
+        return None
+    scale = raster.size[1] / raster.pixels.size[1]
+    middles = (boxes[:, :2] + boxes[:, 2:]) * scale / 2
+    inside = boxes[((heading.bbox[:2] < middles) & (middles < heading.bbox[2:])).all(axis=1)]
+    return Font(size=round(float(np.median(inside[:, 3] - inside[:, 1])) * scale, 1)) if len(inside) else None
 
 
 def _add_link(blocks: list[Block], link: Link) -> None:

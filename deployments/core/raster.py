@@ -16,11 +16,12 @@ from deployments.core import ink
 from deployments.core.geometry import Size, intersection, place, rotate, widen
 from deployments.core.sizing import Sizing
 from deployments.core.strokes import Strokes, count_strokes
-from deployments.results import Box
+from deployments.results import Box, Heading
 
 Corners = NDArray[np.float64]
 Style = Literal["", "sup", "sub", "del"]  # Of one character, as HTML names it.
 
+LINE_HEIGHT = 1.32  # In ems, of a native line's box.
 GRID_CELL = 4  # In pixels, for the coarse masks that say where text is or is covered.
 
 _HASHED_ROW_STEP = 61  # Hashing every row takes as long as drawing the page.
@@ -148,6 +149,7 @@ class Raster:
     words: Words | None = None  # The same text in less detail, which is far quicker to get.
     links: list[Link] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
+    bookmarks: list[Heading] = field(default_factory=list)
 
     @property
     def frame(self) -> Box:

@@ -1,13 +1,14 @@
 """From the lines of a page to its blocks."""
 
 import math
+from collections import Counter
 from itertools import groupby
 from statistics import fmean, median
 
 from deployments.core.geometry import area, place, widen
 from deployments.core.markup.sanitize import element
 from deployments.core.page_result import PageResult, make_block, table_geometry
-from deployments.core.raster import Line, Raster
+from deployments.core.raster import LINE_HEIGHT, Line, Raster
 from deployments.embedded import code
 from deployments.embedded.deskew import UNITS_PER_POINT, DeskewedPage
 from deployments.embedded.directions import Group, by_direction
@@ -22,7 +23,7 @@ from deployments.embedded.tables.cells import Table
 from deployments.embedded.watermarks import without_watermarks
 from deployments.embedded.xy_cut import reading_order
 from deployments.options import Options
-from deployments.results import Block
+from deployments.results import Block, Font
 
 _H1_SIZE = 1.45  # Times the body's type. A title is larger than this, and a section's heading smaller.
 
@@ -62,6 +63,7 @@ class _Layout:
     def __init__(self, raster: Raster, group: Group, options: Options) -> None:
         self._page = page = DeskewedPage(raster, group.lines, group.angle)
         self._options, rules = options, find_rules(page)
+        self._pixel = raster.size[1] / raster.pixels.size[1]
         spans, line_numbers = without_line_numbers(with_drop_caps(page.spans))
         spans = with_marks(page, spans)
         regions = postprocess(find_regions(page, spans, rules), page, rules)
@@ -106,7 +108,20 @@ class _Layout:
 
     def _placed(self, region: Region, markup: str) -> Block:
         confidence = fmean([span.confidence for span in region.spans], [len(span.text) for span in region.spans])
-        return make_block(region.label, self._page.on_page(widen(region.box, UNITS_PER_POINT)), markup, confidence)
+        block = make_block(region.label, self._page.on_page(widen(region.box, UNITS_PER_POINT)), markup, confidence)
+        block.font = _font(region.spans, self._pixel)
+        return block
+
+
+def _font(spans: list[Span], pixel: float) -> Font | None:
+    """`pixel` is the size of one of the raster's, in the page's."""
+    if not all(span.font and span.lines for span in spans):
+        return None
+    lengths = Counter[tuple[float, bool]]()
+    for span in spans:
+        lengths[round(span.lines[-1].height * pixel / LINE_HEIGHT, 1), span.is_bold] += len(span.text)
+    [((size, bold), _)] = lengths.most_common(1)
+    return Font(size=size, bold=bold)
 
 
 def _type_size(spans: list[Span]) -> float:

@@ -3,7 +3,6 @@ from html import escape
 from deployments.core.direction import is_rtl
 from deployments.core.source_file import SourceFile
 from deployments.export.format import Format
-from deployments.export.notices import notices
 from deployments.results import Block, Document, Page
 
 _HEAD = """<!doctype html>
@@ -26,12 +25,13 @@ math[display=block] { display: block; margin: 1rem }
 
 
 def _write(document: Document, _: SourceFile | None) -> bytes:
-    return (_HEAD + "".join(map(_section, document.pages))).encode()
+    head = _HEAD.replace("Document</title>", f"{escape(document.title or 'Document')}</title>")
+    return (head + "".join(_section(page, document.shown_notices(page)) for page in document.pages)).encode()
 
 
-def _section(page: Page) -> str:
+def _section(page: Page, notices: list[str]) -> str:
     opening = f'<section data-page="{page.number}" data-width="{page.width}" data-height="{page.height}">'
-    notes = [f'<p role="note">{escape(notice)}</p>' for notice in notices(page)]
+    notes = [f'<p role="note">{escape(notice)}</p>' for notice in notices]
     return "\n".join([opening, *notes, *map(_div, page.blocks), "</section>\n"])
 
 
@@ -39,7 +39,8 @@ def _div(block: Block) -> str:
     image = f'<img alt="{block.label}" src="{escape(block.picture.url)}">' if block.picture else ""
     bbox = " ".join(map(str, block.bbox))
     direction = ' dir="rtl"' if is_rtl(block.text) else ""
-    return f'<div data-label="{block.label}" data-bbox="{bbox}"{direction}>{image}{block.html}</div>'
+    names = f' id="{escape(block.id)}"' + (f' data-continues="{escape(block.continues)}"' if block.continues else "")
+    return f'<div data-label="{block.label}" data-bbox="{bbox}"{names}{direction}>{image}{block.html}</div>'
 
 
 HTML = Format(name="html", title="HTML", media_type="text/html", suffix=".html", write=_write)

@@ -1,13 +1,38 @@
 from deployments.core.markup.inline import escape
 from deployments.core.source_file import SourceFile
+from deployments.document.passages import SEAM, Passage, passages
 from deployments.export.format import Format
-from deployments.export.notices import notices
 from deployments.results import Document, Page
 
 
 def _write(document: Document, _: SourceFile | None) -> bytes:
-    pages = filter(None, map(page_markdown, document.pages))
-    return ("\n\n".join(pages) + "\n").encode()
+    return (document_markdown(document) + "\n").encode()
+
+
+def document_markdown(document: Document) -> str:
+    parts: list[str] = []
+    unmarked = {page.number for page in document.pages if document.presentation.page_markers}
+    for page, begun in passages(document.pages):
+        parts.append(_marker(page, unmarked))
+        parts += map(_quoted, document.shown_notices(page))
+        parts += [_passage(passage, unmarked) for passage in begun] if page.blocks else [page.markdown]
+    return "\n\n".join(filter(None, parts))
+
+
+def _marker(page: Page, unmarked: set[int]) -> str:
+    if page.number not in unmarked:
+        return ""
+    unmarked.remove(page.number)
+    return f"<!-- page {page.number} -->"
+
+
+def _passage(passage: Passage, unmarked: set[int]) -> str:
+    """A page that begins within it is marked at the seam, which never starts a line."""
+    first, *later = passage.markdown().split(SEAM)
+    markers = [_marker(page, unmarked) for page, _ in passage.parts[1:]]
+    text = first + "".join(f"{marker and ' '}{marker}{rest}" for marker, rest in zip(markers, later, strict=True))
+    picture = passage.first.picture
+    return f"![{passage.first.label}]({picture.url})\n\n{text}".rstrip() if picture else text
 
 
 def page_markdown(page: Page) -> str:
@@ -19,7 +44,11 @@ def page_markdown(page: Page) -> str:
 
 
 def quoted_notices(page: Page) -> list[str]:
-    return [f"> {escape(notice)}" for notice in notices(page)]
+    return list(map(_quoted, page.notices))
+
+
+def _quoted(notice: str) -> str:
+    return f"> {escape(notice)}"
 
 
 MARKDOWN = Format(

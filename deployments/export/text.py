@@ -1,16 +1,15 @@
 from deployments.core.source_file import SourceFile
 from deployments.export.format import Format
-from deployments.export.notices import notices
 from deployments.results import Document, Page
 
 
 def _write(document: Document, _: SourceFile | None) -> bytes:
     """Pages are separated by form feeds, as pdftotext's are."""
-    return "\f".join(map(_page_text, document.pages)).encode()
+    return "\f".join(_page_text(page, document.shown_notices(page)) for page in document.pages).encode()
 
 
-def _page_text(page: Page) -> str:
-    paragraphs = [f"[{notice}]" for notice in notices(page)] + [block.text for block in page.body]
+def _page_text(page: Page, notices: list[str]) -> str:
+    paragraphs = [f"[{notice}]" for notice in notices] + [block.text for block in page.body]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 import uuid
+from contextlib import suppress
 from functools import cached_property
 from statistics import median
 
@@ -18,6 +19,7 @@ from deployments.rasterizer import annotations
 from deployments.rasterizer.scans import draw_scan
 from deployments.rasterizer.text_layer import native_lines
 from deployments.rasterizer.words import painted_words
+from deployments.results import Heading
 
 # MuPDF prints what it cannot parse, and that may quote the document.
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -26,6 +28,7 @@ MUPDF_ERRORS = (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase)
 _LOST_CONTENT = re.compile(r"(syntax|format|library|zlib) error|premature end|truncated|is not a stream")
 _MAX_PREAMBLE = 2**16  # Bytes. Mailers and web servers leave headers before a PDF's own.
 _MAX_TRAILER = 4096  # Bytes, from the end-of-file marker on.
+_MAX_BOOKMARK = 300  # Characters. No heading is longer.
 _THUMBNAIL_SCALE = 0.125  # Small enough to cost little, and large enough to show a coloured full stop.
 
 # For enlarging small pages:
@@ -101,7 +104,17 @@ class Pdf:
         if damaged:
             pymupdf.TOOLS.store_shrink(100)  # MuPDF warns only once about what it has cached.
             warnings += ("This page of the PDF is damaged, and parts of it may be missing.",)
-        return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), lines, words, links, comments)
+        known = lines, words, links, comments, self._bookmarks.get(number, [])
+        return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), *known)
+
+    @cached_property
+    def _bookmarks(self) -> dict[int, list[Heading]]:
+        by_page: dict[int, list[Heading]] = {}
+        with suppress(RecursionError, *MUPDF_ERRORS):  # The pages can be read without them.
+            for level, text, page in self.document.get_toc():
+                title = text[:_MAX_BOOKMARK].encode(errors="replace").decode()
+                by_page.setdefault(page, []).append(Heading(level=level, text=title, page=page))
+        return by_page
 
     @cached_property
     def _unread_content(self) -> tuple[str, ...]:

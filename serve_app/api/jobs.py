@@ -3,11 +3,12 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from deployments.document import as_asked
 from deployments.errors import Refusal
 from deployments.export import FORMATS, FormatName
+from deployments.options import Presentation
 from deployments.results import Page
 from serve_app.api.adapter import Api, Service
 from serve_app.api.errors import ErrorResponse
@@ -26,6 +27,12 @@ class Status(BaseModel):
     waiting_for: str | None = Field(description="What keeps an unfinished job from going on, if anything does.")
     error: str | None = Field(description="Why the job failed.")
     expires_at: int | None = Field(description="In Unix time, once the job has ended.")
+
+
+class ResultQuery(Presentation):
+    model_config = ConfigDict(extra="ignore")
+
+    format: FormatName | None = None
 
 
 def router(service: Service) -> APIRouter:
@@ -62,14 +69,16 @@ def router(service: Service) -> APIRouter:
         return await status(id)
 
     @routes.get("/{id}/result", summary="Fetch a finished job", responses=RESPONSES)
-    async def result(id: str, format: FormatName | None = None) -> Response:
+    async def result(id: str, request: Request, query: Annotated[ResultQuery, Query()]) -> Response:
+        """Whatever is left out is as the job was submitted."""
         job, state, end = await records.find(id)
         if not end:
             raise Refusal("not_ready", f"The job is {state}. Ask again when its status is `done`.")
         if end.error:
             raise Refusal("job_failed", end.error)
-        chosen = FORMATS[format or job.format]
-        document, body = await jobs.result(job, chosen)
+        chosen = FORMATS[query.format or job.format]
+        changes = {name: getattr(query, name) for name in Presentation.model_fields if name in request.query_params}
+        document, body = await jobs.result(job, chosen, changes)
         return document_response(document, body, chosen)
 
     @routes.get("/{id}/pages/{number}", summary="Fetch one page, as soon as it has been read")

@@ -12,7 +12,7 @@ import typer
 from pydantic import ValidationError
 
 from deployments.export import FORMATS, FormatName
-from deployments.options import Mode, Options, TextLayer
+from deployments.options import Mode, Notices, Options, TextLayer
 from serve_app.cli import reading, servers
 from serve_app.cli.client import Client, Unusable
 from serve_app.cli.plan import plan
@@ -42,6 +42,9 @@ def read(
     languages: Annotated[str | None, typer.Option(help="Of scans, for the embedded reader, as in rus,hin")] = None,
     links: Annotated[bool, typer.Option("--links", help="Keep the targets of a PDF's links.")] = False,
     comments: Annotated[bool, typer.Option("--comments", help="Also give the text of a PDF's notes.")] = False,
+    notices: Annotated[Notices, typer.Option(help="Whether warnings stand in the text.")] = "show",
+    page_markers: Annotated[bool, typer.Option("--page-markers", help="Mark where each page begins.")] = False,
+    chunk_size: Annotated[int, typer.Option(help="In characters, for --format chunks.")] = Options().chunk_size,
     password: Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")] = None,
     url: Annotated[str | None, typer.Option(help="A running service. Its key goes in SUNRAY_API_KEY.")] = None,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")] = 600,
@@ -60,11 +63,14 @@ def read(
             languages=languages,
             links=links,
             comments=comments,
+            notices=notices,
+            page_markers=page_markers,
+            chunk_size=chunk_size,
         )
     except ValidationError as error:
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")
-        raise typer.BadParameter(cause, param_hint=f"--{problem['loc'][0]}") from None
+        raise typer.BadParameter(cause, param_hint=f"--{problem['loc'][0]}".replace("_", "-")) from None
     if url and config:
         raise typer.BadParameter("--config is for a service that this command starts, so not with --url.")
     chosen = servers.read_config(config) if config else None

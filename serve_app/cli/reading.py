@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from deployments.export.format import Format
-from deployments.export.notices import notices
 from deployments.results import Document
 from serve_app.cli.client import Client, Unusable
 from serve_app.cli.plan import Plan, Task
@@ -29,7 +28,7 @@ class Report:
         self.pages += len(document.pages)
         for page in document.pages:
             notes = self.failures if page.error else self.warnings
-            notes.extend((source, notice) for notice in notices(page))
+            notes.extend((source, notice) for notice in page.notices)
 
     def show(self) -> None:
         for style, notes in (("yellow", self.warnings), ("red", self.failures)):

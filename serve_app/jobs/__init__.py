@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 from contextlib import aclosing
+from typing import Any
 
 from cachetools import TTLCache
 
@@ -74,13 +75,13 @@ class Jobs:
         await self.records.reopen(job, end)
         self.runner.wake()
 
-    async def result(self, job: Job, format: Format) -> tuple[Document, bytes]:
-        """The document of a job that is done, and the same exported."""
+    async def result(self, job: Job, format: Format, changes: dict[str, Any]) -> tuple[Document, bytes]:
+        """The document of a job that is done, and the same exported, with `changes` to its `Presentation`."""
         pages = await self.records.pages(job)
         upload = await self.runner.load(job, job.options) if format.needs_source or format.needs_lines else None
         if upload and format.needs_lines:
             await self._add_lines(job, upload, pages)
-        options = format.options(job.options)
+        options = format.options(job.options).model_copy(update=changes)
         document = await asyncio.to_thread(assemble, pages, options, model=job.model, page_count=job.page_count)
         return document, await self._pipeline.export(document, format, upload)
 

@@ -11,7 +11,7 @@ from deployments.core.chat import Delta, Prompt
 from deployments.core.metrics import metrics
 from deployments.core.page_result import failed_page
 from deployments.core.reader import ReaderInfo
-from deployments.document import assemble
+from deployments.document import as_asked, assemble
 from deployments.errors import Refusal
 from deployments.export.format import Format
 from deployments.options import Options
@@ -85,7 +85,7 @@ class Pipeline:
         except Exception as error:
             page = failed_page(number, (0, 0), self.reader.id, error)
         metrics().count_page(page)
-        return page
+        return as_asked(page, upload.options)
 
     async def export(self, document: Document, format: Format, upload: Upload | None) -> bytes:
         """`upload` may be None unless the format `needs_source`."""

@@ -4,7 +4,6 @@ import pymupdf
 
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
-from deployments.export.notices import notices
 from deployments.export.searchable.font import Font
 from deployments.export.searchable.image_pages import add_image_page
 from deployments.export.searchable.layer import add_text
@@ -43,7 +42,7 @@ def _chosen_pages(file: Pdf, document: Document) -> pymupdf.Document:
 
 def _attach_notices(pdf: pymupdf.Document, document: Document) -> None:
     """As a text file, since a note on the page itself would change how it looks."""
-    if lines := [f"{notice}\n" for page in document.pages for notice in notices(page)]:
+    if lines := [f"{notice}\n" for page in document.pages for notice in page.notices]:
         mode = pdf.pagemode
         pdf.embfile_add(f"sunray-warnings-{len(pdf.embfile_names()) + 1}.txt", "".join(lines).encode())
         pdf.set_pagemode(mode)  # Otherwise viewers open it with its attachments showing.

@@ -13,7 +13,7 @@ import pymupdf
 from numpy.typing import NDArray
 
 from deployments.core.direction import is_rtl, is_rtl_letter
-from deployments.core.raster import Line, is_unmapped
+from deployments.core.raster import LINE_HEIGHT, Line, is_unmapped
 from deployments.rasterizer.text_layer import bidi
 from deployments.rasterizer.text_layer.drawings import Drawings
 from deployments.rasterizer.text_layer.fields import with_fields
@@ -38,7 +38,7 @@ class _Extent(NamedTuple):
 
 
 _CORE = _Extent(-0.08, 0.7, 0.2)  # Holds no ink of the neighbouring words.
-_PADDED = _Extent(0.1, 1.0, 0.32)  # With the room that OCR's boxes have.
+_PADDED = _Extent(0.1, 1, LINE_HEIGHT - 1)  # With the room that OCR's boxes have.
 
 
 def native_lines(page: pymupdf.Page, matrix: pymupdf.Matrix, array: NDArray[np.uint8], file_id: str) -> list[Line]:

@@ -1,5 +1,6 @@
 """OpenAI's API. The request's `model` chooses between the served model itself and the whole pipeline."""
 
+import asyncio
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -10,7 +11,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 
 from deployments.core.chat import Delta
 from deployments.errors import Refusal
-from deployments.export.markdown import page_markdown
+from deployments.export.markdown import document_markdown, page_markdown
 from deployments.options import Options, check_page_count
 from deployments.results import Page
 from serve_app.api.adapter import Api, Service, public
@@ -82,13 +83,19 @@ async def _as_pipeline(pipeline: Pipeline, request: ChatRequest, password: str |
     if not request.files:
         raise Refusal("invalid_request", "`sunray` reads files: send an `image_url` or a `file` part.")
     uploads = await _accept(pipeline, request, Options(), password)
-    return _markdown(pipeline.pages(*uploads) if request.stream else _assembled_pages(pipeline, uploads))
+    return _markdown(pipeline.pages(*uploads)) if request.stream else _whole_markdown(pipeline, uploads)
 
 
-async def _assembled_pages(pipeline: Pipeline, uploads: list[Upload]) -> AsyncGenerator[Page]:
-    for document in await pipeline.documents(*uploads):
-        for page in document.pages:
-            yield page
+async def _whole_markdown(pipeline: Pipeline, uploads: list[Upload]) -> AsyncGenerator[Delta]:
+    documents = await pipeline.documents(*uploads)
+    if all(page.error for document in documents for page in document.pages):
+        raise _nothing_read(documents[-1].pages[-1])
+    texts = [await asyncio.to_thread(document_markdown, document) for document in documents]
+    yield Delta("\n\n".join(filter(None, texts)), finish="stop")
+
+
+def _nothing_read(page: Page) -> Refusal:
+    return Refusal(page.error_code, f"No page could be read: {page.error}")
 
 
 async def _accept(pipeline: Pipeline, request: ChatRequest, options: Options, password: str | None) -> list[Upload]:
@@ -112,7 +119,7 @@ async def _markdown(pages: AsyncGenerator[Page]) -> AsyncGenerator[Delta]:
                 yield Delta(held)
                 held = ""
     if not any_read:
-        raise Refusal(page.error_code, f"No page could be read: {page.error}")
+        raise _nothing_read(page)
     yield Delta("", finish="stop")
 
 

@@ -1,0 +1,183 @@
+"""Which blocks are the document's headings. A reader judges each page alone, and takes much else for one."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from deployments.core.direction import is_unspaced
+from deployments.core.markup.tree import Tag, parse
+from deployments.document.numbering import Number, number_of
+from deployments.document.styles import Style, Styles
+from deployments.results import Block, Label, Page
+
+_MAX_LENGTH, _MAX_FOUND_LENGTH = 250, 120  # Characters: of a reader's heading, and of one that it has missed.
+_MIN_PROSE = 200  # Characters. A paragraph this long ends a table of contents.
+_MIN_ALIKE = 2  # Headings in one style, for other lines in it to be headings too.
+_MAX_LINE_GAP = 0.7  # In ems, between the lines of one heading.
+
+_CAPTION = re.compile(
+    r"(?i)(?:fig(?:ure|ura)?\.?|table(?:au)?|tab(?:elle|la|\.)|abb(?:ildung|\.)|listing|exhibit|[图表図]) ?\d"
+)
+_FORMULA = re.compile(r".*\S ?[=≤≥≈] ?\S")
+_CONTENTS = re.compile(
+    r"(?i)(?:table of )?contents|inhalt(?:sverzeichnis)?|sommaire|table des matières|[ií]ndice|目 ?[录次]|содержание"
+)
+_LEADS_TO_PAGE = re.compile(r"(?:\. ?){4} ?\d{1,4}$")
+
+
+@dataclass(eq=False)
+class Candidate:
+    page: Page
+    blocks: list[Block]  # More than one if its reader has parted its lines.
+    number: Number | None
+    style: Style
+    bookmark_level: int | None = None
+
+    @property
+    def text(self) -> str:
+        return " ".join(word for block in self.blocks for word in block.text.split())
+
+
+def find_headings(pages: list[Page], styles: Styles) -> list[Candidate]:
+    """Relabels the blocks to match."""
+    bookmarked = {id(block): level for page in pages for block, level in _bookmarked(page)}
+    for page in pages:
+        for block in page.blocks:
+            if id(block) in bookmarked:
+                block.label = "SectionHeader"
+            elif block.label == "SectionHeader" and page.source != "native" and (label := _true_label(block, styles)):
+                as_plain_text(block, label)
+    drawn = [page for page in pages if page.source != "native"]
+    _add_missed(drawn, styles)
+    _drop_contents_entries(drawn, bookmarked)
+    return [heading for page in pages for heading in _headings_on(page, styles, bookmarked)]
+
+
+def as_plain_text(block: Block, label: Label) -> None:
+    if block.label == "SectionHeader":
+        retag(block, "p")
+    block.label = label
+
+
+def retag(block: Block, name: str) -> None:
+    """Makes its text one paragraph or heading."""
+    tree = parse(block.html)
+    if [tag.name for tag in tree.tags()] == [name] or not block.text:
+        return
+    while len(tree.children) == 1 and tree.tags() and re.fullmatch(r"h\d|p|div", tree.tags()[0].name):
+        tree = tree.tags()[0]
+    is_simple = not any(re.fullmatch(r"h\d|p|div|[ou]l|pre|table", tag.name) for tag in tree.descendants())
+    block.html, block.markdown = Tag(name, children=tree.children if is_simple else [block.text]).html(), ""
+
+
+def _folded(text: str, keep_number: bool = False) -> str:
+    text = " ".join(text.split())
+    number = None if keep_number else number_of(text)
+    return re.sub(r"[\W_]", "", text[number.length if number else 0 :]).casefold()
+
+
+def _bookmarked(page: Page) -> list[tuple[Block, int]]:
+    """The blocks that say what the page's bookmarks say, each with its bookmark's level."""
+    by_text: dict[str, list[Block]] = {}
+    for block in sorted(page.blocks if page.bookmarks else [], key=lambda block: block.label != "SectionHeader"):
+        if block.label in ("SectionHeader", "Text", "ListGroup") and len(block.text) <= _MAX_LENGTH:
+            by_text.setdefault(_folded(block.text) or _folded(block.text, keep_number=True), []).append(block)
+    keys = ((_folded(mark.text) or _folded(mark.text, keep_number=True), mark.level) for mark in page.bookmarks)
+    return [(by_text[key].pop(0), level) for key, level in keys if key and by_text.get(key)]
+
+
+def _true_label(block: Block, styles: Styles) -> Label | None:
+    """Of what its reader took for a heading. None if it is one."""
+    text, (x0, y0, x1, y1) = " ".join(block.text.split()), block.bbox
+    if not text:
+        return None
+    if _CAPTION.match(text):
+        return "Caption"
+    if len(text) > _MAX_LENGTH or not any(map(str.isalpha, text)) or _LEADS_TO_PAGE.search(text):
+        return "Text"
+    if number_of(text) or not block.font:
+        return "Text" if _FORMULA.match(text) and not re.search(r"[^\W\d]{4} [^\W\d]{2}", text) else None
+    is_sideways = (
+        y1 - y0 > 2 * (x1 - x0) and len(text) > len("Index") and not is_unspaced(text[0]) and not block.font.bold
+    )
+    is_in_sentence = text[0].islower() or text[-1] in ".,;" or not text[0].isalnum()
+    is_plain = not styles.stands_out(block) and (is_in_sentence or text[-1] == ":")
+    is_formula = _FORMULA.match(text) or (text[0] in "\\*∗†‡" and not styles.is_large(block))
+    return "Text" if is_sideways or is_plain or is_formula or (text[-1] == "," and not styles.is_large(block)) else None
+
+
+def _add_missed(pages: list[Page], styles: Styles) -> None:
+    """A short line is a heading if it has the next number, or the font that headings have."""
+    blocks = [block for page in pages for block in page.blocks]
+    in_headings, in_all = Counter[object](), Counter[object]()
+    for block in (block for block in blocks if block.font):
+        in_all[styles.of(block)] += 1
+        in_headings[styles.of(block)] += block.label == "SectionHeader"
+    last: dict[str, Number] = {}
+    for block in blocks:
+        number = number_of(block.text)
+        if block.label in ("Text", "ListGroup") and _is_short_line(block.text):
+            style, stands_out = styles.of(block), styles.stands_out(block)
+            is_alike = stands_out and in_headings[style] >= max(_MIN_ALIKE, in_all[style] / 2)
+            is_next = number and number.scheme in last and number.follows(last[number.scheme])
+            if (is_alike and (number or styles.is_large(block))) or (
+                number and is_next and (number.depth > 1 or stands_out)
+            ):
+                block.label = "SectionHeader"
+        if number and block.label == "SectionHeader":
+            last[number.scheme] = number
+
+
+def _is_short_line(text: str) -> bool:
+    is_one_phrase = len(text) <= _MAX_FOUND_LENGTH and text.count("\n") <= 1 and text[-1:] not in ".,;:。"
+    words = text[number.length :] if (number := number_of(text)) else text
+    is_worded = words[:1].isalpha() and not words[0].islower() and not words[-1].isdigit()
+    return (
+        is_one_phrase
+        and is_worded
+        and not _CAPTION.match(text)
+        and not number_of(text.rpartition("\n")[2] * ("\n" in text))
+    )
+
+
+def _drop_contents_entries(pages: list[Page], bookmarked: dict[int, int]) -> None:
+    """After a heading such as "Contents", and before any prose, a heading that comes again later is an entry."""
+    blocks = [block for page in pages for block in page.blocks]
+    left = Counter(_folded(block.text, keep_number=True) for block in blocks if block.label == "SectionHeader")
+    in_contents = False
+    for block in blocks:
+        if block.label == "SectionHeader":
+            left[key := _folded(block.text, keep_number=True)] -= 1
+            if in_contents and id(block) not in bookmarked and (left[key] or left[key.rstrip("0123456789")]):
+                as_plain_text(block, "Text")
+            else:
+                in_contents = bool(_CONTENTS.fullmatch(block.text)) or (in_contents and not number_of(block.text))
+        elif block.label == "Text" and len(block.text) > _MIN_PROSE and block.text[-1] in ".。":
+            in_contents = False
+
+
+def _headings_on(page: Page, styles: Styles, bookmarked: dict[int, int]) -> list[Candidate]:
+    headings: list[Candidate] = []
+    for before, block in pairwise([None, *page.blocks]):
+        if not block or block.label != "SectionHeader" or not block.text:
+            continue
+        heading = Candidate(
+            page, [block], number_of(" ".join(block.text.split())), styles.of(block), bookmarked.get(id(block))
+        )
+        if headings and before is headings[-1].blocks[-1] and _is_next_line(heading, headings[-1]):
+            block.continues = headings[-1].blocks[-1].id
+            headings[-1].blocks.append(block)
+        else:
+            headings.append(heading)
+    return headings
+
+
+def _is_next_line(heading: Candidate, above: Candidate) -> bool:
+    if heading.number or heading.bookmark_level or heading.page.source == "native" or len(above.text) > _MAX_LENGTH:
+        return False
+    box, other = heading.blocks[0].bbox, above.blocks[-1].bbox
+    is_near = other[1] < box[1] and box[1] - other[3] < _MAX_LINE_GAP * heading.style.size
+    is_bare_number = above.number and above.number.scheme == "named" and above.number.length >= len(above.text)
+    is_under = box[0] < other[2] and other[0] < box[2]
+    return is_under and bool(is_bare_number or (is_near and not heading.style.compare(above.style)))
