@@ -15,6 +15,7 @@ STATUSES = {
     "too_many_pages": 413,
     "unknown_format": 415,
     "damaged_file": 422,
+    "locked_file": 422,
     "password_required": 422,
     "wrong_password": 422,
     "invalid_request": 422,

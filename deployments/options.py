@@ -87,8 +87,8 @@ class Options(Presentation):
         description="Tesseract's names for the languages of a scan, as in `rus,hin`. For the embedded reader, "
         "which by default chooses among those that are installed.",
     )
-    links: bool = Field(default=False, description="Keep the targets of a PDF's `http`, `https` and `mailto` links.")
-    comments: bool = Field(default=False, description="Also return the text of a PDF's notes.")
+    links: bool = Field(default=False, description="Keep the targets of a file's `http`, `https` and `mailto` links.")
+    comments: bool = Field(default=False, description="Also return the text of a file's comments.")
 
     @property
     def language_names(self) -> list[str]:

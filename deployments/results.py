@@ -121,7 +121,7 @@ class Page(BaseModel):
     width: int
     height: int
     model: str = Field(description="The model that read this page.")
-    source: Literal["ocr", "text_layer", "blank"] = "ocr"
+    source: Literal["ocr", "text_layer", "native", "blank"] = "ocr"
     markdown: str = ""
     blocks: list[Block] = Field(default=[], description="In reading order.")
     lines: list[TextLine] | None = Field(default=None, exclude_if=_is_none, description="When `lines` were asked for.")

@@ -59,6 +59,7 @@ class LocalWorkers(Workers):
         self.reader = ModelReader(settings, make_engine(settings)) if make_engine else _embedded_reader()
         self.open, self.read = self._rasterizer.open, self.reader.read
         self.crop_figures, self.preview = self._rasterizer.crop_figures, self._rasterizer.preview
+        self.native_page = self._rasterizer.native_page
 
     async def store(self, data):
         return np.frombuffer(from_start(data).read(), np.uint8)

@@ -66,9 +66,9 @@ def failed_page(number: int, size: Size, model: str, error: BaseException) -> Pa
     return page
 
 
-def make_block(label: Label, bbox: Box, html: str, confidence: float | None) -> Block:
-    """The one way in for a reader's HTML, so that none escapes sanitising."""
-    tree = sanitized(html)
+def make_block(label: Label, bbox: Box, html: str, confidence: float | None, links: bool = False) -> Block:
+    """The one way in for a reader's HTML, so that none escapes sanitising. Only a file's own `links` are kept."""
+    tree = sanitized(html, links)
     html, text = tree.html().strip(), to_text(tree)
     confidence = None if confidence is None else round(confidence, 4)
     return Block(label=label, bbox=bbox, html=html, text=text, markdown=to_markdown(tree), confidence=confidence)

@@ -1,6 +1,7 @@
 import asyncio
 import gc
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 from cachetools import TTLCache
@@ -12,8 +13,10 @@ from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import NativeThread
 from deployments.errors import Refusal
+from deployments.options import Options
 from deployments.rasterizer import figures
 from deployments.rasterizer.files import File, reopen_file
+from deployments.rasterizer.office.file import NativePage, OfficeFile
 from deployments.results import Page
 from deployments.settings import Settings
 
@@ -35,6 +38,7 @@ class FileInfo:
     is_pdf: bool
     is_locked: bool
     page_count: int
+    is_office: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Rasterizer:
             try:
                 file = self._open(key, data)
                 file.check()
-                return FileInfo(file.is_pdf, file.is_locked, file.page_count)
+                return FileInfo(file.is_pdf, file.is_locked, file.page_count, isinstance(file, OfficeFile))
             except Refusal as refusal:
                 return refusal  # If it were raised, Serve would log a sender's mistake as our crash.
 
@@ -78,6 +82,9 @@ class Rasterizer:
                 return raster
 
         return await self._thread.run(draw)
+
+    async def native_page(self, key: DocumentKey, data: NDArray[np.uint8], number: int, options: Options) -> NativePage:
+        return await self._thread.run(lambda: cast(OfficeFile, self._open(key, data)).native_page(number, options))
 
     async def crop_figures(self, raster: Raster, page: Page) -> Page:
         return await asyncio.to_thread(figures.crop_figures, page, raster)

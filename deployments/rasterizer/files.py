@@ -8,6 +8,7 @@ from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
 from deployments.rasterizer.images import SIGNATURES, open_image
+from deployments.rasterizer.office import open_office
 from deployments.rasterizer.pdf import open_pdf
 from deployments.settings import MAX_IMAGE_PIXELS
 
@@ -28,7 +29,7 @@ class File(Protocol):
 
 
 # Each gives None for a file that is not of its format.
-_OPENERS: tuple[Callable[[SourceFile], File | None], ...] = (open_image, open_pdf)
+_OPENERS: tuple[Callable[[SourceFile], File | None], ...] = (open_image, open_office, open_pdf)
 
 
 def open_file(data: memoryview, password: str | None = None, max_pixels: int = MAX_IMAGE_PIXELS) -> File:
@@ -45,5 +46,6 @@ def reopen_file(source: SourceFile) -> File:
         if file := opener(source):
             return file
     raise Refusal(
-        "unknown_format", f"The file is neither a PDF nor an image of a known kind ({', '.join(SIGNATURES)})."
+        "unknown_format",
+        f"The file is neither a PDF nor an image of a known kind ({', '.join(SIGNATURES)}), nor a docx, pptx or xlsx.",
     )

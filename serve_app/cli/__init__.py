@@ -52,7 +52,7 @@ def read(
     at_once: Annotated[int, typer.Option(min=1, help="How many files are sent at a time.")] = 16,
     force: Annotated[bool, typer.Option("--force", help="Read files that are done, and replace any result.")] = False,
 ) -> None:
-    """Read files, or every PDF and image in folders. Without --url, this starts the service itself."""
+    """Read files, or every PDF, image and Office file in folders. Without --url, this starts the service itself."""
     try:
         asked = Options(
             pages=pages,

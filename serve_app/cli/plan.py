@@ -17,7 +17,8 @@ from serve_app.cli.journal import Journal
 DEFAULT_OUT = Path("sunray-output")
 PICTURES = ".pictures"  # Ends the name of the folder that holds a result's pictures.
 
-_DOCUMENTS = ".pdf .png .jpg .jpeg .jfif .tif .tiff .webp .gif .bmp .avif .heic .heif"
+_DOCUMENTS = ".pdf .png .jpg .jpeg .jfif .tif .tiff .webp .gif .bmp .avif .heic .heif .docx .pptx .xlsx"
+_HIDDEN = ".", "~$"  # The second begins the lock file that Office keeps beside an open document.
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def _walk(top: Path, out: Path, work: Plan) -> Iterator[Path]:
     for parent, folders, files in os.walk(top, onerror=unreadable):
         shown = (name for name in folders if not name.startswith(".") and not name.endswith(PICTURES))
         folders[:] = sorted(name for name in shown if realpath(Path(parent, name)) != realpath(out))
-        for file in sorted(Path(parent, name) for name in files if not name.startswith(".")):
+        for file in sorted(Path(parent, name) for name in files if not name.startswith(_HIDDEN)):
             if file.suffix.lower() in _DOCUMENTS.split():
                 yield file
             else:

@@ -9,7 +9,7 @@ from cachetools import TTLCache
 
 from deployments.document import assemble
 from deployments.errors import Refusal
-from deployments.export import FormatName
+from deployments.export import FORMATS, FormatName
 from deployments.export.format import Format
 from deployments.options import Options
 from deployments.rasterizer.pdf import unlocked
@@ -18,6 +18,7 @@ from serve_app.jobs.records import Job, Records
 from serve_app.jobs.runner import Runner
 from serve_app.jobs.store import Store
 from serve_app.pipeline import Pipeline
+from serve_app.pipeline.office import check_request
 from serve_app.pipeline.router import Upload
 from serve_app.pipeline.spool import Data
 
@@ -45,6 +46,7 @@ class Jobs:
 
     async def submit(self, data: Data, options: Options, password: str | None, format: FormatName) -> Job:
         upload = await self._pipeline.accept(data, options, password)
+        check_request(upload.file, FORMATS[format].options(options), prompt=None)
         if upload.file.is_locked:  # So that the password need not be stored.
             data = await self._pipeline.transform_pdf(upload, unlocked)
         job = Job(

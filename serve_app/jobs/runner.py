@@ -9,6 +9,7 @@ import logging
 import time
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from deployments.errors import Refusal
@@ -128,8 +129,6 @@ class Runner:
     async def _read(self, job: Job, reading: JobReading, is_retry: bool) -> str | None:
         """Returns why the job failed, if it did."""
         options = FORMATS[job.format].options(job.options)
-        if self._pipeline.settings.engine == "embedded":  # It finds lines anyway, and a PDF may be asked for later.
-            options = options.model_copy(update={"lines": True})
         if is_retry:
             await self._records.forget_failures(job)
         try:
@@ -138,6 +137,9 @@ class Runner:
             if refusal.code == "unavailable":
                 raise
             return refusal.message
+        if self._pipeline.settings.engine == "embedded" and not upload.file.is_office:
+            # It finds lines anyway, and a PDF may be asked for later.
+            upload = replace(upload, options=upload.options.model_copy(update={"lines": True}))
         await reading.read(upload)
         if not await self._records.finished(job) >= set(upload.numbers):
             raise Refusal("unavailable", "The store has lost a page that it took.")

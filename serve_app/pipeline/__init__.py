@@ -20,6 +20,7 @@ from deployments.results import Document, Page
 from deployments.settings import Settings
 from serve_app.pipeline.admission import Admission
 from serve_app.pipeline.limiter import PageLimiter
+from serve_app.pipeline.office import check_has_pixels, check_request
 from serve_app.pipeline.retries import Fatal, Retries
 from serve_app.pipeline.router import PageRouter, Upload
 from serve_app.pipeline.spool import Data, size_of
@@ -52,6 +53,7 @@ class Pipeline:
             raise Refusal("damaged_file", f"The file cannot be opened. {error}") from None
         if isinstance(file, Refusal):
             raise file
+        check_request(file, options, prompt)
         numbers = options.page_numbers(file.page_count, self.settings.max_pages)
         return Upload(key, stored, file, self.settings.with_defaults(options), numbers, prompt)
 
@@ -94,6 +96,7 @@ class Pipeline:
         return await asyncio.to_thread(format.write, document, None)
 
     async def transform_pdf(self, upload: Upload, transform: PdfTransform) -> bytes:
+        check_has_pixels(upload.file, "`format=pdf`")
         async with self._pdf_writers:
             return await self._workers.transform_pdf(upload.key, upload.data, transform)
 

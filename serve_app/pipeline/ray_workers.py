@@ -19,7 +19,9 @@ from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import native_work
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.errors import Refusal
+from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
+from deployments.rasterizer.office.file import NativePage
 from deployments.results import Page
 from deployments.settings import Settings
 from serve_app.pipeline.ray_readiness import readiness
@@ -47,6 +49,9 @@ class RayWorkers(Workers):
     async def render(self, key: DocumentKey, data: Ref, request: RenderRequest) -> AsyncIterator[Ref]:
         with _call(self.rasterizer.render, key, data, request) as raster:
             yield raster
+
+    async def native_page(self, key: DocumentKey, data: Ref, number: int, options: Options) -> NativePage:
+        return await _result(self.rasterizer.native_page, key, data, number, options)
 
     async def pre_pass(self, raster: Ref, request: PrePassRequest) -> PrePass:
         assert self.embedded

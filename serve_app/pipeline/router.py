@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from deployments.core.chat import Delta, Prompt
 from deployments.core.raster import Extras
@@ -16,6 +17,7 @@ from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
 from deployments.results import FIGURES, Page
 from deployments.settings import Settings
+from serve_app.pipeline.office import check_has_pixels, with_pictures_read
 from serve_app.pipeline.workers import Ref, Workers
 
 _PREVIEW = Sizing(dpi=144, min_pixels=1, max_pixels=2_000_000)  # Fills a screen.
@@ -41,6 +43,12 @@ class PageRouter:
         self._cross_checks = has_model and settings.cross_check
 
     async def read(self, upload: Upload, number: int) -> Page:
+        if not upload.file.is_office:
+            return await self._read_pixels(upload, number)
+        native = await self._workers.native_page(upload.key, upload.data, number, upload.options)
+        return await with_pictures_read(native, partial(self._read_pixels, upload))
+
+    async def _read_pixels(self, upload: Upload, number: int) -> Page:
         options, pre_pass = upload.options, self._pre_pass_request(upload)
         request = PageRequest(options, priority=time.time_ns(), prompt=upload.prompt)
         reads_blocks = options.wants_blocks_read and upload.prompt is None
@@ -72,10 +80,13 @@ class PageRouter:
         return found.complete(await self._workers.read(raster, request), wanted)
 
     async def preview(self, upload: Upload, number: int) -> bytes:
+        check_has_pixels(upload.file, "a page's image")
         async with self._render(upload, RenderRequest(number, _PREVIEW)) as raster:
             return await self._workers.preview(raster)
 
     async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Delta]:
+        if upload:
+            check_has_pixels(upload.file, "a model's own answer about a page")
         as_sent = dataclasses.replace(self._reader.sizing, min_pixels=1, multiple=1)
         async with (
             self._render(upload, RenderRequest(1, as_sent)) if upload else nullcontext() as raster,

@@ -10,7 +10,9 @@ from deployments.core.reader import PageRequest
 from deployments.core.source_file import SourceFile
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.errors import Refusal
+from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
+from deployments.rasterizer.office.file import NativePage
 from deployments.results import Page
 from serve_app.pipeline.spool import Data
 
@@ -38,6 +40,8 @@ class Workers(Protocol):
 
     def render(self, key: DocumentKey, data: Ref, request: RenderRequest) -> AbstractAsyncContextManager[Ref]:
         """Gives the raster's reference, perhaps before it is drawn. Being cancelled within cancels the drawing."""
+
+    async def native_page(self, key: DocumentKey, data: Ref, number: int, options: Options) -> NativePage: ...
 
     async def pre_pass(self, raster: Ref, request: PrePassRequest) -> PrePass: ...
 

@@ -39,7 +39,7 @@ def tidy_list(listing: Tag) -> None:
         _strip(_BULLET, openings)
     elif style := listing.attributes.get("type"):
         for number, item in enumerate(items, first_number(listing)):
-            item.children.insert(0, f"{_spell(number, style)}. ")
+            item.children.insert(0, f"{spell(number, style)}. ")
         listing.name, listing.attributes = "ul", {}
 
 
@@ -62,7 +62,7 @@ def _strip(marker: re.Pattern[str], openings: list[_Opening]) -> None:
             parent.children[place] = text[match.end() :]
 
 
-def _spell(number: int, style: str) -> str:
+def spell(number: int, style: str) -> str:
     letters = ""
     if style.lower() == "a":
         while number > 0:

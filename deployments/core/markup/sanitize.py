@@ -1,5 +1,6 @@
 import html
 import re
+from functools import partial
 
 import nh3
 
@@ -38,10 +39,11 @@ def _checked_attribute(_tag: str, name: str, value: str) -> str | None:
     return value
 
 
-_CLEANER = nh3.Cleaner(
-    tags=_KEPT,
+_cleaner = partial(
+    nh3.Cleaner,
     attributes={
         "*": set(),
+        "a": {"href"},
         "td": {"colspan", "rowspan"},
         "th": {"colspan", "rowspan"},
         "ol": {"start"},
@@ -53,10 +55,14 @@ _CLEANER = nh3.Cleaner(
         "input": {"type": {"checkbox", "radio"}},
     },
     attribute_filter=_checked_attribute,
+    url_schemes={"http", "https", "mailto"},
+    url_relative="deny",
+    link_rel=None,
 )
+_CLEANER, _LINK_CLEANER = _cleaner(tags=_KEPT), _cleaner(tags=_KEPT | {"a"})
 
 
-def sanitized(markup: str) -> Tag:
+def sanitized(markup: str, links: bool = False) -> Tag:
     """Well-formed HTML that can neither run nor fetch anything.
 
     What only looks like a tag (`<script>`, `List<T>`, `a<b`) is taken for the page's own words and kept as text.
@@ -65,7 +71,8 @@ def sanitized(markup: str) -> Tag:
     markup = shallow(_NOT_A_TAG.sub("&lt;", markup), _TAG)
     if len(markup) > _LONG_TEXT:
         markup = _TAG_OR_TEXT.sub(_in_stretches, markup)
-    return _tidied(parse(_CONTROL.sub("", _CLEANER.clean(markup))))
+    cleaner = _LINK_CLEANER if links else _CLEANER
+    return _tidied(parse(_CONTROL.sub("", cleaner.clean(markup))))
 
 
 def _in_stretches(piece: re.Match[str]) -> str:
@@ -86,6 +93,9 @@ def _tidied(tag: Tag) -> Tag:
             tidy.append(child)
         elif child.name == "input" and "type" not in child.attributes:
             tidy.append(child.attributes.get("value", ""))
+        elif child.name == "a" and "href" not in child.attributes:
+            for words in _tidied(child).children:
+                tidy.append(words)
         elif (child := _tidied(child)).children or child.name not in _AROUND_WORDS:
             tidy.append(child)
     return Tag(tag.name, tag.attributes, joined(tidy))

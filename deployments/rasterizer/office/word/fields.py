@@ -1,0 +1,71 @@
+"""Fields, such as links and page numbers. Each is an instruction, and then the result that Word last showed."""
+
+import re
+from dataclasses import dataclass
+
+from deployments.rasterizer.office.drawingml import Element
+from deployments.rasterizer.office.runs import Run
+from deployments.rasterizer.office.word.pieces import PAGE_NUMBER
+from deployments.rasterizer.office.word.styles import W, is_on, value
+
+_LINK = re.compile(r'\s*HYPERLINK\s+"([^"]+)"', re.IGNORECASE)
+_PAGE = re.compile(r"\s*PAGE\b", re.IGNORECASE)
+
+
+@dataclass
+class _Field:
+    is_shown: bool  # Whether the text around it is. A field may lie in another's instruction.
+    url: str | None
+    instruction: str = ""
+    shows_result: bool = False
+
+
+class Fields:
+    """Those that are open. They nest, and may run over many paragraphs."""
+
+    def __init__(self) -> None:
+        self._open: list[_Field] = []
+
+    @property
+    def shows_text(self) -> bool:
+        return not self._open or self._open[-1].shows_result
+
+    @property
+    def url(self) -> str | None:
+        return self._open[-1].url if self._open else None
+
+    def mark(self, character: Element) -> list[Run]:
+        """Takes the mark that begins a field, that separates its instruction from its result, or that ends it."""
+        match character.get(f"{W}fldCharType"):
+            case "begin":
+                return self.begin(character.find(f"{W}ffData"))
+            case "end":
+                return self.end()
+        self.separate()
+        return []
+
+    def begin(self, form: Element = None) -> list[Run]:
+        """A form's tick boxes and drop-down lists have no result, so their state is given here."""
+        self._open.append(_Field(self.shows_text, self.url))
+        if form is not None and (box := form.find(f"{W}checkBox")) is not None:
+            state = next(box.iterfind(f"{W}checked"), box.find(f"{W}default"))
+            return [Run("☑" if is_on(state) else "☐")]
+        if form is not None and (menu := form.find(f"{W}ddList")) is not None:
+            chosen = int(value(menu, "result") or 0)
+            return [Run(entry.get(f"{W}val", "")) for entry in menu.findall(f"{W}listEntry")[chosen : chosen + 1]]
+        return []
+
+    def instruct(self, text: str) -> None:
+        if self._open:
+            self._open[-1].instruction += text
+
+    def separate(self) -> None:
+        if self._open:
+            field = self._open[-1]
+            field.shows_result = field.is_shown and not _PAGE.match(field.instruction)
+            if link := _LINK.match(field.instruction):
+                field.url = link[1]
+
+    def end(self) -> list[Run]:
+        field = self._open.pop() if self._open else None
+        return [Run(PAGE_NUMBER)] if field and field.is_shown and _PAGE.match(field.instruction) else []
