@@ -23,6 +23,7 @@ from deployments.results import Box
 
 ROWS_PER_PAGE = 100  # Besides headers. About as much text as two printed pages.
 MAX_CELLS = 10_000_000  # In all tables, empty ones too. A few scattered values can make a vast table.
+MAX_CHARACTERS = 200_000_000  # A long text is stored once, however many cells show it.
 _MAX_NAMED_CELLS = 5  # In one warning.
 
 
@@ -47,7 +48,7 @@ def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
     hidden = [entry for entry in entries.values() if entry.get("state", "visible") != "visible"]
     left_out = [(0, Omission(f"The sheet “{entry.get('name')}” is hidden, and was left out.")) for entry in hidden]
     pages: list[LazyPage] = []
-    cells = 0
+    cells = characters = 0
     for id, entry in entries.items():
         if id and entry.get("state", "visible") == "visible":
             part = book.part(id)
@@ -56,6 +57,8 @@ def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
             tables = list(find_tables(sheet))
             if (cells := cells + sum(table.area for table in tables)) > MAX_CELLS:
                 raise Refusal("file_too_large", f"The workbook's tables have more than {MAX_CELLS:,} cells.")
+            if (characters := characters + sheet.characters) > MAX_CHARACTERS:
+                raise Refusal("file_too_large", f"The workbook's cells hold more than {MAX_CHARACTERS:,} characters.")
             others = [
                 *sheet.omissions,
                 *drawings(part, pictures),

@@ -83,6 +83,10 @@ class Sheet:
         if parser.has_sparklines:
             self.omissions.append((0, Omission("Sparklines were not read.")))
 
+    @property
+    def characters(self) -> int:
+        return sum(len(cell.value) for row in self.rows.values() for cell in row.values() if cell.is_text)
+
     def _check_range(self, used: Range) -> None:
         first_column, first_row, last_column, last_row = (edge or 1 for edge in used)
         if (cells := (last_column - first_column + 1) * (last_row - first_row + 1)) > MAX_USED_RANGE:

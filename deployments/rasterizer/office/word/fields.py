@@ -14,10 +14,11 @@ _PAGE = re.compile(r"\s*PAGE\b", re.IGNORECASE)
 
 @dataclass
 class _Field:
-    is_shown: bool  # Whether the text around it is. A field may lie in another's instruction.
+    is_shown: bool  # False for one that lies in another's instruction.
     url: str | None
     instruction: str = ""
-    shows_result: bool = False
+    is_in_result: bool = False
+    is_page_number: bool = False
 
 
 class Fields:
@@ -28,7 +29,8 @@ class Fields:
 
     @property
     def shows_text(self) -> bool:
-        return not self._open or self._open[-1].shows_result
+        """A page number's result is that of only one of the pages that it stands on."""
+        return not (self._open and self._open[-1].is_page_number)
 
     @property
     def url(self) -> str | None:
@@ -46,7 +48,7 @@ class Fields:
 
     def begin(self, form: Element = None) -> list[Run]:
         """A form's tick boxes and drop-down lists have no result, so their state is given here."""
-        self._open.append(_Field(self.shows_text, self.url))
+        self._open.append(_Field(not self._open or self._open[-1].is_in_result, self.url))
         if form is not None and (box := form.find(f"{W}checkBox")) is not None:
             state = next(box.iterfind(f"{W}checked"), box.find(f"{W}default"))
             return [Run("☑" if is_on(state) else "☐")]
@@ -62,7 +64,7 @@ class Fields:
     def separate(self) -> None:
         if self._open:
             field = self._open[-1]
-            field.shows_result = field.is_shown and not _PAGE.match(field.instruction)
+            field.is_in_result, field.is_page_number = True, bool(_PAGE.match(field.instruction))
             if link := _LINK.match(field.instruction):
                 field.url = link[1]
 
