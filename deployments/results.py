@@ -175,3 +175,30 @@ class Chunk(BaseModel):
     pages: list[int]
     boxes: list[Place] = Field(default=[], description="Of the blocks that it comes from.")
     warnings: list[str] = Field(default=[], description="The errors and warnings of its pages.")
+
+
+JobState = Literal["queued", "running", "done", "failed"]
+
+
+class JobStatus(BaseModel):
+    id: str
+    name: str | None
+    status: JobState
+    pages_done: int = Field(description="Failed pages count too.")
+    pages_failed: int
+    pages_total: int = Field(description="The pages that were asked for.")
+    page_count: int = Field(description="The pages in the file.")
+    waiting_for: str | None = Field(description="What keeps an unfinished job from going on, if anything does.")
+    error: str | None = Field(description="Why the job failed.")
+    webhook: str | None
+    created_at: int = Field(description="In Unix time.")
+    expires_at: int | None = Field(description="In Unix time, once the job has ended.")
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ("done", "failed")
+
+
+class JobList(BaseModel):
+    jobs: list[JobStatus] = Field(description="The newest first.")
+    next: str | None = Field(description="Pass it as `after` for older ones. Null if there are none.")

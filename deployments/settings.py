@@ -1,7 +1,7 @@
 """The application's `args` in a Serve config. What depends on the model is checked by `inference.models.model_of`."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, field_validator, model_validator
@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, field_v
 from deployments.options import Drafts, Options, TextLayer
 
 DEFAULT_MODEL = "datalab-to/surya-ocr-2"
+DEFAULT_KEY = "default"  # The name of SUNRAY_API_KEY, and of whoever calls with no key.
 MAX_IMAGE_PIXELS = 300_000_000  # A phone's camera makes up to 200 million.
 
 _TAKEN_BY_DRAFTS = ("speculative_config", "scheduler_cls", "async_scheduling")
@@ -54,6 +55,16 @@ class Autoscaling(_Section):
 Replicas = PositiveInt | Autoscaling
 
 
+class Key(_Section):
+    """A named key's limits. None leaves only the service's own."""
+
+    max_requests: int | None = Field(default=None, ge=1)
+    max_jobs: int | None = Field(default=None, ge=1)
+
+
+KeyName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]  # It becomes part of a variable's name.
+
+
 class Batching(_Section):
     """The settings that `user_config` changes on a running replica."""
 
@@ -97,6 +108,7 @@ class Settings(Batching):
     store_expiry_s: float = Field(default=24 * 3600, gt=0, le=10**10)
     max_jobs: int = Field(default=1000, ge=1)
 
+    keys: dict[KeyName, Key] = {}
     allowed_hosts: list[str] = []
     download_timeout_s: float = Field(default=60, gt=0)
     cors_origins: list[str] = []
@@ -136,6 +148,16 @@ class Settings(Batching):
     def _bare_off(cls, choice: Any) -> Any:
         return "off" if choice is False else choice  # YAML reads an unquoted `off` as false.
 
+    @field_validator("keys", mode="before")
+    @classmethod
+    def _bare_names(cls, keys: Any) -> Any:
+        """YAML gives null for a name with no limits under it."""
+        if not isinstance(keys, dict):
+            return keys
+        if DEFAULT_KEY in keys:
+            raise ValueError(f"{DEFAULT_KEY!r} is the name of the key in SUNRAY_API_KEY")
+        return {name: {} if limits is None else limits for name, limits in keys.items()}
+
     @field_validator("allowed_hosts")
     @classmethod
     def _bare_hosts(cls, hosts: list[str]) -> list[str]:
@@ -160,6 +182,9 @@ class Settings(Batching):
         text_layer = self.text_layer or ("auto" if self.engine == "embedded" else "never")
         defaults = {"dpi": self.dpi, "text_layer": text_layer, "auto_rotate": self.auto_rotate}
         return options.model_copy(update=defaults | options.model_dump(exclude_none=True))
+
+    def limits_of(self, key: str) -> Key:
+        return self.keys.get(key, Key())
 
     @property
     def max_upload_bytes(self) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import ValidationError
 from ray import serve
+from ray.serve.context import _get_global_client
 
 from deployments.core.reader import ReaderInfo
 from deployments.errors import Refusal
@@ -31,7 +32,7 @@ class Ingress:
         url = settings.store or default_url(serve.get_replica_context().app_name)
         store = Store(url, settings.store_expiry_s)
         store.check_bucket()
-        return http_app(self._pipeline, store)
+        return http_app(self._pipeline, store, _listening_host())
 
     async def drain(self, seconds: float) -> None:
         """`sunray serve` calls this on every ingress before it ends the service."""
@@ -63,3 +64,9 @@ class Ingress:
         except ValidationError as error:
             raise invalid_request(error.errors()) from None
         return await self._pipeline.accept(data, chosen, password)
+
+
+def _listening_host() -> str:
+    """Serve has no public way to ask for it."""
+    client = _get_global_client()
+    return (client and client.http_config.host) or ""

@@ -110,9 +110,11 @@ def playing_back(ray_director):
 def playing_back_in_process(private_home, local_director):
     """Runs the same in this process."""
 
-    def run(name, **settings):
+    def run(name, host="127.0.0.1", **settings):
+        """`host` is only what the service is told."""
         chosen = Settings(engine="vllm", gpus_per_replica=0, **settings)
-        return in_process.running(in_process.application(chosen, local_director.make_engine(), name=name), name)
+        app = in_process.application(chosen, local_director.make_engine(), name=name, host=host)
+        return in_process.running(app, name)
 
     return run
 

@@ -39,6 +39,11 @@ class Service:
         self.name, self.url = name, url
         self.http = httpx.Client(base_url=url, timeout=550, trust_env=False)
 
+    def with_key(self, key):
+        service = Service(self.name, self.url)
+        service.http.headers["X-API-Key"] = key
+        return service
+
     @property
     def handle(self):
         return serve.get_app_handle(self.name)
@@ -54,6 +59,9 @@ class Service:
         response = self.http.post("/v1/jobs", content=data, params=query, headers=headers)
         assert response.status_code == 202, response.text
         return f"/v1/jobs/{response.json()['id']}"
+
+    def listed(self, **query):
+        return self.http.get("/v1/jobs", params=query).raise_for_status().json()
 
     def job(self, path):
         return self.http.get(path).raise_for_status().json()

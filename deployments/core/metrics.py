@@ -17,7 +17,7 @@ _SIZES = [size + 0.5 for size in range(33)]  # Ray counts a sample as the middle
 
 class Metrics:
     def __init__(self) -> None:
-        self._pages = Counter("sunray_pages", "Pages returned.", ("outcome", "source"))  # type: ignore[arg-type]
+        self._pages = Counter("sunray_pages", "Pages returned.", ("outcome", "source", "key"))  # type: ignore[arg-type]
         self._tokens = Counter("sunray_tokens", "Tokens read and written by the model.", ("kind",))
         self.retries = Counter("sunray_retries", "Tries that were lost with their replica.")
         self.loops = Counter("sunray_loops", "Answers that were stopped in a loop.")
@@ -26,9 +26,9 @@ class Metrics:
         self._acceptance = Histogram("sunray_draft_acceptance", "The accepted share of a page's draft.", _SHARES)
         self.queue = Gauge("sunray_queue_pages", "Accepted pages that are not yet read.", ("state",))
 
-    def count_page(self, page: Page) -> None:
+    def count_page(self, page: Page, key: str) -> None:
         outcome = "failed" if page.error else "warned" if page.warnings else "read"
-        self._pages.inc(1, {"outcome": outcome, "source": page.source})
+        self._pages.inc(1, {"outcome": outcome, "source": page.source, "key": key})
 
     def count_tokens(self, kind: str, count: int) -> None:
         if count:  # Ray refuses to add 0.

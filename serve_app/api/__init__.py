@@ -15,6 +15,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from deployments.errors import Refusal
 from serve_app.api import errors, health, jobs, read, web
 from serve_app.api.adapter import Api, Service, public
+from serve_app.api.auth import Auth
 from serve_app.api.compat import deepseek, legacy, mistral, openai
 from serve_app.api.guard import Guard
 from serve_app.jobs import Jobs, files
@@ -26,7 +27,8 @@ APIS = (read.API, health.API, openai.API, legacy.API, web.API, deepseek.API, job
 _SWEEP_S = 300  # The longest that something expired stays in the store.
 
 
-def http_app(pipeline: Pipeline, store: Store, apis: Sequence[Api] = APIS) -> FastAPI:
+def http_app(pipeline: Pipeline, store: Store, host: str, apis: Sequence[Api] = APIS) -> FastAPI:
+    """`host` is the address that it will listen on."""
     service = Service(pipeline, store, Jobs(pipeline, store))
     app = FastAPIOffline(  # FastAPI's own /docs loads its scripts from a CDN.
         title="Sunray",
@@ -37,7 +39,7 @@ def http_app(pipeline: Pipeline, store: Store, apis: Sequence[Api] = APIS) -> Fa
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
         exception_handlers=errors.HANDLERS,
         # This only gives /docs its Authorize button. `Guard` checks the key.
-        dependencies=[Depends(HTTPBearer(auto_error=False, description="Needed if SUNRAY_API_KEY is set."))],
+        dependencies=[Depends(HTTPBearer(auto_error=False, description="Needed if the service has a key."))],
     )
     for endpoint in _endpoints(app.routes):  # So far only /docs and its files.
         public(endpoint)
@@ -47,6 +49,7 @@ def http_app(pipeline: Pipeline, store: Store, apis: Sequence[Api] = APIS) -> Fa
         api_of |= dict.fromkeys(_endpoints(router.routes), api)
     app.add_middleware(
         Guard,
+        auth=Auth(pipeline.settings.keys, host),
         admission=pipeline.admission,
         stall_timeout_s=pipeline.settings.stall_timeout_s,
         apis=api_of,
@@ -72,7 +75,7 @@ def _endpoints(routes: Sequence[BaseRoute]) -> list[object]:
 
 @asynccontextmanager
 async def _background_work(service: Service) -> AsyncIterator[None]:
-    tasks = [asyncio.create_task(service.jobs.runner.run()), asyncio.create_task(_sweep(service))]
+    tasks = list(map(asyncio.create_task, (service.jobs.runner.run(), service.jobs.webhooks.run(), _sweep(service))))
     yield
     for task in tasks:
         task.cancel()
@@ -82,6 +85,6 @@ async def _sweep(service: Service) -> None:
     while True:
         with suppress(Refusal):  # The store has logged it.
             await service.jobs.sweep()
-            await service.store.sweep("files", partial(files.find, service.store))
+            await service.store.sweep("files", partial(files.look_up, service.store))
             await service.store.sweep_parts()
         await asyncio.sleep(min(service.store.expiry_s, _SWEEP_S))

@@ -1,26 +1,74 @@
+"""Which key a request has."""
+
+import ipaddress
 import logging
 import os
+import re
 import secrets
+from collections.abc import Iterable
 
 from fastapi import Request
 
 from deployments.errors import Refusal
+from deployments.settings import DEFAULT_KEY
 from serve_app.api.adapter import Api
+from serve_app.pipeline.callers import Caller
 
 logger = logging.getLogger("ray.serve")
 
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
+_PORT = re.compile(r":\d+$")
+
 
 class Auth:
-    def __init__(self) -> None:
-        self._key = os.environ.get("SUNRAY_API_KEY", "").strip().encode()
-        needed = "the key in SUNRAY_API_KEY" if self._key else "no key: SUNRAY_API_KEY is unset"
-        logger.info("Requests need %s.", needed)
+    def __init__(self, names: Iterable[str], host: str) -> None:
+        """`names` are those of the setting `keys`, and `host` is the address that the service listens on."""
+        self._secrets, self._on_loopback = _secrets(names), _is_loopback(host)
+        needed = f"a key: {', '.join(map(_variable, self._secrets))}"
+        logger.info("Requests need %s.", needed if self._secrets else "no key: SUNRAY_API_KEY is unset")
 
-    def check(self, request: Request, api: Api) -> None:
+    def identify(self, request: Request, api: Api) -> Caller:
+        if not self._secrets:
+            return Caller(may_list=self._on_loopback and _is_from_this_machine(request))
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        given = [token.strip() if scheme.lower() == "bearer" else "", request.headers.get(api.key_header, "")]
-        # Starlette decodes headers as Latin-1, so this gives the bytes that were sent.
-        if self._key and not any(secrets.compare_digest(key.encode("latin-1"), self._key) for key in given):
-            raise Refusal(
-                "invalid_api_key", f"Send the service's key as `Authorization: Bearer KEY` or `{api.key_header}`."
-            )
+        for given in (token.strip() if scheme.lower() == "bearer" else "", request.headers.get(api.key_header, "")):
+            for name, secret in self._secrets.items():
+                # Starlette decodes headers as Latin-1, so this gives the bytes that were sent.
+                if secrets.compare_digest(given.encode("latin-1"), secret):
+                    return Caller(name, may_list=True)
+        raise Refusal(
+            "invalid_api_key", f"Send the service's key as `Authorization: Bearer KEY` or `{api.key_header}`."
+        )
+
+
+def _variable(name: str) -> str:
+    return "SUNRAY_API_KEY" if name == DEFAULT_KEY else f"SUNRAY_API_KEY_{name.upper()}"
+
+
+def _secrets(names: Iterable[str]) -> dict[str, bytes]:
+    found: dict[str, bytes] = {}
+    for name in (DEFAULT_KEY, *names):
+        secret = os.environ.get(_variable(name), "").strip().encode()
+        if twin := next((other for other in found if found[other] == secret), None):
+            raise RuntimeError(f"{_variable(twin)} and {_variable(name)} are the same. Each key needs its own secret.")
+        if secret:
+            found[name] = secret
+        elif name != DEFAULT_KEY:
+            raise RuntimeError(f"`keys` names {name!r}, but its secret, {_variable(name)}, is unset.")
+    return found
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _is_from_this_machine(request: Request) -> bool:
+    """A proxy may bring in others' requests, and so may a browser that shows another site's page."""
+    headers = request.headers
+    if any(name in headers for name in _PROXY_HEADERS):
+        return False
+    addresses = headers.get("host", ""), headers.get("origin", "http://localhost").partition("://")[2]
+    return all(_is_loopback(_PORT.sub("", address).strip("[]")) for address in addresses)

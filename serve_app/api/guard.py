@@ -15,6 +15,7 @@ from serve_app.api.errors import ERROR_SHAPE, refused
 from serve_app.api.read_ahead import read_ahead
 from serve_app.api.stalls import Stalled, timed_receive, timed_send
 from serve_app.pipeline.admission import Admission
+from serve_app.pipeline.callers import on_behalf_of
 
 logger = logging.getLogger("ray.serve")
 
@@ -25,11 +26,17 @@ class Guard:
     """Guards every route that is not marked `public`, however it was added to the app."""
 
     def __init__(
-        self, app: ASGIApp, admission: Admission, stall_timeout_s: float, apis: Mapping[object, Api], default: Api
+        self,
+        app: ASGIApp,
+        auth: Auth,
+        admission: Admission,
+        stall_timeout_s: float,
+        apis: Mapping[object, Api],
+        default: Api,
     ) -> None:
         """`apis` gives the API that each endpoint belongs to."""
         self._app, self._admission, self._apis, self._default = app, admission, apis, default
-        self._auth, self._stall_timeout_s = Auth(), stall_timeout_s
+        self._auth, self._stall_timeout_s = auth, stall_timeout_s
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -64,10 +71,10 @@ class Guard:
             await send(message)
 
         try:
-            self._auth.check(request, api)
+            caller = self._auth.identify(request, api)
             self._admission.check_size(int(request.headers.get("content-length", 0)))
-            with self._admission.request(), read_ahead(receive_within_limit) as receive_spooled:
-                await self._app(scope, receive_spooled, send_noting_status)
+            with on_behalf_of(caller), self._admission.request(), read_ahead(receive_within_limit) as spooled:
+                await self._app(scope, spooled, send_noting_status)
         except Refusal as refusal:
             response = await refused(request, refusal)
             await response(scope, receive, send_noting_status)

@@ -12,6 +12,7 @@ from fastapi import Depends, Header
 
 from deployments.errors import Refusal
 from serve_app.pipeline import Pipeline
+from serve_app.pipeline.hosts import check_host, is_web_url
 from serve_app.pipeline.spool import Data, spooled
 
 BINARY = {"type": "string", "format": "binary"}
@@ -19,7 +20,6 @@ BINARY = {"type": "string", "format": "binary"}
 _MAX_REDIRECTS = 5
 _SLICE = 2**20  # Bytes that are decoded or inflated at once, in a few milliseconds.
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 async def _password(
@@ -101,11 +101,6 @@ async def _within_limit(chunks: AsyncIterator[bytes], pipeline: Pipeline) -> Asy
 
 
 def _check(url: httpx.URL, allowed: list[str]) -> None:
-    if url.scheme not in _DEFAULT_PORTS:
+    if not is_web_url(url):
         raise Refusal("url_not_allowed", "Send the file in a data URL (data:image/png;base64,...). No path is opened.")
-    port = url.port or _DEFAULT_PORTS[url.scheme]
-    if url.host not in allowed and f"{url.host}:{port}" not in allowed:
-        raise Refusal(
-            "url_not_allowed",
-            f"{url.host}:{port} is not among this service's `allowed_hosts`. Send a data URL instead.",
-        )
+    check_host(url, allowed, "Send a data URL instead.")

@@ -2,31 +2,37 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from deployments.document import as_asked
 from deployments.errors import Refusal
 from deployments.export import FORMATS, FormatName
 from deployments.options import Presentation
-from deployments.results import Page
+from deployments.results import JobList, JobState, JobStatus, Page
 from serve_app.api.adapter import Api, Service
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import Password
 from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, file_and_password
-from serve_app.jobs.records import Job, Lease, State
+from serve_app.jobs.listing import list_jobs
+from serve_app.jobs.records import Job
+
+_MAX_NAME = 500  # Characters, of a name or an `Idempotency-Key`. Both are labels, not documents.
 
 
-class Status(BaseModel):
-    id: str
-    status: State
-    pages_done: int = Field(description="Failed pages count too.")
-    pages_failed: int
-    pages_total: int = Field(description="The pages that were asked for.")
-    page_count: int = Field(description="The pages in the file.")
-    waiting_for: str | None = Field(description="What keeps an unfinished job from going on, if anything does.")
-    error: str | None = Field(description="Why the job failed.")
-    expires_at: int | None = Field(description="In Unix time, once the job has ended.")
+class JobQuery(ReadQuery):
+    name: str | None = Field(default=None, max_length=_MAX_NAME, description="Yours, to know the job by.")
+    webhook: str | None = Field(default=None, max_length=2000, description="A URL to call when the job ends.")
+
+
+class ListQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    status: JobState | None = None
+    limit: int = Field(default=50, ge=1, le=1000)
+    after: str | None = Field(
+        default=None, pattern=r"^[0-9]{15}-[0-9a-f]{32}$", description="The last answer's `next`."
+    )
 
 
 class ResultQuery(Presentation):
@@ -40,31 +46,38 @@ def router(service: Service) -> APIRouter:
     jobs, records = service.jobs, service.jobs.records
 
     @routes.post("", status_code=202, summary="Start reading a file", openapi_extra={"requestBody": BODY})
-    async def submit(request: Request, query: Annotated[ReadQuery, Query()], header_password: Password) -> Status:
+    async def submit(
+        request: Request,
+        query: Annotated[JobQuery, Query()],
+        header_password: Password,
+        idempotency_key: Annotated[
+            str | None, Header(max_length=_MAX_NAME, description="A request that is sent again gives the same job.")
+        ] = None,
+    ) -> JobStatus:
         """Takes what `/v1/read` takes. `format` is the default for the result."""
-        await jobs.check_room()
+        await jobs.check_room(idempotency_key)
         async with file_and_password(request, header_password) as (data, password):
-            job = await jobs.submit(data, query.options, password, query.format)
+            job = await jobs.submit(
+                data,
+                query.options,
+                password,
+                query.format,
+                name=query.name,
+                webhook=query.webhook,
+                idempotency_key=idempotency_key,
+            )
         return await status(job.id)
 
+    @routes.get("", summary="List your jobs, the newest first")
+    async def listing(query: Annotated[ListQuery, Query()]) -> JobList:
+        return await list_jobs(records, query.status, query.limit, query.after)
+
     @routes.get("/{id}", summary="How far is a job?")
-    async def status(id: str) -> Status:
-        job, state, end = await records.find(id)
-        lease = (None if end else await records.lease(job.entry)) or Lease()
-        return Status(
-            id=id,
-            status=state,
-            pages_done=len(await records.finished(job)),
-            pages_failed=await records.pages_failed(job, end) if end else lease.pages_failed,
-            pages_total=len(job.numbers),
-            page_count=job.page_count,
-            waiting_for=lease.waiting_for,
-            error=end.error if end else None,
-            expires_at=int(end.at + records.store.expiry_s) if end else None,
-        )
+    async def status(id: str) -> JobStatus:
+        return await records.status(*await records.find(id))
 
     @routes.post("/{id}/retry", status_code=202, summary="Read a finished job's failed pages again")
-    async def retry(id: str) -> Status:
+    async def retry(id: str) -> JobStatus:
         await jobs.retry(id)
         return await status(id)
 

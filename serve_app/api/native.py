@@ -42,7 +42,7 @@ class ReadQuery(Options):
 
     @property
     def options(self) -> Options:
-        return Options(**self.model_dump(exclude={"format"}))
+        return Options(**self.model_dump(include=set(Options.model_fields)))
 
 
 @asynccontextmanager

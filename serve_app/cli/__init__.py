@@ -1,6 +1,5 @@
 """The `sunray` command."""
 
-import asyncio
 import os
 import signal
 import sys
@@ -14,9 +13,9 @@ from pydantic import ValidationError
 from deployments.export import FORMATS, FormatName
 from deployments.options import Mode, Notices, Options, TextLayer
 from serve_app.cli import reading, servers
-from serve_app.cli.client import Client, Unusable
 from serve_app.cli.plan import plan
 from serve_app.cli.progress import console
+from serve_app.client import Client
 
 app = typer.Typer(
     help="PDFs and images in; Markdown, HTML and located blocks out.",
@@ -83,7 +82,8 @@ def read(
             if work.tasks:
                 with console.status("Waiting for the service"):
                     url = url or stack.enter_context(servers.sunray(chosen)).url
-                asyncio.run(reading.read_all(Client(url, options, password, wait), output, at_once, report))
+                reading.wait_for(client := Client(url, wait_s=wait), wait)
+                reading.read_all(client, options, password, output, at_once, report)
     finally:
         report.show()
     raise typer.Exit(bool(report.failures))
@@ -126,5 +126,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a service that we started is ended too.
     try:
         app()
-    except (servers.FailedStart, Unusable, OSError) as error:
+    except (servers.FailedStart, reading.Unusable, OSError) as error:
         sys.exit(str(error))

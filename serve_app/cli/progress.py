@@ -18,12 +18,13 @@ class PageBar(Progress):
         self._done = self._known = 0
 
     def show(self, file: object, done: int, total: int) -> None:
-        done_before, total_before = self._files.get(file, (0, 0))
-        self._files[file] = done, total
-        self._done += done - done_before
-        self._known += total - total_before
-        # Files that have not been opened yet are taken to be as long as those that have.
-        self.update(self._row, completed=self._done, total=self._known * self._file_count // len(self._files))
+        with self._lock:
+            done_before, total_before = self._files.get(file, (0, 0))
+            self._files[file] = done, total
+            self._done += done - done_before
+            self._known += total - total_before
+            # Files that have not been opened yet are taken to be as long as those that have.
+            self.update(self._row, completed=self._done, total=self._known * self._file_count // len(self._files))
 
     def give_up(self, file: object) -> None:
         done, _ = self._files.get(file, (0, 0))

@@ -1,19 +1,27 @@
 """Reading many files, with a closing report on standard error."""
 
-import asyncio
 import re
-from concurrent.futures import ThreadPoolExecutor
+import threading
 from contextlib import suppress
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
+from deployments.errors import Refusal
 from deployments.export.format import Format
+from deployments.options import Options
 from deployments.results import Document
-from serve_app.cli.client import Client, Unusable
 from serve_app.cli.plan import Plan, Task
 from serve_app.cli.progress import PageBar, console
 from serve_app.cli.results import write_result
+from serve_app.client import Client, Unreachable
+
+_FOR_EVERY_FILE = ("invalid_api_key", "not_found")
+_ADVICE = {
+    "invalid_api_key": "The service needs its key, in SUNRAY_API_KEY.",
+    "password_required": "The PDF needs a password. Give it with --password.",
+}
 
 
 class Report:
@@ -46,45 +54,60 @@ class Report:
             console.print(f"Read {self.files} file(s) of {self.pages} page(s) into {self.work.out}{rest}.")
 
 
-async def read_all(client: Client, format: Format, at_once: int, report: Report) -> None:
-    waiting, journal = iter(report.work.tasks), report.work.journal
-    bar = PageBar(len(report.work.tasks))
+class Unusable(Exception):
+    """The service will read no file at all."""
+
+
+def wait_for(client: Client, wait_s: float) -> None:
+    try:
+        with console.status("Waiting for the service"):
+            client.wait_until_ready()
+    except Unreachable as problem:
+        raise Unusable(f"The service is not ready after {wait_s:g} s (--wait). {problem}") from None
+
+
+def read_all(
+    client: Client, options: Options, password: str | None, format: Format, at_once: int, report: Report
+) -> None:
+    journal, bar = report.work.journal, PageBar(len(report.work.tasks))
+    writing = threading.Lock()  # PyMuPDF is not thread-safe.
 
     def write(task: Task, document: Document, fingerprint: dict[str, Any] | None) -> None:
         """A result with failed pages gets another name, and is not noted, so that the next run tries it again."""
         if not (task.target and journal):
-            return write_result(task.source, None, document, format, client.password)
+            return write_result(task.source, None, document, format, password)
         incomplete = task.target.with_suffix(f".incomplete{task.target.suffix}")
         if any(page.error for page in document.pages):
-            return write_result(task.source, incomplete, document, format, client.password)
+            return write_result(task.source, incomplete, document, format, password)
         journal.note(task.source, task.target, None)
-        write_result(task.source, task.target, document, format, client.password)
+        write_result(task.source, task.target, document, format, password)
         journal.note(task.source, task.target, fingerprint)
         with suppress(OSError):
             incomplete.unlink()
         return None
 
-    async def read(task: Task) -> None:
+    def read(task: Task) -> None:
         try:
             fingerprint = journal.fingerprint(task.source) if journal else None  # First, in case the file changes.
-            document = await client.read(task.source, partial(bar.show, task))
+            progress = partial(bar.show, task)
+            document = client.read(task.source, password=password, progress=progress, **options.model_dump())
             if not task.target:
                 bar.stop()
-            await asyncio.get_running_loop().run_in_executor(writer, write, task, document, fingerprint)
-        except Unusable:
-            raise
+            with writing:
+                write(task, document, fingerprint)
+                report.add(task.source, document)
         except Exception as error:
+            code = error.code if isinstance(error, Refusal) else ""
+            cause = _ADVICE.get(code) or getattr(error, "strerror", None) or str(error)
+            if isinstance(error, Unreachable) or code in _FOR_EVERY_FILE:
+                raise Unusable(cause) from None
             bar.give_up(task)
-            report.failures.append((task.source, getattr(error, "strerror", None) or str(error)))
-        else:
-            report.add(task.source, document)
+            report.failures.append((task.source, cause))
 
-    async def read_in_turn() -> None:
-        for task in waiting:
-            await read(task)
-
-    async with client.http:
-        with console.status("Waiting for the service"):
-            await client.wait_until_ready()
-        with ThreadPoolExecutor(1) as writer, bar:  # One, since PyMuPDF is not thread-safe.
-            await asyncio.gather(*(read_in_turn() for _ in range(at_once)))
+    # Unlike an executor's, this pool's threads do not keep the command from ending at Ctrl-C.
+    with bar, ThreadPool(at_once) as pool:
+        try:
+            for _ in pool.imap_unordered(read, report.work.tasks):
+                pass
+        finally:
+            writing.acquire()  # The result in hand is finished, and no other is begun.

@@ -1,5 +1,6 @@
 """Starting a server, waiting for it, and ending it with all that it started."""
 
+import copy
 import ctypes
 import os
 import re
@@ -84,9 +85,8 @@ def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[S
     with tempfile.TemporaryDirectory() as home:
         Path(home, CLUSTER_FILE).touch()
         path = Path(home, "config.yaml")
-        path.write_text(
-            yaml.safe_dump((config or DEFAULT_CONFIG) | {"http_options": {"host": "127.0.0.1", "port": port}})
-        )
+        http = {"http_options": {"host": "127.0.0.1", "port": port}}
+        path.write_text(yaml.safe_dump(_without_keys(config or DEFAULT_CONFIG) | http))
         environment = RAY_ENVIRONMENT | _ON_LOOPBACK | {"HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
         environment |= {name: os.environ.get(name, str(Path.home() / folder)) for name, folder in _CACHES.items()}
         environment["PYTHONUSERBASE"] = site.getuserbase()
@@ -97,6 +97,15 @@ def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[S
         command = [sys.executable, "-m", "ray.serve.scripts", "run", "--address", "local", str(path)]
         with running("The service", command, port, environment, folder) as server:
             yield server
+
+
+def _without_keys(config: Config) -> Config:
+    """A service that only its starter calls needs none."""
+    config = copy.deepcopy(config)
+    for application in config["applications"]:
+        if isinstance(application, dict) and isinstance(application.get("args"), dict):
+            application["args"].pop("keys", None)
+    return config
 
 
 @contextmanager

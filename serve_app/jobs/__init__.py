@@ -14,10 +14,14 @@ from deployments.export.format import Format
 from deployments.options import Options
 from deployments.rasterizer.pdf import unlocked
 from deployments.results import Document, Page
+from serve_app.jobs.admission import JobAdmission
+from serve_app.jobs.idempotency import Idempotency
 from serve_app.jobs.records import Job, Records
 from serve_app.jobs.runner import Runner
 from serve_app.jobs.store import Store
+from serve_app.jobs.webhooks import Webhooks
 from serve_app.pipeline import Pipeline
+from serve_app.pipeline.callers import caller
 from serve_app.pipeline.office import check_request
 from serve_app.pipeline.router import Upload
 from serve_app.pipeline.spool import Data
@@ -30,44 +34,52 @@ _PREVIEWED_FILES, _PREVIEWED_TTL_S = 4, 60
 class Jobs:
     def __init__(self, pipeline: Pipeline, store: Store) -> None:
         self.records = Records(store)
-        self.runner = Runner(pipeline, self.records)
+        self.webhooks = Webhooks(self.records, pipeline.settings.allowed_hosts)
+        self.runner = Runner(pipeline, self.records, self.webhooks)
         self._pipeline = pipeline
+        self._admission, self._idempotency = JobAdmission(pipeline.settings, self.records), Idempotency(self.records)
         self._previewed: TTLCache[str, Upload] = TTLCache(_PREVIEWED_FILES, _PREVIEWED_TTL_S)
-        self._adding: set[str] = set()  # The entries of the jobs that are on their way to the queue.
-        self._admitting = asyncio.Lock()
 
-    async def check_room(self) -> None:
-        if len(self._adding.copy().union(await self.records.queue())) >= self._pipeline.settings.max_jobs:
-            raise self._full()
+    async def check_room(self, idempotency_key: str | None = None) -> None:
+        """Before a file is taken. A request that is sent again needs no room."""
+        if not (idempotency_key and await self._idempotency.was_used(idempotency_key)):
+            await self._admission.check_room()
 
-    def _full(self) -> Refusal:
-        limit = self._pipeline.settings.max_jobs
-        return Refusal("too_many_requests", f"{limit} jobs are unfinished (`max_jobs`). Try again later.")
-
-    async def submit(self, data: Data, options: Options, password: str | None, format: FormatName) -> Job:
+    async def submit(
+        self,
+        data: Data,
+        options: Options,
+        password: str | None,
+        format: FormatName,
+        *,
+        name: str | None = None,
+        webhook: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        if webhook:
+            self.webhooks.check(webhook, caller().key)
+        asked: dict[str, Any] = {"format": format, "name": name, "webhook": webhook}
+        if idempotency_key:
+            request = asked | options.model_dump(exclude_defaults=True) | {"password": password}
+            asked["id"] = await self._idempotency.job_id(idempotency_key, data, request)
+            if earlier := await self._idempotency.earlier_job(idempotency_key, asked["id"]):
+                return earlier
         upload = await self._pipeline.accept(data, options, password)
         check_request(upload.file, FORMATS[format].options(options), prompt=None)
         if upload.file.is_locked:  # So that the password need not be stored.
             data = await self._pipeline.transform_pdf(upload, unlocked)
         job = Job(
-            options=upload.options, format=format, model=self._pipeline.reader.id, page_count=upload.file.page_count
+            owner=caller().key,
+            options=upload.options,
+            model=self._pipeline.reader.id,
+            page_count=upload.file.page_count,
+            **asked,
         )
-        await self._add(job, data)
+        await self._admission.add(job, data, may_be_shared=bool(idempotency_key))
+        if idempotency_key:
+            await self._idempotency.remember(idempotency_key, job)
         self.runner.wake()
         return job
-
-    async def _add(self, job: Job, data: Data) -> None:
-        async with self._admitting:
-            await self.check_room()
-            self._adding.add(job.entry)
-        try:
-            await self.records.add(job, data)
-            # Other ingresses may have taken the same last places. Then the newest jobs give way.
-            if job.entry in (await self.records.queue())[self._pipeline.settings.max_jobs :]:
-                await self.delete(job)
-                raise self._full()
-        finally:
-            self._adding.remove(job.entry)
 
     async def retry(self, id: str) -> None:
         job, state, end = await self.records.find(id)
@@ -116,4 +128,6 @@ class Jobs:
 
     async def sweep(self) -> None:
         self._previewed.expire()
-        await self.records.store.sweep("jobs", self.records.find)
+        await self.records.store.sweep("jobs", self.records.look_up)
+        await self.records.catalog.refresh()
+        await self._idempotency.sweep()

@@ -1,7 +1,8 @@
 """Uploads that a later request names. They are in the store, where every ingress finds them."""
 
 from serve_app.jobs.store import Record, Store
-from serve_app.pipeline.spool import Data
+from serve_app.pipeline.callers import caller
+from serve_app.pipeline.spool import Data, size_of
 
 
 class File(Record):
@@ -9,7 +10,19 @@ class File(Record):
     size: int
 
 
+async def add(store: Store, name: str, data: Data) -> File:
+    await store.create("files", file := File(name=name, size=size_of(data), owner=caller().key), data)
+    return file
+
+
 async def find(store: Store, id: str) -> File:
+    """One of the caller's own."""
+    (file := await look_up(store, id)).check_owner("files")
+    return file
+
+
+async def look_up(store: Store, id: str) -> File:
+    """Whoever's it is."""
     file = await store.record("files", id, File)
     await store.check_expiry("files", id, file.created_at)
     return file

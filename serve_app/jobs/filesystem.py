@@ -98,7 +98,7 @@ class Filesystem:
     def erase_old_parts(self) -> None:
         if self._is_bucket:
             return
-        for folder in ("queue", "jobs", "files"):
+        for folder in ("queue", "jobs", "files", "webhooks", "idempotency"):
             for part in (path for path in self._fs.find(self._full(folder)) if path.endswith(_PART)):
                 with suppress(FileNotFoundError):
                     if self._fs.modified(part).timestamp() < time.time() - _MAX_WRITE_S:

@@ -4,21 +4,21 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from deployments.errors import Refusal
 from deployments.export import FormatName
 from deployments.options import Options
-from deployments.results import Page
-from serve_app.jobs.store import Record, Store
+from deployments.results import JobState, JobStatus, Page
+from serve_app.jobs.catalog import Catalog
+from serve_app.jobs.store import READS_AT_ONCE, Record, Store
 from serve_app.pipeline.spool import Data
 
 LEASE_S = 15  # A job whose lease has not been renewed for so long is taken by another ingress.
 
 _MAX_ADDING_S = 3600  # To store a job's file. A job that is still not in the queue by then was cut off.
-_PAGES_AT_ONCE = 32  # When loading a result. A bucket answers slowly, but many at a time.
 
 
 class Job(Record):
@@ -26,21 +26,22 @@ class Job(Record):
     format: FormatName
     model: str
     page_count: int
+    name: str | None = None
+    webhook: str | None = None
 
     @property
     def numbers(self) -> list[int]:
         return self.options.page_numbers(self.page_count, self.page_count)
-
-    @property
-    def entry(self) -> str:
-        """Its name in the queue, which sorts by age."""
-        return f"{int(self.created_at * 1000):015d}-{self.id}"
 
 
 class End(BaseModel):
     at: float
     error: str | None = None
     pages_failed: int | None = None  # Jobs of the first release lack it.
+
+    @property
+    def state(self) -> JobState:
+        return "failed" if self.error else "done"
 
 
 class Lease(BaseModel):
@@ -58,35 +59,64 @@ class Lease(BaseModel):
 
 
 M = TypeVar("M", bound=BaseModel)
-State = Literal["queued", "running", "done", "failed"]
+
+
+def id_in(entry: str) -> str:
+    return entry.partition("-")[2]
 
 
 class Records:
     def __init__(self, store: Store) -> None:
-        self.store = store
+        self.store, self.catalog = store, Catalog(store, "jobs", Job)
 
-    async def add(self, job: Job, data: Data) -> None:
-        await self.store.create("jobs", job, data)
+    async def add(self, job: Job, data: Data, may_be_shared: bool = False) -> None:
+        await self.store.create("jobs", job, data, may_be_shared)
+        self.catalog.update(job)
         await self.store.make_folder("queue")
         await self.set_lease(job, Lease())
 
-    async def find(self, id: str) -> tuple[Job, State, End | None]:
-        job = await self.store.record("jobs", id, Job)
+    async def find(self, id: str) -> tuple[Job, JobState, End | None]:
+        """One of the caller's own."""
+        found = await self.look_up(id)
+        found[0].check_owner("jobs")
+        return found
+
+    async def look_up(self, id: str) -> tuple[Job, JobState, End | None]:
+        """Whoever's it is."""
+        self.catalog.update(job := await self.store.record("jobs", id, Job))
         lease = await self.lease(job.entry)  # Read first, since a job's end is written before its lease is erased.
         end = await self._read(f"jobs/{id}/end.json", End)
         if end and not (lease and lease.retry_of == end.at):
             await self.store.check_expiry("jobs", id, end.at)
-            return job, "failed" if end.error else "done", end
+            return job, end.state, end
         if not lease:  # It is being added, or the service died while it was.
             await self.store.check_expiry("jobs", id, job.created_at + _MAX_ADDING_S)
         return job, "running" if lease and lease.is_held else "queued", None
 
-    async def end(self, job: Job, error: str | None, pages_failed: int = 0) -> None:
+    async def status(self, job: Job, state: JobState, end: End | None) -> JobStatus:
+        lease = (None if end else await self.lease(job.entry)) or Lease()
+        return JobStatus(
+            id=job.id,
+            name=job.name,
+            status=state,
+            pages_done=len(await self.finished(job)),
+            pages_failed=await self._pages_failed(job, end) if end else lease.pages_failed,
+            pages_total=len(job.numbers),
+            page_count=job.page_count,
+            waiting_for=lease.waiting_for,
+            error=end.error if end else None,
+            webhook=job.webhook,
+            created_at=int(job.created_at),
+            expires_at=int(end.at + self.store.expiry_s) if end else None,
+        )
+
+    async def end(self, job: Job, error: str | None, pages_failed: int = 0) -> End:
+        """The job stays in the queue until its end has been announced."""
         end = End(at=time.time(), error=error, pages_failed=pages_failed)
         await self.store.write(f"jobs/{job.id}/end.json", end.model_dump_json().encode())
-        await self.dequeue(job.entry)
+        return end
 
-    async def pages_failed(self, job: Job, end: End) -> int:
+    async def _pages_failed(self, job: Job, end: End) -> int:
         if end.pages_failed is not None:
             return end.pages_failed
         return sum([bool(page.error) async for page in self.saved_pages(job)])
@@ -107,6 +137,12 @@ class Records:
 
     async def queue(self) -> list[str]:
         return await self.store.names("queue")
+
+    async def queued(self) -> list[tuple[str, str]]:
+        """Each entry of the queue, with its owner. That is empty if the job is gone."""
+        entries = await self.queue()
+        owners = {job.id: job.owner for job in await self.catalog.records(map(id_in, entries))}
+        return [(entry, owners.get(id_in(entry), "")) for entry in entries]
 
     async def dequeue(self, entry: str) -> None:
         await self.store.erase(f"queue/{entry}")
@@ -144,8 +180,8 @@ class Records:
     async def saved_pages(self, job: Job) -> AsyncIterator[Page]:
         """Those that are whole, in order."""
         numbers = sorted(await self.finished(job))
-        for start in range(0, len(numbers), _PAGES_AT_ONCE):
-            batch = numbers[start : start + _PAGES_AT_ONCE]
+        for start in range(0, len(numbers), READS_AT_ONCE):
+            batch = numbers[start : start + READS_AT_ONCE]
             for page in filter(None, await asyncio.gather(*(self.whole_page(job, number) for number in batch))):
                 yield page
 

@@ -8,6 +8,7 @@ import asyncio
 import logging
 import time
 import uuid
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,8 +17,10 @@ from deployments.errors import Refusal
 from deployments.export import FORMATS
 from deployments.options import Options
 from serve_app.jobs.reading import JobReading
-from serve_app.jobs.records import LEASE_S, Job, Lease, Records
+from serve_app.jobs.records import LEASE_S, Job, Lease, Records, id_in
+from serve_app.jobs.webhooks import Webhooks
 from serve_app.pipeline import Pipeline
+from serve_app.pipeline.callers import Caller, on_behalf_of
 from serve_app.pipeline.router import Upload
 
 logger = logging.getLogger("ray.serve")
@@ -27,10 +30,11 @@ _RENEW_S = LEASE_S / 5  # So that a few late renewals do not lose the lease.
 
 
 class Runner:
-    def __init__(self, pipeline: Pipeline, records: Records) -> None:
-        self._pipeline, self._records = pipeline, records
+    def __init__(self, pipeline: Pipeline, records: Records, webhooks: Webhooks) -> None:
+        self._pipeline, self._records, self._webhooks = pipeline, records, webhooks
         self._name = uuid.uuid4().hex
         self._running: dict[str, asyncio.Task[None]] = {}
+        self._running_by_key = Counter[str]()
         self._loading = asyncio.Lock()  # A file is on this node's disk while it is loaded.
         self._alone = asyncio.Lock()
         self._queue_changed = asyncio.Event()
@@ -61,26 +65,32 @@ class Runner:
             return await self._pipeline.accept(await self._records.store.data("jobs", job.id), options)
 
     async def _take_jobs(self) -> None:
-        for entry in await self._records.queue():
-            if len(self._running) >= self._pipeline.limiter.size:
-                return
+        """As many of each key's as can have a page in flight, so that no key's jobs wait behind another's."""
+        for entry, owner in await self._records.queued():
+            if self._running_by_key[owner] >= self._pipeline.limiter.size:
+                continue
             if entry not in self._running and (free := await self._free_job(entry)):
                 job, lease = free[0], free[1].model_copy(update={"owner": self._name, "at": time.time()})
                 await self._records.set_lease(job, lease)
-                self._running[entry] = task = asyncio.create_task(self._work_on(job, lease))
-                task.add_done_callback(partial(self._forget, entry))
+                with on_behalf_of(Caller(job.owner)):
+                    self._running[entry] = task = asyncio.create_task(self._work_on(job, lease))
+                self._running_by_key[job.owner] += 1
+                task.add_done_callback(partial(self._forget, job))
 
-    def _forget(self, entry: str, _: object) -> None:
-        del self._running[entry]
+    def _forget(self, job: Job, _: object) -> None:
+        del self._running[job.entry]
+        self._running_by_key[job.owner] -= 1
         self.wake()
 
     async def _free_job(self, entry: str) -> tuple[Job, Lease] | None:
         try:
             if not (lease := await self._records.lease(entry)) or lease.is_held:
                 return None
-            job, _, end = await self._records.find(entry.partition("-")[2])
-            if not end:
-                return job, lease
+            job, _, end = await self._records.look_up(id_in(entry))
+            if job.entry == entry:  # Or two ingresses added the same job at once, and the other's record stands.
+                if not end:
+                    return job, lease
+                await self._webhooks.announce(job, end)  # Its runner died just after the end.
         except Refusal as refusal:
             if refusal.code != "not_found":
                 return None
@@ -99,7 +109,8 @@ class Runner:
                 reading.changed.clear()
                 if not (task.done() or await self._renew(job, reading)):
                     return
-            await self._records.end(job, task.result(), len(reading.errors))
+            await self._webhooks.announce(job, await self._records.end(job, task.result(), len(reading.errors)))
+            await self._records.dequeue(job.entry)
         except Exception as error:
             logger.warning("A job was interrupted (%s).", getattr(error, "code", type(error).__name__))
             if isinstance(error, Refusal) and error.code == "unavailable":
@@ -114,7 +125,9 @@ class Runner:
         lease = await self._records.lease(job.entry)
         if not lease or lease.owner != self._name:
             return False
-        await self._records.store.record("jobs", job.id, Job)  # Our last renewal may have undone a deletion.
+        # Our last renewal may have undone a deletion.
+        if (await self._records.store.record("jobs", job.id, Job)).entry != job.entry:
+            return False
         waiting_for = reading.waiting_for or (None if await self._is_ready() else "A reader to start.")
         news = {"at": time.time(), "pages_failed": len(reading.errors), "waiting_for": waiting_for}
         await self._records.set_lease(job, lease.model_copy(update=news))

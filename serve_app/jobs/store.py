@@ -6,21 +6,24 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
 from deployments.errors import Refusal
+from deployments.settings import DEFAULT_KEY
 from serve_app.jobs.filesystem import Filesystem
+from serve_app.pipeline.callers import caller
 from serve_app.pipeline.spool import Data
 
 logger = logging.getLogger("ray.serve")
 
 VERSION = 1
 RECORD = "record.json"
+READS_AT_ONCE = 32  # A bucket answers slowly, but many at a time.
 
 Kind = Literal["jobs", "files"]
 T = TypeVar("T")
@@ -34,6 +37,17 @@ class Record(BaseModel):
     version: int = VERSION
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     created_at: float = Field(default_factory=time.time)
+    owner: str = DEFAULT_KEY  # The name of the key that stored it.
+
+    @property
+    def entry(self) -> str:
+        """Its name in the queue and its place in a listing, which sorts by age."""
+        return f"{int(self.created_at * 1000):015d}-{self.id}"
+
+    def check_owner(self, kind: Kind) -> None:
+        """To another key, it is as if it were not there."""
+        if self.owner != caller().key:
+            raise missing(kind)
 
 
 class _Versioned(BaseModel):
@@ -57,15 +71,17 @@ class Store:
         if bucket := self._files.missing_bucket():
             raise RuntimeError(f"The bucket {bucket!r}, which `store` names, does not exist.")
 
-    async def create(self, kind: Kind, record: Record, data: Data) -> None:
+    async def create(self, kind: Kind, record: Record, data: Data, may_be_shared: bool = False) -> None:
+        """A folder that `may_be_shared` with another request is left to the sweep if this one fails."""
         folder = f"{kind}/{record.id}"
         await self.make_folder(folder)
         try:
             await self.write(f"{folder}/{RECORD}", record.model_dump_json().encode())
             await self.write(f"{folder}/data", data)
         except BaseException:
-            with suppress(Refusal):  # The sweep will find it.
-                await self.erase(folder)
+            if not may_be_shared:
+                with suppress(Refusal):  # The sweep will find it.
+                    await self.erase(folder)
             raise
 
     async def record(self, kind: Kind, id: str, shape: type[R]) -> R:
@@ -96,7 +112,7 @@ class Store:
         because at the first it may be about to get one.
         """
         earlier, self._strays[kind] = self._strays[kind], set()
-        for id in filter(_ID.fullmatch, await self.names(kind)):
+        for id in await self.ids(kind):
             try:
                 await look_up(id)
             except Refusal as refusal:
@@ -104,6 +120,9 @@ class Store:
                     await self.erase(f"{kind}/{id}")
                 elif refusal.code == "not_found":
                     self._strays[kind].add(id)
+
+    async def ids(self, kind: Kind) -> list[str]:
+        return list(filter(_ID.fullmatch, await self.names(kind)))
 
     async def sweep_parts(self) -> None:
         await _call(self._files.erase_old_parts)
@@ -130,6 +149,16 @@ async def _call(operation: Callable[..., T], *arguments: object) -> T:
     except Exception as error:  # Each of fsspec's stores has exceptions of its own.
         logger.error("The store failed: %r", error)
         raise Refusal("unavailable", "The service's `store` cannot be used. Its log says why.") from None
+
+
+@contextmanager
+def unless_gone() -> Iterator[None]:
+    """Passes over what has been deleted, has expired or is a later release's. A store that fails is still an error."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code not in ("not_found", "newer_format"):
+            raise
 
 
 def missing(kind: Kind) -> Refusal:

@@ -19,6 +19,7 @@ from deployments.rasterizer.deployment import DocumentKey
 from deployments.results import Document, Page
 from deployments.settings import Settings
 from serve_app.pipeline.admission import Admission
+from serve_app.pipeline.callers import caller
 from serve_app.pipeline.limiter import PageLimiter
 from serve_app.pipeline.office import check_has_pixels, check_request
 from serve_app.pipeline.retries import Fatal, Retries
@@ -86,7 +87,7 @@ class Pipeline:
                 )
         except Exception as error:
             page = failed_page(number, (0, 0), self.reader.id, error)
-        metrics().count_page(page)
+        metrics().count_page(page, caller().key)
         return as_asked(page, upload.options)
 
     async def export(self, document: Document, format: Format, upload: Upload | None) -> bytes:

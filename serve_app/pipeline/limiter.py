@@ -1,4 +1,4 @@
-"""The pages in flight: one budget, shared fairly among documents."""
+"""The pages in flight: one budget, shared fairly among keys, and then among each key's documents."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Sequence
@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from deployments.core.metrics import metrics
+from serve_app.pipeline.callers import caller
+from serve_app.pipeline.fair_semaphore import FairSemaphore
 
 T = TypeVar("T")
 
@@ -13,14 +15,14 @@ _LOOK_AHEAD = 8  # While one page is slow, later ones are read and held in memor
 
 
 class PageLimiter:
-    """Each document queues with one page at a time, and the queue is first come, first served.
+    """Each document queues with one page at a time, and its key's queue is first come, first served.
 
     So documents take turns, while a document that is alone can use the whole limit.
     """
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._free = asyncio.Semaphore(size)
+        self._free = FairSemaphore(size)
         self._counts = {"waiting": 0, "in_flight": 0}
 
     async def in_order(self, work: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> AsyncGenerator[T]:
@@ -37,7 +39,7 @@ class PageLimiter:
         async def feed() -> None:
             nonlocal waiting
             for start in work:
-                await self._free.acquire()
+                await self._free.acquire(caller().key)
                 waiting -= 1
                 self._count(waiting=-1, in_flight=1)
                 task = asyncio.create_task(start())
@@ -60,7 +62,7 @@ class PageLimiter:
     async def one(self) -> AsyncIterator[None]:
         self._count(waiting=1)
         try:
-            await self._free.acquire()
+            await self._free.acquire(caller().key)
         finally:
             self._count(waiting=-1)
         self._count(in_flight=1)
@@ -77,7 +79,8 @@ class PageLimiter:
         try:
             yield
         finally:
-            await asyncio.shield(self._free.acquire())  # Even if it is cancelled, since its end releases a place.
+            # Even if it is cancelled, since its end releases a place.
+            await asyncio.shield(self._free.acquire(caller().key))
 
     def _count(self, **changes: int) -> None:
         for state, change in changes.items():

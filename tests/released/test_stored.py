@@ -58,6 +58,17 @@ def test_an_unfinished_job_is_finished_without_reading_its_pages_again(service, 
     assert (stored / original.relative_to(original.parents[3])).stat().st_mtime_ns == original.stat().st_mtime_ns
 
 
+def test_it_is_listed_to_the_first_key_and_to_no_named_one(stored, monkeypatch):
+    monkeypatch.setenv("SUNRAY_API_KEY", "first")
+    monkeypatch.setenv("SUNRAY_API_KEY_LEGAL", "second")
+    settings = Settings(engine="embedded", store=str(stored / "store"), store_expiry_s=10**10, keys={"legal": None})
+    with in_process.running(in_process.application(settings)) as service:
+        first, legal = service.with_key("first"), service.with_key("second")
+        assert {f"/v1/jobs/{job['id']}" for job in first.listed()["jobs"]} == {DONE, UNFINISHED}
+        assert [file["id"] for file in first.http.get("/v1/files").json()["data"]] == [FILE]
+        assert (legal.listed()["jobs"], legal.http.get(DONE).status_code) == ([], 404)
+
+
 def test_an_uploaded_file_is_still_read(service):
     assert service.http.get(f"/v1/files/{FILE}").json()["filename"] == "note.pdf"
     answer = service.http.post("/v1/ocr", json={"document": {"file_id": FILE}}).json()

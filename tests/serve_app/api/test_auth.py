@@ -49,19 +49,17 @@ NEW_API = Api(new_router, lambda status, code, _: (status, {"fault": code}), key
 @pytest.fixture(scope="module")
 def app(private_home, local_director):
     settings = Settings(engine="vllm", gpus_per_replica=0)
-    app = in_process.application(settings, local_director.make_engine(), (*APIS, NEW_API), name="keyed")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SUNRAY_API_KEY", KEY)
+        app = in_process.application(settings, local_director.make_engine(), (*APIS, NEW_API), name="keyed")
     app.get("/added-directly")(lambda: "A secret.")
     return app
 
 
 @pytest.fixture(scope="module")
 def stranger(app):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SUNRAY_API_KEY", KEY)
-        with in_process.running(app) as service, httpx.Client(base_url=service.url, trust_env=False) as client:
-            client.get("/health")  # The key is read at the first request.
-            patch.undo()
-            yield client
+    with in_process.running(app) as service, httpx.Client(base_url=service.url, trust_env=False) as client:
+        yield client
 
 
 def test_every_route_of_the_app_needs_the_key_but_those_listed_here(app, stranger):

@@ -16,4 +16,5 @@ def test_schemathesis_finds_no_server_error(surya, script, tmp_path):
         [*command, *options, "--phases", "examples,coverage,fuzzing"], cwd=tmp_path, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stdout[-6000:]
-    assert "Tested: 27" in run.stdout
+    operations = sum(map(len, surya.http.get("/openapi.json").json()["paths"].values()))
+    assert f"Tested: {operations}\n" in run.stdout

@@ -14,3 +14,8 @@ def s3_server(tmp_path_factory):
 @pytest.fixture
 def bucket(s3_server):
     return s3.new_bucket()
+
+
+@pytest.fixture(params=["folder", pytest.param("s3", marks=pytest.mark.slow)])
+def store(request, tmp_path):
+    return request.getfixturevalue("bucket") if request.param == "s3" else str(tmp_path)

@@ -10,9 +10,9 @@ from tests.service import wait_until
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(params=["folder", "s3"])
-def ingresses(request, tmp_path, playing_back_in_process):
-    settings = {"store": request.getfixturevalue("bucket") if request.param == "s3" else str(tmp_path), "max_jobs": 3}
+@pytest.fixture
+def ingresses(store, playing_back_in_process):
+    settings = {"store": store, "max_jobs": 3}
     with playing_back_in_process("one", **settings) as one, playing_back_in_process("other", **settings) as other:
         yield one, other
 
@@ -48,3 +48,43 @@ def test_failed_pages_are_counted_and_can_be_read_again(ingresses, script):
     assert other.http.post(f"{job}/retry").status_code == 202
     assert one.result(job, format="markdown").text == "grey 10\n\ngrey 20\n\ngrey 30\n"
     assert (one.job(job)["pages_failed"], set(script.greys_asked())) == (0, {20})
+
+
+def test_jobs_are_listed_newest_first_by_status_and_a_page_at_a_time(ingresses, script):
+    one, other = ingresses
+    script.reset({20: ValueError("no good")}, held=[40])
+    for grey in (10, 20, 30):
+        one.result(one.submit(grey_pdf(grey), name=f"Größe {grey}"))
+    running = one.submit(grey_pdf(40))
+    wait_until(lambda: other.job(running)["status"] == "running")
+
+    def names(**query):
+        return [job["name"] for job in other.listed(**query)["jobs"]]
+
+    assert names() == [None, "Größe 30", "Größe 20", "Größe 10"]
+    assert [names(status=state) for state in ("queued", "running", "failed")] == [[], [None], ["Größe 20"]]
+    first = other.listed(status="done", limit=1)
+    assert first["jobs"] == [one.job(f"/v1/jobs/{first['jobs'][0]['id']}")]
+    one.http.delete(f"/v1/jobs/{first['jobs'][0]['id']}")  # A cursor outlives its job.
+    last = one.listed(status="done", limit=1, after=first["next"])
+    assert ([job["name"] for job in last["jobs"]], last["next"]) == (["Größe 10"], None)
+    assert names() == [None, "Größe 20", "Größe 10"]
+
+
+def test_one_idempotency_key_gives_one_job_on_any_ingress_even_at_once_and_when_the_queue_is_full(ingresses, script):
+    script.reset(held=[10])
+    data, key = grey_pdf(10), {"Idempotency-Key": "invoice 7"}
+    with ThreadPoolExecutor(6) as pool:
+        [job] = set(pool.map(lambda ingress: ingress.submit(data, key), ingresses * 3))
+    one, other = ingresses
+    for _ in range(2):
+        one.submit(data)
+    assert (other.http.post("/v1/jobs", content=data).status_code, other.submit(data, key)) == (429, job)
+    for changed in ({"content": grey_pdf(20)}, {"content": data, "params": {"dpi": 72}}):
+        assert one.http.post("/v1/jobs", headers=key, **changed).json()["error"]["code"] == "idempotency_key_reused"
+
+    script.release()
+    assert one.result(job, format="markdown").text == "grey 10\n"
+    assert (other.submit(data, key), len(other.listed()["jobs"])) == (job, 3)
+    one.http.delete(job)
+    assert other.result(other.submit(grey_pdf(20), key), format="markdown").text == "grey 20\n"

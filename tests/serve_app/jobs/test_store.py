@@ -58,14 +58,15 @@ def test_only_what_has_ended_expires(url, monkeypatch):
         for job in (ended, waiting):
             await records.add(job, b"file")
         await records.end(ended, None)
+        await records.dequeue(ended.entry)
         await store.create("files", file, b"file")
         for stray in ("f" * 32, "holiday photos"):
             await store.make_folder(f"jobs/{stray}")
             await store.write(f"jobs/{stray}/page-1.json", b"{}")
 
         async def left():
-            await store.sweep("jobs", records.find)
-            await store.sweep("files", partial(files.find, store))
+            await store.sweep("jobs", records.look_up)
+            await store.sweep("files", partial(files.look_up, store))
             return await kept(store, "jobs") | await kept(store, "files")
 
         assert await left() == {ended.id, waiting.id, file.id, "f" * 32, "holiday photos"}

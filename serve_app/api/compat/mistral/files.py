@@ -1,18 +1,42 @@
 """`/v1/files`."""
 
+import mimetypes
 import re
+import time
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
 
 from deployments.errors import Refusal
-from serve_app.jobs.files import File, content, find
+from serve_app.jobs.catalog import Catalog
+from serve_app.jobs.files import File, add, content, find
 from serve_app.jobs.store import Store
 from serve_app.pipeline.spool import IN_MEMORY, from_start
 
 _URL = re.compile(r"https?://[^?#]{1,500}/v1/files/([0-9a-f]{32})/content")
+_EVERY_FILE = {"object": "file", "purpose": "ocr", "sample_type": "ocr_input", "source": "upload", "deleted": False}
+
+
+class ListQuery(BaseModel):
+    page: int = Field(default=0, ge=0)
+    page_size: int = Field(default=100, ge=1, le=1000)
+    search: str = Field(default="", description="Part of a file's name.")
+    purpose: str | None = None
+    sample_type: list[str] = []
+    source: list[str] = []
+    mimetypes: list[str] = Field(default=[], description="As told from a file's name.")
+
+    def takes(self, file: File) -> bool:
+        return (
+            self.search.casefold() in file.name.casefold()
+            and self.purpose in (None, _EVERY_FILE["purpose"])
+            and (not self.sample_type or _EVERY_FILE["sample_type"] in self.sample_type)
+            and (not self.source or _EVERY_FILE["source"] in self.source)
+            and (not self.mimetypes or mimetypes.guess_type(file.name)[0] in self.mimetypes)
+        )
 
 
 def id_in(url: str) -> str | None:
@@ -22,12 +46,11 @@ def id_in(url: str) -> str | None:
 
 
 def router(store: Store) -> APIRouter:
-    routes = APIRouter(prefix="/files")
+    routes, catalog = APIRouter(prefix="/files"), Catalog(store, "files", File)
 
     def described(file: File) -> dict[str, Any]:
         times = {"created_at": int(file.created_at), "expires_at": int(file.created_at + store.expiry_s)}
-        fixed = {"object": "file", "purpose": "ocr", "sample_type": "ocr_input", "source": "upload", "deleted": False}
-        return {"id": file.id, "filename": file.name, "bytes": file.size} | times | fixed
+        return {"id": file.id, "filename": file.name, "bytes": file.size} | times | _EVERY_FILE
 
     @routes.post("", summary="Store a file")
     async def upload(file: UploadFile, purpose: Annotated[str, Form()] = "ocr") -> dict[str, Any]:
@@ -35,8 +58,18 @@ def router(store: Store) -> APIRouter:
             raise Refusal("unsupported_option", "The only `purpose` is `ocr`.")
         if not file.size:
             raise Refusal("empty_file", "The file is empty.")
-        await store.create("files", stored := File(name=file.filename or "", size=file.size), file.file)
-        return described(stored)
+        return described(await add(store, file.filename or "", file.file))
+
+    @routes.get("", summary="List your files, the newest first")
+    async def listing(query: Annotated[ListQuery, Query()]) -> dict[str, Any]:
+        files = [file for file in await catalog.of_caller() if time.time() <= file.created_at + store.expiry_s]
+        chosen = [file for file in files if query.takes(file)]
+        start = query.page * query.page_size
+        return {
+            "object": "list",
+            "data": list(map(described, chosen[start : start + query.page_size])),
+            "total": len(chosen),
+        }
 
     @routes.get("/{id}", summary="Describe a file")
     async def describe(id: str) -> dict[str, Any]:

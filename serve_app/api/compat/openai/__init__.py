@@ -26,6 +26,13 @@ from serve_app.pipeline.spool import size_of
 PIPELINE = "sunray"
 
 _MAX_QUOTED = 200  # Characters of a wrong name that an error repeats.
+# Mistral's SDK asks the same route, and needs the last two.
+_EVERY_MODEL = {
+    "object": "model",
+    "owned_by": "sunray",
+    "type": "base",
+    "capabilities": {"completion_chat": True, "vision": True, "ocr": True},
+}
 _HELLO = (
     "data:image/png;base64,"
     "iVBORw0KGgoAAAANSUhEUgAAACwAAAASAQAAAAAIjwFxAAAAUElEQVR42m2NsQmAQBTF8p+9XOE+OoGzOIojOJqNYPmtPDjlW1wlWgVCIBYAhw"
@@ -39,7 +46,7 @@ def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/v1", tags=["OpenAI"], responses={"4XX": {"model": ErrorResponse}})
     # surya-ocr wants the served model first.
     names = [pipeline.reader.id, PIPELINE] if pipeline.reader.takes_prompts else [PIPELINE]
-    cards = {name: {"id": name, "object": "model", "created": int(time.time()), "owned_by": "sunray"} for name in names}
+    cards = {name: {"id": name, "created": int(time.time())} | _EVERY_MODEL for name in names}
 
     def check(name: str) -> None:
         if name not in cards:

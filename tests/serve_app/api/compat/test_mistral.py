@@ -8,6 +8,7 @@ from mistralai.client.errors import MistralError
 from deployments.inference.engines import Answer
 from tests import samples
 from tests.playback import div, grey_pdf
+from tests.service import client
 
 MODEL = "mistral-ocr-latest"
 PAGE = "".join(
@@ -114,3 +115,26 @@ def test_a_refusal_says_why(surya, options, cause):
 def test_no_host_is_fetched_unless_it_is_allowed(surya):
     with pytest.raises(MistralError, match="allowed_hosts"):
         sdk(surya).ocr.process(model=MODEL, document={"document_url": f"{surya.url}/health"})
+
+
+def test_the_sdk_lists_the_models_that_openai_s_does(surya):
+    cards = sdk(surya).models.list().data
+    assert [card.id for card in cards] == [model.id for model in client(surya).models.list()]
+    assert all(card.capabilities.ocr for card in cards)
+    assert sdk(surya).models.retrieve(model_id="sunray").id == "sunray"
+
+
+def test_the_sdk_lists_files_newest_first_and_a_page_at_a_time(playing_back_in_process, tmp_path):
+    with playing_back_in_process("files", store=str(tmp_path)) as service:
+        files = sdk(service).files
+        for name in ("May.pdf", "June.png", "July.pdf"):
+            last = files.upload(file={"file_name": name, "content": b"any"}, purpose="ocr")
+
+        def names(**query):
+            return [file.filename for file in files.list(**query).data]
+
+        assert (names(), files.list(page_size=1).total) == (["July.pdf", "June.png", "May.pdf"], 3)
+        assert names(page=1, page_size=2, purpose="ocr", source=["upload"]) == ["May.pdf"]
+        assert (names(search="ju", mimetypes=["application/pdf"]), names(purpose="batch")) == (["July.pdf"], [])
+        files.delete(file_id=last.id)
+        assert names() == ["June.png", "May.pdf"]

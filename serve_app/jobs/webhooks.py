@@ -1,0 +1,151 @@
+"""Calling a job's `webhook` when it ends, as Standard Webhooks has it. Calls wait in the store, for any ingress."""
+
+import asyncio
+import base64
+import hmac
+import json
+import logging
+import os
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from http import HTTPStatus
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from deployments.errors import Refusal
+from deployments.settings import DEFAULT_KEY
+from serve_app.jobs.records import End, Job, Records
+from serve_app.jobs.store import unless_gone
+from serve_app.pipeline.hosts import check_host, is_web_url
+
+logger = logging.getLogger("ray.serve")
+
+WAITS_S = (5, 30, 120, 600, 1800, 3600, 7200, 18_000, 36_000)  # After each failed try: within a job's default life.
+
+_TIMEOUT_S = 15  # The standard advises 15 to 30.
+_POLL_S = 2  # For calls that have come due, or that another ingress has left.
+_CALLS_AT_ONCE = 16  # So that a receiver which hangs holds up few others.
+_MIN_SECRET_BYTES = 24  # The standard's least.
+_SECRET = "SUNRAY_WEBHOOK_SECRET"
+
+
+class Call(BaseModel):
+    job: str
+    body: str
+    tries: int = 0
+    due_at: float = 0
+
+
+class Webhooks:
+    def __init__(self, records: Records, allowed_hosts: list[str]) -> None:
+        self._records, self._store, self._allowed_hosts = records, records.store, allowed_hosts
+        self._due_at: dict[str, float] = {}  # So that a call which is not due need not be read.
+        self._calling: dict[str, asyncio.Task[None]] = {}
+        self._changed = asyncio.Event()
+
+    def check(self, webhook: str, key: str) -> None:
+        try:
+            url = httpx.URL(webhook)
+        except (httpx.InvalidURL, ValueError):
+            url = httpx.URL()
+        if not is_web_url(url) or url.userinfo:
+            raise Refusal("invalid_request", "`webhook` is an `http` or `https` URL, with no password in it.")
+        check_host(url, self._allowed_hosts)
+        _secret(key)
+
+    async def announce(self, job: Job, end: End) -> None:
+        """Doing so twice for one end makes one message."""
+        if job.webhook:
+            status = await self._records.status(job, end.state, end)
+            at = datetime.fromtimestamp(end.at, UTC).isoformat()
+            body = json.dumps({"type": f"job.{end.state}", "timestamp": at, "data": status.model_dump()})
+            await self._store.make_folder("webhooks")
+            await self._save(f"msg_{job.id}_{int(end.at * 1000)}", Call(job=job.id, body=body))
+            self._changed.set()
+
+    async def run(self) -> None:
+        try:
+            while self._allowed_hosts:
+                self._changed.clear()
+                with suppress(Refusal):  # The store has logged it.
+                    self._start_calls(await self._store.names("webhooks"))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._changed.wait(), _POLL_S)
+        finally:
+            for task in self._calling.values():
+                task.cancel()
+
+    def _start_calls(self, messages: list[str]) -> None:
+        self._due_at = {message: self._due_at.get(message, 0) for message in messages}
+        self._calling = {message: task for message, task in self._calling.items() if not task.done()}
+        due = [message for message, at in self._due_at.items() if at <= time.time() and message not in self._calling]
+        for message in due[: _CALLS_AT_ONCE - len(self._calling)]:
+            self._calling[message] = asyncio.create_task(self._attend_to(message))
+
+    async def _attend_to(self, message: str) -> None:
+        with suppress(Refusal):  # The store has logged it, and the next poll tries again.
+            is_settled = True
+            with unless_gone(), suppress(ValidationError):
+                call = Call.model_validate_json(await self._store.read(f"webhooks/{message}") or b"")
+                self._due_at[message] = call.due_at
+                is_settled = call.due_at <= time.time() and await self._try(message, call)
+            if is_settled:
+                await self._store.erase(f"webhooks/{message}")
+            self._changed.set()
+
+    async def _try(self, message: str, call: Call) -> bool:
+        """Whether that was the last try."""
+        job, _, _ = await self._records.look_up(call.job)
+        # Other ingresses leave it alone meanwhile, and take it on if this one dies.
+        await self._save(message, call.model_copy(update={"due_at": time.time() + _TIMEOUT_S + _POLL_S}))
+        if not (failure := await self._post(job, message, call.body)):
+            return True
+        is_last = call.tries >= len(WAITS_S)
+        logger.warning("A webhook failed at try %d%s: %s", call.tries + 1, ", its last" if is_last else "", failure)
+        if not is_last:
+            later = {"tries": call.tries + 1, "due_at": time.time() + WAITS_S[call.tries]}
+            await self._save(message, call.model_copy(update=later))
+        return is_last
+
+    async def _post(self, job: Job, message: str, body: str) -> str | None:
+        """Returns why it must be sent again, if it must. A redirect is not followed."""
+        assert job.webhook
+        try:
+            self.check(job.webhook, job.owner)  # The settings may have changed since the job was submitted.
+            headers = _signed(message, body, _secret(job.owner)) | {"content-type": "application/json"}
+            async with (
+                asyncio.timeout(_TIMEOUT_S),
+                httpx.AsyncClient(timeout=None, trust_env=False) as client,
+                client.stream("POST", job.webhook, content=body, headers=headers) as response,
+            ):
+                is_settled = response.is_success or response.status_code == HTTPStatus.GONE
+                return None if is_settled else f"{response.url.host} answered {response.status_code}."
+        except Refusal as refusal:
+            return refusal.message
+        except (httpx.HTTPError, TimeoutError) as error:
+            return type(error).__name__
+
+    async def _save(self, message: str, call: Call) -> None:
+        await self._store.write(f"webhooks/{message}", call.model_dump_json().encode())
+        self._due_at[message] = call.due_at
+
+
+def _secret(key: str) -> bytes:
+    """A named key may have its own, so that it cannot sign as another."""
+    own = "" if key == DEFAULT_KEY else os.environ.get(f"{_SECRET}_{key.upper()}")
+    with suppress(ValueError):
+        secret = base64.b64decode((own or os.environ.get(_SECRET, "")).strip().removeprefix("whsec_"), validate=True)
+        if len(secret) >= _MIN_SECRET_BYTES:
+            return secret
+    raise Refusal(
+        "unsupported_option",
+        f"To sign a `webhook`, the service needs {_SECRET}: `whsec_` and {_MIN_SECRET_BYTES} or more bytes in base64.",
+    )
+
+
+def _signed(message: str, body: str, secret: bytes) -> dict[str, str]:
+    now = str(int(time.time()))
+    signature = base64.b64encode(hmac.digest(secret, f"{message}.{now}.{body}".encode(), "sha256")).decode()
+    return {"webhook-id": message, "webhook-timestamp": now, "webhook-signature": f"v1,{signature}"}
