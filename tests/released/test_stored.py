@@ -84,4 +84,4 @@ def test_the_command_skips_what_it_has_read_and_replaces_only_its_own_results(em
 
     run = sunray("read", archive, "-o", texts, "--url", embedded.url)
     assert (run.returncode, "Read 1 file(s)" in run.stderr, "1 done before" in run.stderr) == (0, True, True)
-    assert (texts / "letters/second.md").read_text() == "The second letter\n"
+    assert (texts / "letters/second.md").read_text() == "# The second letter\n"

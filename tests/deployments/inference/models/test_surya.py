@@ -30,6 +30,8 @@ def test_a_page_comes_back_as_blocks_in_its_own_pixels(surya, script):
     assert surya.post(grey_pdf(200, size=LETTER)).json() == {
         "model": "datalab-to/surya-ocr-2",
         "page_count": 1,
+        "title": "Invoice",
+        "outline": [{"level": 1, "text": "Invoice", "page": 1}],
         "pages": [
             {
                 "number": 1,
@@ -40,13 +42,22 @@ def test_a_page_comes_back_as_blocks_in_its_own_pixels(surya, script):
                 "markdown": "# Invoice",
                 "blocks": [
                     {
+                        "id": "p1-b1",
+                        "level": 1,
                         "label": "SectionHeader",
                         "bbox": [408, 264, 816, 528],
                         "html": "<h1>Invoice</h1>",
                         "text": "Invoice",
                         "confidence": 0.5,
                     },
-                    {"label": "PageFooter", "bbox": [163, 211, 1468, 422], "html": "7", "text": "7", "confidence": 1},
+                    {
+                        "id": "p1-b2",
+                        "label": "PageFooter",
+                        "bbox": [163, 211, 1468, 422],
+                        "html": "7",
+                        "text": "7",
+                        "confidence": 1,
+                    },
                 ],
                 "warnings": [],
                 "error": None,
