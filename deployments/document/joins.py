@@ -11,6 +11,7 @@ from deployments.results import FIGURES, HEADERS_AND_FOOTERS, Block, Page
 _ASIDES = {"Footnote", "Caption", *FIGURES, *HEADERS_AND_FOOTERS}  # A sentence may run on past these.
 _SENTENCE_END = re.compile(r"[.!?:。！？：؟।…][\"'”’»)\]）」』]*(?:[⁰¹²³⁴-⁹,*†]+|\[\d+\])?$")
 _CONTINUED = re.compile(r"(?i)\bcont(?:inued|’d|'d|\.)|fortsetzung|\bsuite\b|continuación|续|続")
+_NOTE_MARKS = "¹²³⁴⁵⁶⁷⁸⁹*†‡"
 _TAIL = 40  # Characters, in which the end of a sentence is looked for.
 _MIN_PROSE = 80  # Characters. A shorter block with no full stop may be a label, an address or a signature.
 _MIN_BROKEN = 25  # The same, where the next block begins in lower case.
@@ -49,7 +50,8 @@ def mark_continuations(pages: list[Page]) -> None:
 
 def _is_in_smaller_print(block: Block, earlier: Block) -> bool:
     """A reader may take a footnote, or the words in a figure, for a paragraph."""
-    is_unfinished = earlier.label == "Text" and len(earlier.text) >= _MIN_PROSE and not _ends_sentence(earlier)
+    is_prose = len(earlier.text) >= (_MIN_BROKEN if block.text[0] in _NOTE_MARKS else _MIN_PROSE)
+    is_unfinished = earlier.label == "Text" and is_prose and not _ends_sentence(earlier)
     if not (is_unfinished and earlier.font and block.label in ("Text", "ListGroup")):
         return False
     return block.font.size < _SAME_SIZE * earlier.font.size if block.font else len(block.text) < _MIN_PROSE
@@ -115,6 +117,8 @@ def _carries_on_text(before: _Open, page: Page, block: Block) -> bool:
         return False
     last_line = earlier.text.rpartition("\n")[2]
     is_broken_word = re.search(r"\w[-‐]$", last_line[-2:]) and block.text[0].isalnum()
+    if earlier.continues and len(earlier.text) < _MIN_PROSE and _is_just_below(earlier, block):
+        return True  # A reader may part a column's first line from the rest.
     if is_broken_word or (block.text[0].islower() and len(last_line) >= _MIN_BROKEN):
         return is_past_a_break or _is_just_below(earlier, block)
     return (

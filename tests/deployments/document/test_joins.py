@@ -29,6 +29,19 @@ def test_a_sentence_runs_on_over_a_column():
     assert markdown(document([left, right])) == f"{START} new shed."
 
 
+def test_a_short_end_of_a_column_runs_on_past_its_footnote_and_a_parted_first_line():
+    blocks = [
+        block("The channel was deepened by the council and", box=(100, 500, 380, 520)),
+        block("¹ The minutes of that year are lost.", size=8, box=(100, 540, 380, 560)),
+        block("the Harbour Board of the Northern", box=(420, 100, 700, 112)),
+        block("Islands.", box=(420, 112, 500, 124)),
+    ]
+    assert markdown(document(blocks)).split("\n\n") == [
+        "The channel was deepened by the council and the Harbour Board of the Northern Islands.",
+        "¹ The minutes of that year are lost.",
+    ]
+
+
 def test_chinese_gains_no_space():
     assert markdown(document([block("港" * 90)], [block("口在春天开放。")])) == "港" * 90 + "口在春天开放。"
 

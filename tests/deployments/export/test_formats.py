@@ -18,8 +18,8 @@ def test_a_request_a_job_the_command_and_the_web_page_all_have_it(embedded, tmp_
     (tmp_path / "note.pdf").write_bytes(NOTE)
     sunray("read", "note.pdf", "-o", "out", "--format", format.name, "--url", embedded.url, cwd=tmp_path, check=True)
     bodies = [answer.content, result.content, (tmp_path / f"out/note{format.suffix}").read_bytes()]
-    if format.write_page:  # Only the whole document has levels.
-        bodies[1:] = [body.replace(b'"level":1,', b"") for body in bodies[1:]]
+    if format.write_page:  # A streamed page has its reader's heading, and the others have the document's.
+        bodies[0] = bodies[0].replace(b"## ", b"# ").replace(b"h2>", b"h1>").replace(b'"font"', b'"level":1,"font"')
 
     assert {response.headers["content-type"].partition(";")[0] for response in (answer, result)} == {format.media_type}
     assert len({body.partition(b"/ID")[0] for body in bodies}) == 1  # Each PDF that is written gets a new ID.
