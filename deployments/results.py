@@ -175,6 +175,7 @@ class Chunk(BaseModel):
     pages: list[int]
     boxes: list[Place] = Field(default=[], description="Of the blocks that it comes from.")
     warnings: list[str] = Field(default=[], description="The errors and warnings of its pages.")
+    block_ids: list[str] = Field(default=[], exclude=True)  # For APIs that name a chunk's blocks.
 
 
 JobState = Literal["queued", "running", "done", "failed"]

@@ -78,6 +78,7 @@ def _chunk(draft: _Draft, number: int) -> Chunk:
         pages=sorted(pages),
         boxes=[Place(page=page, bbox=bbox) for page, bbox in places],
         warnings=[notice for page in pages.values() for notice in page.notices],
+        block_ids=list(dict.fromkeys(block.id for _, block in draft.parts)),
     )
 
 

@@ -19,6 +19,11 @@ def document_markdown(document: Document) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def markdown_by_page(document: Document) -> list[str]:
+    """The same, with nothing joined across pages."""
+    return [document_markdown(document.model_copy(update={"pages": [page]})) for page in document.pages]
+
+
 def _marker(page: Page, unmarked: set[int]) -> str:
     if page.number not in unmarked:
         return ""

@@ -16,13 +16,24 @@ from deployments.errors import Refusal
 from serve_app.api import errors, health, jobs, read, web
 from serve_app.api.adapter import Api, Service, public
 from serve_app.api.auth import Auth
-from serve_app.api.compat import deepseek, legacy, mistral, openai
+from serve_app.api.compat import deepseek, docling, legacy, mistral, open_webui, openai
 from serve_app.api.guard import Guard
 from serve_app.jobs import Jobs, files
 from serve_app.jobs.store import Store
 from serve_app.pipeline import Pipeline
 
-APIS = (read.API, health.API, openai.API, legacy.API, web.API, deepseek.API, jobs.API, mistral.API)
+APIS = (
+    read.API,
+    health.API,
+    openai.API,
+    legacy.API,
+    web.API,
+    deepseek.API,
+    jobs.API,
+    mistral.API,
+    docling.API,
+    open_webui.API,
+)
 
 _SWEEP_S = 300  # The longest that something expired stays in the store.
 

@@ -29,6 +29,10 @@ class ErrorResponse(BaseModel):
     error: Error
 
 
+class DetailResponse(BaseModel):
+    detail: str
+
+
 def invalid_request(problems: Sequence[Mapping[str, Any]]) -> Refusal:
     """Pydantic's findings as one sentence each."""
     sentences = []
@@ -46,6 +50,11 @@ def openai_error(status: int, code: str, message: str) -> tuple[int, dict[str, A
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         kind = "server_error"
     return status, {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
+def detail_error(status: int, _code: str, message: str) -> tuple[int, dict[str, Any]]:
+    """FastAPI's own shape, for the servers that keep it."""
+    return status, {"detail": message}
 
 
 def _respond(request: Request, status: int, code: str, message: str, headers: Mapping[str, str] | None) -> Response:

@@ -100,7 +100,7 @@ class Records:
             name=job.name,
             status=state,
             pages_done=len(await self.finished(job)),
-            pages_failed=await self._pages_failed(job, end) if end else lease.pages_failed,
+            pages_failed=await self.pages_failed(job, end) if end else lease.pages_failed,
             pages_total=len(job.numbers),
             page_count=job.page_count,
             waiting_for=lease.waiting_for,
@@ -116,7 +116,7 @@ class Records:
         await self.store.write(f"jobs/{job.id}/end.json", end.model_dump_json().encode())
         return end
 
-    async def _pages_failed(self, job: Job, end: End) -> int:
+    async def pages_failed(self, job: Job, end: End) -> int:
         if end.pages_failed is not None:
             return end.pages_failed
         return sum([bool(page.error) async for page in self.saved_pages(job)])

@@ -1,0 +1,48 @@
+"""A file that has been accepted, and all that its answer needs besides the pages."""
+
+import asyncio
+import hashlib
+from functools import partial
+
+from pydantic import BaseModel
+
+from serve_app.api.compat.docling.options import ConvertOptions, check_kind, read_options
+from serve_app.api.compat.docling.sources import Sent
+from serve_app.pipeline import Pipeline
+from serve_app.pipeline.router import Upload
+from serve_app.pipeline.spool import IN_MEMORY, Data, from_start
+
+POINTS_AN_INCH = 72
+
+_HASH_BYTES = 8  # Docling keeps the last 64 bits of a file's SHA-256.
+
+
+class Origin(BaseModel):
+    filename: str
+    mimetype: str
+    binary_hash: int
+
+
+class Conversion(BaseModel):
+    options: ConvertOptions
+    origin: Origin
+    scale: float  # From our pixels to Docling's units, which are points for a PDF and pixels otherwise.
+
+
+async def accept(sent: Sent, password: str | None, pipeline: Pipeline) -> tuple[Conversion, Upload]:
+    upload = await pipeline.accept(sent.data, read_options(sent.options, pipeline), password)
+    check_kind(upload, sent.options.from_formats)
+    origin = Origin(
+        filename=sent.name,
+        mimetype="application/pdf" if upload.file.is_pdf else "application/octet-stream",
+        binary_hash=await asyncio.to_thread(_hash, sent.data),
+    )
+    scale = POINTS_AN_INCH / (upload.options.dpi or pipeline.reader.sizing.dpi) if upload.file.is_pdf else 1
+    return Conversion(options=sent.options, origin=origin, scale=scale), upload
+
+
+def _hash(data: Data) -> int:
+    digest = hashlib.sha256()
+    for piece in iter(partial(from_start(data).read, IN_MEMORY), b""):
+        digest.update(piece)
+    return int.from_bytes(digest.digest()[-_HASH_BYTES:])

@@ -1,0 +1,79 @@
+"""Open WebUI's external document loader."""
+
+import asyncio
+import re
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import APIRouter, Header, Request, Response
+from pydantic import BaseModel, TypeAdapter
+
+from deployments.errors import Refusal
+from deployments.export.markdown import markdown_by_page
+from deployments.options import Options
+from deployments.results import Document
+from serve_app.api.adapter import Api, Service
+from serve_app.api.errors import DetailResponse, detail_error
+from serve_app.api.inputs import BINARY, Password
+from serve_app.pipeline.spool import Data, from_start, spooled
+
+_BODY = {"required": True, "content": {"application/octet-stream": {"schema": BINARY}}}
+_PLAIN_TEXT = re.compile(r"(?i)text/(?!html|rtf)|application/json")
+
+Metadata = dict[str, str | int]  # Flat, and with no nulls, as a vector store needs it.
+
+
+class Loaded(BaseModel):
+    page_content: str
+    metadata: Metadata
+
+
+_ANSWER = TypeAdapter(list[Loaded])
+
+
+def router(service: Service) -> APIRouter:
+    pipeline = service.pipeline
+    routes = APIRouter(tags=["Open WebUI"], responses={"4XX": {"model": DetailResponse}})
+
+    @routes.put("/process", summary="Load a file", response_model=list[Loaded], openapi_extra={"requestBody": _BODY})
+    async def process(request: Request, password: Password, x_filename: Annotated[str, Header()] = "") -> Response:
+        source: Metadata = {"source": unquote(x_filename.encode("latin-1"))} if x_filename else {}
+        with await spooled(request.stream()) as file:
+            try:
+                upload = await pipeline.accept(file, Options(), password)
+            except Refusal as refusal:
+                # Once this loader is chosen, Open WebUI sends it every upload, plain text too.
+                if refusal.code == "unknown_format" and _PLAIN_TEXT.match(request.headers.get("content-type", "")):
+                    return await asyncio.to_thread(_as_it_is, file, source)
+                raise
+        return await asyncio.to_thread(_by_page, await pipeline.document(upload), source)
+
+    return routes
+
+
+def _by_page(document: Document, source: Metadata) -> Response:
+    if all(page.error for page in document.pages):
+        raise Refusal(document.pages[0].error_code, document.pages[0].notices[0])
+    loaded = []
+    for page, markdown in zip(document.pages, markdown_by_page(document), strict=True):
+        metadata: Metadata = {**source, "page": page.number - 1, "page_label": str(page.number)}
+        metadata["total_pages"] = document.page_count
+        if page.notices:
+            metadata["warnings"] = "\n".join(page.notices)
+        loaded.append(Loaded(page_content=markdown, metadata=metadata))
+    return _response(loaded)
+
+
+def _as_it_is(file: Data, source: Metadata) -> Response:
+    try:
+        text = from_start(file).read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Refusal("unknown_format", "A text file must be in UTF-8.") from None
+    return _response([Loaded(page_content=text, metadata=source)])
+
+
+def _response(loaded: list[Loaded]) -> Response:
+    return Response(_ANSWER.dump_json(loaded), media_type="application/json")
+
+
+API = Api(router, detail_error)
