@@ -18,6 +18,7 @@ from serve_app.api.inputs import BINARY, Password
 from serve_app.pipeline.spool import Data, from_start, spooled
 
 _BODY = {"required": True, "content": {"application/octet-stream": {"schema": BINARY}}}
+_NO_DOCUMENT = ("unknown_format", "damaged_file")  # A text that mentions `%PDF-` is taken for a damaged PDF.
 _PLAIN_TEXT = re.compile(r"(?i)text/(?!html|rtf)|application/json")
 
 Metadata = dict[str, str | int]  # Flat, and with no nulls, as a vector store needs it.
@@ -43,7 +44,7 @@ def router(service: Service) -> APIRouter:
                 upload = await pipeline.accept(file, Options(), password)
             except Refusal as refusal:
                 # Once this loader is chosen, Open WebUI sends it every upload, plain text too.
-                if refusal.code == "unknown_format" and _PLAIN_TEXT.match(request.headers.get("content-type", "")):
+                if refusal.code in _NO_DOCUMENT and _PLAIN_TEXT.match(request.headers.get("content-type", "")):
                     return await asyncio.to_thread(_as_it_is, file, source)
                 raise
         return await asyncio.to_thread(_by_page, await pipeline.document(upload), source)

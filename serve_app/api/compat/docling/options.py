@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field, Json
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, Json
 
 from deployments.errors import Refusal
 from deployments.options import Notices, Options
@@ -15,10 +15,12 @@ _CHARACTERS_A_TOKEN = 4  # The usual figure for English. Chunks are cut by chara
 _MIN_TOKENS, _MAX_TOKENS = 16, 250_000  # They keep `chunk_size` within its bounds.
 _LAST_PAGE = 10**8  # Past any file's end. Docling's clients say "to the end" with 2**63 - 1.
 _MAX_PLACEHOLDER = 1000  # Characters. It is repeated for every page.
+_MAX_NAME = 100  # Characters. No format has a longer one, and a refusal quotes it.
 _IMAGES_SCALE = 2.0  # Docling's default, which its client always sends.
 _OFFICE = ("docx", "pptx", "xlsx")
 
-Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+Name = Annotated[str, Field(max_length=_MAX_NAME)]
+Names = Annotated[list[Name], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 PageNumber = Annotated[int, Field(ge=1)]
 
 
@@ -33,7 +35,7 @@ class ConvertOptions(BaseModel):
     to_formats: Names = Field(default=["md"], min_length=1, description="Any of `md`, `json`, `html` and `text`.")
     image_export_mode: Literal["placeholder", "embedded", "referenced"] = "placeholder"
     include_images: bool = True
-    images_scale: float = Field(default=_IMAGES_SCALE, description="Another is refused if images are embedded.")
+    images_scale: FiniteFloat = Field(default=_IMAGES_SCALE, description="Another is refused if images are embedded.")
     page_range: tuple[PageNumber, PageNumber] = Field(default=(1, _LAST_PAGE), description="The first and the last.")
     md_page_break_placeholder: str = Field(default="", max_length=_MAX_PLACEHOLDER)
     force_ocr: bool = False

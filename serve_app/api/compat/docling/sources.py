@@ -114,4 +114,4 @@ def _name_in(url: str) -> str:
 
 
 def _last_part(path: str) -> str:
-    return PurePosixPath(path[-_MAX_NAME:]).name or _UNNAMED
+    return PurePosixPath(path[-_MAX_NAME:]).name.encode(errors="replace").decode() or _UNNAMED

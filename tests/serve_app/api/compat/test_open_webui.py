@@ -32,9 +32,10 @@ def test_a_failed_or_doubtful_page_says_so_in_its_text_and_its_metadata(surya, s
     assert (response.status_code, "no good" in response.json()["detail"]) == (500, True)
 
 
-def test_plain_text_comes_back_as_it_is(surya):
-    [document] = process(surya, "\ufeff# Größe\n".encode(), "text/markdown").json()
-    assert document["page_content"] == "# Größe\n"
+@pytest.mark.parametrize("text", ["# Größe\n", "A PDF begins with %PDF-1.7."])
+def test_plain_text_comes_back_as_it_is(surya, text):
+    [document] = process(surya, text.encode("utf-8-sig"), "text/markdown").json()
+    assert document["page_content"] == text
 
 
 @pytest.mark.parametrize(

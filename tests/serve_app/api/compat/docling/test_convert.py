@@ -133,6 +133,7 @@ def test_a_url_is_fetched_only_from_an_allowed_host(surya, playing_back_in_proce
         {"include_page_images": True},
         {"image_export_mode": "referenced"},
         {"images_scale": 4, "image_export_mode": "embedded"},
+        {"images_scale": "nan"},
         {"to_formats": ["md", "doctags"]},
         {"page_range": [3, 2]},
         {"page_range": [0, 2]},
