@@ -1,11 +1,13 @@
 """Which key a request has."""
 
+import base64
 import ipaddress
 import logging
 import os
 import re
 import secrets
 from collections.abc import Iterable
+from contextlib import suppress
 
 from fastapi import Request
 
@@ -30,15 +32,26 @@ class Auth:
     def identify(self, request: Request, api: Api) -> Caller:
         if not self._secrets:
             return Caller(may_list=self._on_loopback and _is_from_this_machine(request))
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        for given in (token.strip() if scheme.lower() == "bearer" else "", request.headers.get(api.key_header, "")):
+        # Starlette decodes headers as Latin-1, so this gives the bytes that were sent.
+        authorization, own = (
+            request.headers.get(name, "").encode("latin-1") for name in ("authorization", api.key_header)
+        )
+        for given in (_key_in(authorization), own):
             for name, secret in self._secrets.items():
-                # Starlette decodes headers as Latin-1, so this gives the bytes that were sent.
-                if secrets.compare_digest(given.encode("latin-1"), secret):
+                if secrets.compare_digest(given, secret):
                     return Caller(name, may_list=True)
         raise Refusal(
             "invalid_api_key", f"Send the service's key as `Authorization: Bearer KEY` or `{api.key_header}`."
         )
+
+
+def _key_in(authorization: bytes) -> bytes:
+    """Basic's password counts too, since some applications take a URL and no key."""
+    scheme, _, token = authorization.partition(b" ")
+    if scheme.lower() == b"basic":
+        with suppress(ValueError):
+            return base64.b64decode(token).partition(b":")[2]
+    return token.strip() if scheme.lower() == b"bearer" else b""
 
 
 def _variable(name: str) -> str:

@@ -81,8 +81,9 @@ class Guard:
         except Stalled:
             logger.info("A client stopped reading its answer.")
         finally:
-            if request.method == "POST":  # Serve adds the request's id to each line.
-                logger.info("POST %r %s, %d bytes, %.2f s", scope["path"], status, size, time.monotonic() - started)
+            if request.method in ("POST", "PUT"):  # Serve adds the request's id to each line.
+                seconds = time.monotonic() - started
+                logger.info("%s %r %s, %d bytes, %.2f s", request.method, scope["path"], status, size, seconds)
 
 
 def _find_route(scope: Scope) -> tuple[Match, object]:

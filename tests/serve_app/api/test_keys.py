@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from pydantic import ValidationError
 
@@ -88,6 +89,14 @@ def test_one_key_s_many_jobs_do_not_keep_another_s_from_starting(team, script):
     wait_until(lambda: len(script.greys_asked()) == PAGES_IN_FLIGHT)
     job = first.submit(PDF)
     wait_until(lambda: first.job(job)["status"] == "running")
+
+
+def test_a_key_may_be_the_password_in_a_url(team):
+    def status(credentials):
+        return httpx.get(f"{team[0].url.replace('//', f'//{credentials}@')}/v1/jobs", trust_env=False).status_code
+
+    assert [status(credentials) for credentials in ("any:second", "second:", "any:wrong")] == [200, 401, 401]
+    assert team[0].with_key("").http.get("/v1/jobs", headers={"Authorization": "Basic a"}).status_code == 401
 
 
 def test_named_keys_alone_close_the_service(secrets, playing_back_in_process, monkeypatch):
