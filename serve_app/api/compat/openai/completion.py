@@ -18,12 +18,14 @@ _MIN_LOGPROB = -9999.0  # OpenAI's stand-in for minus infinity, which JSON lacks
 async def whole(request: ChatRequest, deltas: AsyncGenerator[Delta]) -> dict[str, Any]:
     async with aclosing(deltas):
         answer = Delta.joined([delta async for delta in deltas])
-    choice = _choice(request, answer) | {"message": {"role": "assistant", "content": answer.text}}
+    choice = _choice(request, answer) | {"message": {"role": "assistant", "content": answer.text, "refusal": None}}
     return _head(request, "chat.completion") | {"choices": [choice], "usage": _usage(answer, len(answer.tokens))}
 
 
 async def events(request: ChatRequest, first: Delta, rest: AsyncGenerator[Delta]) -> AsyncIterator[str]:
     head = _head(request, "chat.completion.chunk")
+    if request.stream_options.include_usage:
+        head["usage"] = None  # Until the last chunk.
     last, tokens = first, len(first.tokens)
 
     def chunk(delta: Delta, **fields: str) -> str:
@@ -59,7 +61,7 @@ def _choice(request: ChatRequest, delta: Delta) -> dict[str, Any]:
             _logprob(token.text, token.logprob) | {"top_logprobs": [_logprob(*other) for other in token.alternatives]}
             for token in delta.tokens
         ]
-        choice["logprobs"] = {"content": content}
+        choice["logprobs"] = {"content": content, "refusal": None}
     return choice
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from deployments.core.chat import Message, Prompt, Sampling
+from deployments.errors import Refusal
 
 
 class _Body(BaseModel):
@@ -20,6 +21,11 @@ class _Body(BaseModel):
 class TextPart(_Body):
     type: Literal["text"]
     text: str
+
+
+class RefusalPart(_Body):
+    type: Literal["refusal"]
+    text: str = Field(alias="refusal")
 
 
 class ImageUrl(_Body):
@@ -44,9 +50,19 @@ class FilePart(_Body):
     file: FileData
 
 
+Part = Annotated[TextPart | RefusalPart | ImagePart | FilePart, Field(discriminator="type")]
+
+
 class ChatMessage(_Body):
-    role: Literal["system", "developer", "user", "assistant"]
-    content: list[Annotated[TextPart | ImagePart | FilePart, Field(discriminator="type")]] = Field(min_length=1)
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: list[Part] = Field(min_length=1, description="An assistant's or a function's may be null.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_have_no_content(cls, body: Any) -> Any:
+        if isinstance(body, dict) and body.get("role") in ("assistant", "function") and body.get("content") is None:
+            return body | {"content": body.get("refusal") or ""}
+        return body
 
     @field_validator("content", mode="before")
     @classmethod
@@ -55,7 +71,7 @@ class ChatMessage(_Body):
 
 
 class JsonSchema(_Body):
-    schema_: dict[str, Any] = Field(alias="schema")
+    schema_: dict[str, Any] = Field(default={"type": "object"}, alias="schema")
 
 
 class ResponseFormat(_Body):
@@ -83,6 +99,7 @@ class ChatRequest(Sampling, _Body):
     model: str = Field(description="`sunray` for the whole pipeline, or the served model's id for the model itself.")
     messages: list[ChatMessage] = Field(min_length=1)
     max_completion_tokens: int | None = Field(default=None, ge=1, le=2**20)
+    top_p: float | None = Field(default=None, ge=0, le=1)
     logprobs: bool = False
     top_logprobs: int = Field(default=0, ge=0, le=20)
     response_format: ResponseFormat = ResponseFormat()
@@ -100,15 +117,26 @@ class ChatRequest(Sampling, _Body):
 
     @property
     def files(self) -> list[ImagePart | FilePart]:
-        return [part for message in self.messages for part in message.content if not isinstance(part, TextPart)]
+        parts = (part for message in self.messages for part in message.content)
+        return [part for part in parts if isinstance(part, ImagePart | FilePart)]
 
     def prompt(self) -> Prompt:
         """Without its pixels, which come from the Rasterizer."""
+        if any(message.role in ("tool", "function") for message in self.messages):
+            raise Refusal("unsupported_option", f"{self.model} calls no tools, and takes no message from one.")
+        messages = tuple(Message(message.role, tuple(map(_text, message.content))) for message in self.messages)
+        constraint = self.response_format.constraint
+        return Prompt(None, messages, self._sampling(), constraint, self.top_logprobs, self.stream)
+
+    def _sampling(self) -> Sampling:
+        """vLLM refuses a `top_p` of 0 and an empty `stop`, which OpenAI allows."""
         sampling = {name: getattr(self, name) for name in Sampling.model_fields}
         sampling["max_tokens"] = self.max_completion_tokens or self.max_tokens
-        messages = tuple(
-            Message(message.role, tuple(part.text if isinstance(part, TextPart) else None for part in message.content))
-            for message in self.messages
-        )
-        constraint = self.response_format.constraint
-        return Prompt(None, messages, Sampling(**sampling), constraint, self.top_logprobs, self.stream)
+        if self.top_p == 0:  # That leaves only the likeliest token.
+            sampling |= {"top_p": None, "temperature": 0}
+        sampling["stop"] = (tuple(filter(None, self.stop)) if isinstance(self.stop, tuple) else self.stop) or None
+        return Sampling(**sampling)
+
+
+def _text(part: Part) -> str | None:
+    return part.text if isinstance(part, TextPart | RefusalPart) else None
