@@ -38,6 +38,9 @@ def _check_ranges(pages: str) -> str:
     return pages
 
 
+PageRanges = Annotated[str, AfterValidator(_check_ranges)]
+
+
 def check_page_count(count: int, most: int) -> None:
     if count > most:
         raise Refusal("too_many_pages", f"A request reads up to {most} pages (`max_pages`). Choose some with `pages`.")
@@ -59,7 +62,7 @@ class Presentation(BaseModel):
 
 
 class Options(Presentation):
-    pages: Annotated[str, AfterValidator(_check_ranges)] | None = Field(
+    pages: PageRanges | None = Field(
         default=None, description="Which pages, counted from 1, as in `1-3,7,10-`. All by default."
     )
     dpi: int | None = Field(

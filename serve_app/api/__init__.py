@@ -16,7 +16,7 @@ from deployments.errors import Refusal
 from serve_app.api import errors, health, jobs, read, web
 from serve_app.api.adapter import Api, Service, public
 from serve_app.api.auth import Auth
-from serve_app.api.compat import deepseek, docling, legacy, mistral, open_webui, openai
+from serve_app.api.compat import azure, deepseek, docling, legacy, mistral, open_webui, openai
 from serve_app.api.guard import Guard
 from serve_app.jobs import Jobs, files
 from serve_app.jobs.store import Store
@@ -32,6 +32,7 @@ APIS = (
     jobs.API,
     mistral.API,
     docling.API,
+    azure.API,
     open_webui.API,
 )
 

@@ -88,12 +88,12 @@ def _one_line(tag: Tag, line_break: str) -> str:
 def _table(table: Tag) -> str:
     tags = list(table.descendants())
     if any(tag.name in _BEYOND_PIPES or tag.attributes.keys() & _BEYOND_PIPES for tag in tags):
-        return _html_table(table)
+        return html_table(table)
     cells = (row.tags() for row in tags if row.name == "tr")
     rows = [[_one_line(cell, "<br>").replace("|", r"\|") for cell in row] for row in cells if row]
     width = max(map(len, rows), default=0)
     if width * len(rows) > _MAX_PADDING * sum(map(len, rows)):
-        return _html_table(table)
+        return html_table(table)
     if rows and any(tag.name == "thead" and not tag.children for tag in tags):
         rows.insert(0, [])  # The table says that it has no header, and Markdown's must have one.
     if rows:
@@ -103,7 +103,7 @@ def _table(table: Tag) -> str:
     return "\n\n".join(filter(None, [*captions, "\n".join(lines)]))
 
 
-def _html_table(table: Tag) -> str:
+def html_table(table: Tag) -> str:
     # A blank line would end the HTML, and what followed would be taken for Markdown.
     html = re.sub(r"(?<!\s)\s*[\r\n]\s*", " ", _spelled_out(table).html())
     return re.sub(r" ?(<tr>|</table>)", r"\n\1", html)

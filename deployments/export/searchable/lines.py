@@ -19,6 +19,12 @@ _LETTER_ASPECT = 0.4  # A letter's width over the distance between lines.
 
 
 def placed_lines(page: Page) -> list[TextLine]:
+    by_block, strays = lines_by_block(page)
+    return [line for lines in (*by_block, strays) for line in lines if line.text]
+
+
+def lines_by_block(page: Page) -> tuple[list[list[TextLine]], list[TextLine]]:
+    """The lines of each block that has text, and those that lie in none."""
     blocks = [block for block in page.blocks if block.text]
     homes: list[list[TextLine]] = [[] for _ in blocks]
     strays = []  # In figures, which some models do not read.
@@ -28,8 +34,7 @@ def placed_lines(page: Page) -> list[TextLine]:
             homes[shares.index(max(shares))].append(line)
         else:
             strays.append(line)
-    lines = [line for block, found in zip(blocks, homes, strict=True) for line in _block_lines(block, found)]
-    return [line for line in lines + strays if line.text]
+    return [_block_lines(block, found) for block, found in zip(blocks, homes, strict=True)], strays
 
 
 def _block_lines(block: Block, found: list[TextLine]) -> list[TextLine]:
