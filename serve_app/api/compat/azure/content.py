@@ -16,7 +16,7 @@ PAGE_BREAKS = {"text": "\n", "markdown": "\n\n<!-- PageBreak -->\n\n"}
 
 _BLOCK_BREAKS = {"text": "\n", "markdown": "\n\n"}
 _TAG = re.compile(r'</?[a-z][a-z0-9]*(?: [a-z]+="[^"<>]*")*/?>')
-_MAX_MARKUP = 1000  # Characters between two words, besides tags. Without a bound, a search could be quadratic.
+_MAX_MARKUP = 100  # Characters between two words, besides tags. Without a bound, a search could be quadratic.
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,11 @@ class _Markup:
         self._at = 0
 
     def words(self) -> list[Range]:
-        return [self._take(*word.span()) or self._take_by_character(*word.span()) for word in WORD.finditer(self._text)]
+        return [self._take_word(word[0], *word.span()) for word in WORD.finditer(self._text)]
+
+    def _take_word(self, word: str, start: int, end: int) -> Range:
+        whole = None if "<" in word else self._take(start, end)  # A word's `<` could be matched by a tag's.
+        return whole or self._take_by_character(start, end)
 
     def _take_by_character(self, start: int, end: int) -> Range:
         """For a word with markup inside it. What only the plain text has, such as the `^` of a power, is left out."""

@@ -53,6 +53,7 @@ MARKED = {
     "<p>Pay <b>now</b>, or <i>a</i>b *c*</p>": ["Pay", "now**,", "or", "a*b", "*c\\*"],
     "<p>10<sup>-3</sup> sup x<sub>i</sub> i</p>": ["10<sup>-3", "sup", "x<sub>i", "i"],
     "<ul><li>-5</li><li>#1</li></ul><ol><li>1</li></ol>": ["-5", "#1", "1.", "1"],
+    "<p>a<b>&lt; 1</b> z</p>": ["a<b><", "1", "z"],
     "<pre>&lt;b&gt; b</pre>": ["<b>", "b"],
     "<table><tr><td colspan=2>td 2</td><td>&lt;td&gt; A&amp; amp</td></tr></table>": [
         *("td", "2", "&lt;td&gt;", "A&amp;", "amp")
