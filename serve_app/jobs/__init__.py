@@ -2,10 +2,11 @@
 
 import asyncio
 import dataclasses
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 
 from cachetools import TTLCache
+from pydantic import BaseModel
 
 from deployments.document import assemble
 from deployments.errors import Refusal
@@ -80,6 +81,15 @@ class Jobs:
             await self._idempotency.remember(idempotency_key, job)
         self.runner.wake()
         return job
+
+    async def attach(self, job: Job, api: str, request: BaseModel) -> None:
+        """Keeps what another API must remember of a new job. Failing that, nobody will learn its id, so it goes."""
+        try:
+            await self.records.attach(job, api, request)
+        except BaseException:
+            with suppress(Refusal):  # It will expire.
+                await self.delete(job)
+            raise
 
     async def retry(self, id: str) -> None:
         job, state, end = await self.records.find(id)

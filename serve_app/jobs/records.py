@@ -121,6 +121,13 @@ class Records:
             return end.pages_failed
         return sum([bool(page.error) async for page in self.saved_pages(job)])
 
+    async def attach(self, job: Job, api: str, request: BaseModel) -> None:
+        await self.store.write(f"jobs/{job.id}/{api}.json", request.model_dump_json().encode())
+
+    async def attached(self, job: Job, api: str, shape: type[M]) -> M | None:
+        """None if the job came by another API."""
+        return await self._read(f"jobs/{job.id}/{api}.json", shape)
+
     async def reopen(self, job: Job, end: End) -> None:
         await self.set_lease(job, Lease(retry_of=end.at))
 

@@ -38,6 +38,14 @@ def test_the_format_that_a_job_was_given_is_its_default(surya, script):
     assert surya.result(surya.submit(grey_pdf(10), format="markdown")).text == "grey 10\n"
 
 
+def test_serve_s_own_host_and_prefix_reach_the_listing_and_azure_s_api(surya, script):
+    sent = surya.http.post("/documentintelligence/documentModels/prebuilt-read:analyze", content=samples.pdf(""))
+    location = sent.headers["operation-location"]
+    assert location.startswith(f"{surya.url}/documentintelligence/")
+    assert f"/analyzeResults/{surya.listed(limit=1)['jobs'][0]['id']}" in location
+    wait_until(lambda: surya.http.get(location).json()["status"] == "succeeded")
+
+
 def test_a_bad_file_is_refused_at_once(surya):
     assert surya.http.post("/v1/jobs", content=b"words").json()["error"]["code"] == "unknown_format"
 

@@ -1,12 +1,10 @@
 """Azure Document Intelligence's `prebuilt-read` and `prebuilt-layout`. Each analysis is a job."""
 
 import asyncio
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import ValidationError
 
 from deployments.errors import Refusal
 from deployments.export import FORMATS
@@ -24,7 +22,7 @@ from serve_app.pipeline.spool import Data
 
 
 def router(service: Service) -> APIRouter:
-    pipeline, store, jobs = service.pipeline, service.store, service.jobs
+    pipeline, jobs = service.pipeline, service.jobs
     routes = APIRouter(
         prefix=f"{ROOT}/documentModels",
         tags=["Azure Document Intelligence"],
@@ -83,11 +81,10 @@ def router(service: Service) -> APIRouter:
 
     async def find(model: str, id: str) -> tuple[Job, End | None, Analysis]:
         job, _, end = await jobs.records.find(id)
-        with suppress(ValidationError):  # Then the job came by another API.
-            analysis = Analysis.model_validate_json(await store.read(_path(job)) or b"")
-            if analysis.model == model:
-                return job, end, analysis
-        raise missing("jobs")
+        analysis = await jobs.records.attached(job, "azure", Analysis)
+        if not analysis or analysis.model != model:
+            raise missing("jobs")
+        return job, end, analysis
 
     return routes
 
@@ -103,17 +100,8 @@ async def _start(service: Service, model: str, query: AnalyzeQuery, data: Data, 
     )
     options = Options(pages=query.pages, dpi=dpi, lines=not file.is_office, table_geometry=model == LAYOUT)
     job = await service.jobs.submit(data, options, password, "pdf" if query.wants_pdf else "json")
-    try:
-        await service.store.write(_path(job), analysis.model_dump_json().encode())
-    except BaseException:
-        with suppress(Refusal):  # It will expire.
-            await service.jobs.delete(job)
-        raise
+    await service.jobs.attach(job, "azure", analysis)
     return job
-
-
-def _path(job: Job) -> str:
-    return f"jobs/{job.id}/azure.json"
 
 
 def _iso(unix_time: float) -> str:

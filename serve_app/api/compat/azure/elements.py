@@ -80,7 +80,7 @@ class Elements:
         starts, cells = [word.in_block[0] for word in words], []
         for cell in table.cells:
             own = words[bisect_left(starts, cell.start) : bisect_left(starts, cell.start + len(cell.text))]
-            box = table.box(cell) or _box_around(own) or block.bbox
+            box = cell.box or _box_around(own) or block.bbox
             paragraph = {"content": cell.text, **self._frame.regions(box), "spans": self._spans_of(own)}
             cells.append(_in_grid(cell) | paragraph)
             if own:

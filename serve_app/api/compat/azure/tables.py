@@ -1,12 +1,12 @@
-"""A table's cells, from its HTML: their places in the grid, in the block's text and on the page."""
+"""A table's cells, with their places in the block's text."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
-from deployments.core.geometry import intersection, union
 from deployments.core.markup.text import to_text
-from deployments.core.markup.tree import Tag, parse
-from deployments.document.tables import header_of, rows_of
-from deployments.results import Block, Box, TableGeometry
+from deployments.core.markup.tree import parse
+from deployments.document.grid import Grid, GridCell
+from deployments.results import Block, Box
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Cell:
     kind: str
     text: str
     start: int  # Of its text, within the block's.
+    box: Box | None
 
 
 @dataclass(frozen=True)
@@ -23,44 +24,24 @@ class Table:
     cells: list[Cell]
     row_count: int
     column_count: int
-    geometry: TableGeometry | None
-
-    def box(self, cell: Cell) -> Box | None:
-        """None unless the reader located as many rows and columns as it read."""
-        found = self.geometry
-        if not found or (len(found.rows), len(found.columns)) != (self.row_count, self.column_count):
-            return None
-        rows, columns = (found.rows[row] for row in cell.rows), (found.columns[column] for column in cell.columns)
-        return intersection(union(rows), union(columns))
 
 
 def table_of(block: Block) -> Table | None:
     if "<table>" not in block.html:
         return None
-    tree = parse(block.html)
-    rows, header_rows = rows_of(tree), len(header_of(tree))
+    grid = Grid(parse(block.html), block.table)
     cells: list[Cell] = []
-    taken_until: dict[int, int] = {}  # For a column, the first row that no cell above reaches.
     start = 0
-    for number, row in enumerate(rows):
-        found = block.text.find(to_text(row), start)
-        column, start = 0, found if found >= 0 else len(block.text)
-        for tag in row.tags():
-            while taken_until.get(column, 0) > number:
-                column += 1
-            down = range(number, min(number + _span(tag, "rowspan"), len(rows)))
-            across = range(column, column + _span(tag, "colspan"))
-            cells.append(Cell(down, across, _kind(tag, number < header_rows), to_text(tag), start))
-            taken_until |= dict.fromkeys(across, down.stop)
-            column, start = across.stop, start + len(cells[-1].text) + 1  # A tab or a line break follows each cell.
-    return Table(cells, len(rows), max(cell.columns.stop for cell in cells), block.table) if cells else None
+    for number, in_row in groupby(grid.cells, lambda cell: cell.rows.start):
+        found = block.text.find(to_text(grid.rows[number]), start)
+        start = found if found >= 0 else len(block.text)
+        for cell in in_row:
+            cells.append(Cell(cell.rows, cell.columns, _kind(cell), to_text(cell.tag), start, grid.box(cell)))
+            start += len(cells[-1].text) + 1  # A tab or a line break follows each cell.
+    return Table(cells, grid.row_count, grid.column_count) if cells else None
 
 
-def _span(cell: Tag, name: str) -> int:
-    return int(cell.attributes.get(name, 1))
-
-
-def _kind(cell: Tag, is_in_header: bool) -> str:
-    if cell.name != "th":
+def _kind(cell: GridCell) -> str:
+    if cell.tag.name != "th":
         return "content"
-    return "columnHeader" if is_in_header else "rowHeader"
+    return "columnHeader" if cell.is_column_header else "rowHeader"

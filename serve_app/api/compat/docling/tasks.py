@@ -2,12 +2,11 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from deployments.errors import Refusal
 from deployments.export import FORMATS
@@ -95,16 +94,12 @@ def router(service: Service) -> APIRouter:
         await jobs.check_room()
         conversion, upload = await accept(sent, password, service.pipeline)
         job = await jobs.submit(sent.data, upload.options, password, "json")
-        try:
-            await service.store.write(_path(job), conversion.model_dump_json().encode())
-        except Refusal:  # Nobody would learn the job's id.
-            await jobs.delete(job)
-            raise
+        await jobs.attach(job, "docling", conversion)
         return TaskStatus(task_id=job.id, task_status="pending")
 
     async def conversion_of(job: Job) -> Conversion:
-        with suppress(ValidationError):
-            return Conversion.model_validate_json(await service.store.read(_path(job)) or b"")
+        if conversion := await records.attached(job, "docling", Conversion):
+            return conversion
         raise Refusal("not_found", "That job was not started as a Docling task. It is under `/v1/jobs`.")
 
     async def ended(job: Job, end: End, conversion: Conversion) -> TaskStatus:
@@ -121,7 +116,3 @@ def router(service: Service) -> APIRouter:
         )
 
     return routes
-
-
-def _path(job: Job) -> str:
-    return f"jobs/{job.id}/docling.json"

@@ -25,13 +25,11 @@ SCAN = samples.saved(samples.scan(samples.pdf("Rent is due on Friday")))
 @pytest.fixture(scope="module")
 def guarded(private_home):
     """It needs a key, and may fetch from this machine."""
-    app = in_process.application(Settings(engine="embedded", allowed_hosts=["127.0.0.1"]), name="azure")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUNRAY_API_KEY", KEY)
-        with in_process.running(app) as service:
-            service.health()  # The key is read at the first request.
-            patch.undo()
-            yield service
+        app = in_process.application(Settings(engine="embedded", allowed_hosts=["127.0.0.1"]), name="azure")
+    with in_process.running(app) as service:
+        yield service
 
 
 def test_paperless_ngx_gets_the_text_and_a_searchable_pdf_under_a_path_prefix(guarded):

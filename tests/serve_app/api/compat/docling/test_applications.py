@@ -15,13 +15,11 @@ ROW = "| Inverter | 1 | 415.50 |"
 
 @pytest.fixture(scope="module")
 def keyed(private_home):
-    app = in_process.application(Settings(engine="embedded"), name="docling-keyed")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUNRAY_API_KEY", KEY)
-        with in_process.running(app) as service:
-            service.health()  # The key is read at the first request.
-            patch.undo()
-            yield service
+        app = in_process.application(Settings(engine="embedded"), name="docling-keyed")
+    with in_process.running(app) as service:
+        yield service
 
 
 def open_webui(service, data, key):

@@ -1,0 +1,54 @@
+"""Where a table's cells lie: in its grid, and on its page."""
+
+from dataclasses import dataclass
+
+from deployments.core.geometry import intersection, union
+from deployments.core.markup.tree import Tag
+from deployments.document.tables import header_of, rows_of
+from deployments.results import Box, TableGeometry
+
+
+@dataclass(frozen=True)
+class GridCell:
+    tag: Tag
+    rows: range
+    columns: range
+    is_column_header: bool
+
+    @property
+    def is_row_header(self) -> bool:
+        return self.tag.name == "th" and not self.is_column_header
+
+
+class Grid:
+    def __init__(self, tree: Tag, geometry: TableGeometry | None) -> None:
+        """`tree` is a block's, with the table in it."""
+        self.rows = rows_of(tree)
+        self.cells = _placed(self.rows, len(header_of(tree)))
+        self.row_count = len(self.rows)
+        self.column_count = max((cell.columns.stop for cell in self.cells), default=0)
+        self._geometry = geometry
+
+    def box(self, cell: GridCell) -> Box | None:
+        """None unless the reader located as many rows and columns as it read."""
+        found = self._geometry
+        if not found or (len(found.rows), len(found.columns)) != (self.row_count, self.column_count):
+            return None
+        rows = union(found.rows[cell.rows[end]] for end in (0, -1))
+        return intersection(rows, union(found.columns[cell.columns[end]] for end in (0, -1)))
+
+
+def _placed(rows: list[Tag], header_rows: int) -> list[GridCell]:
+    cells = []
+    latest: dict[int, GridCell] = {}  # By the column in which it begins.
+    for number, row in enumerate(rows):
+        column = 0
+        for tag in row.tags():
+            while (above := latest.get(column)) and number in above.rows:
+                column = above.columns.stop
+            down = range(number, min(number + int(tag.attributes.get("rowspan", 1)), len(rows)))
+            across = range(column, column + int(tag.attributes.get("colspan", 1)))
+            latest[column] = GridCell(tag, down, across, number < header_rows)
+            cells.append(latest[column])
+            column = across.stop
+    return cells
