@@ -19,7 +19,7 @@ _MAX_LINE_GAP = 0.7  # In ems, between the lines of one heading.
 _CAPTION = re.compile(
     r"(?i)(?:fig(?:ure|ura)?\.?|table(?:au)?|tab(?:elle|la|\.)|abb(?:ildung|\.)|listing|exhibit|[图表図]) ?\d"
 )
-_FORMULA = re.compile(r".*\S ?[=≤≥≈] ?\S")
+_FORMULA = re.compile(r'.*\S ?[=≤≥≈] ?[^\s"]')  # Not the name="value" that a manual's heading may hold.
 _CONTENTS = re.compile(
     r"(?i)(?:table of )?contents|inhalt(?:sverzeichnis)?|sommaire|table des matières|[ií]ndice|目 ?[录次]|содержание"
 )

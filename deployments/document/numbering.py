@@ -17,6 +17,7 @@ _NAMED = [
     for names in _DIVISIONS
 ]
 _DECIMAL = re.compile(r"(\d{1,2}|[A-Z](?=\.\d))((?:[.-]\d{1,2}){0,5})(?:\. ?| |、)(?=\D)")
+_DEEP_DECIMAL = re.compile(r"(\d{1,2})((?:\.\d{1,2}){2,5})\.? ")  # This is no amount, so a year may follow it.
 _SCHEMES = {
     "roman": re.compile(rf"({_ROMAN})[.)] "),
     "capital": re.compile(r"([A-Z])[.)] "),
@@ -51,7 +52,7 @@ def number_of(text: str) -> Number | None:
     for depth, named in enumerate(_NAMED, 1):
         if match := named.match(text):
             return Number("named", depth, (), match.end())
-    if match := _DECIMAL.match(text):
+    if match := _DECIMAL.match(text) or _DEEP_DECIMAL.match(text):
         parts = (match[1], *re.findall(r"\d+", match[2]))
         parts = parts[:-1] if len(parts) > 1 and parts[-1] == "0" else parts  # Some reports write 4.0 for 4.
         return Number("decimal", len(parts), parts, match.end())

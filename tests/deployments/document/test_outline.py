@@ -17,6 +17,7 @@ NUMBERED = {
     "the letter I": {"II. Ports": 1, "H. North": 2, "I. South": 2, "III. Ships": 1},
     "named": {"Part I Land": 1, "Chapter 1 Ports": 2, "1.1 North": 3, "Chapter 2 Roads": 2, "Part II Sea": 1},
     "appendix": {"7 Ships": 1, "7.1 Sails": 2, "Appendix A Tides": 1, "A.1 Spring": 2},
+    "before a year": {"4 Fires": 1, "4.1 Quays": 2, "4.1.1 1904: The sheds": 3, "4.2 Ships": 2},
     "chinese": {"第一章 港口": 1, "一、北港": 2, "（一）码头": 3, "二、南港": 2, "第二章 船舶": 1},
 }
 
@@ -24,6 +25,11 @@ NUMBERED = {
 @pytest.mark.parametrize("expected", NUMBERED.values(), ids=NUMBERED)
 def test_numbering_gives_the_levels_though_the_type_is_all_one(expected):
     assert levels(*map(heading, expected)) == list(expected.values())
+
+
+def test_a_formula_is_no_heading_but_an_element_s_name_is():
+    made = document([heading('&lt;quay side="north"&gt;'), block(PROSE), heading("a = b + c"), block(PROSE)])
+    assert [entry.text for entry in made.outline] == ['<quay side="north">']
 
 
 def test_type_gives_the_levels_across_pages_under_a_title():
