@@ -13,7 +13,6 @@ from urllib.parse import quote
 import httpx
 
 from deployments.document import assemble
-from deployments.errors import Refusal
 from deployments.options import Options
 from deployments.results import Document, JobList, JobState, JobStatus, Page
 from serve_app.client.http import Broken, Http, Unreachable
@@ -25,7 +24,6 @@ File = bytes | str | os.PathLike[str]  # Its content, or its path.
 Progress = Callable[[int, int], None]  # Is told how many pages have come, and how many there will be.
 
 _FIRST_POLL_S, _MAX_POLL_S = 0.1, 2  # Between looks at a job. Each wait is twice the last.
-_HEALTH_TIMEOUT_S = 30
 _CHUNK_BYTES = 2**20
 
 
@@ -46,13 +44,7 @@ class Client:
         self._http.client.close()
 
     def wait_until_ready(self) -> None:
-        def check() -> None:
-            try:
-                self._http.send("GET", "/health", timeout=_HEALTH_TIMEOUT_S)
-            except (Refusal, Broken) as problem:  # Serve answers 404 until the application is deployed.
-                raise Unreachable(str(problem)) from None
-
-        self._http.retrying(check)
+        self._http.wait_until_ready()
 
     def read(
         self, file: File, *, password: str | None = None, progress: Progress | None = None, **options: Any

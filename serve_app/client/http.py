@@ -14,12 +14,11 @@ T = TypeVar("T")
 
 _BREAKS = 3  # Of a connection, before a call is given up. It may be the file that breaks it.
 _FIRST_WAIT_S, _MAX_WAIT_S = 0.25, 2  # Between tries. The last is what the service's Retry-After asks for a 429.
-_CONNECT_TIMEOUT_S = 10  # A page itself may take any time.
+_CONNECT_TIMEOUT_S, _HEALTH_TIMEOUT_S = 10, 30  # A page itself may take any time.
 _PASSING = ("too_many_requests", "unavailable")
 # For answers that are not in Sunray's shape, such as a proxy's.
 _CODES = {
     401: "invalid_api_key",
-    404: "not_found",
     413: "file_too_large",
     429: "too_many_requests",
     **dict.fromkeys((502, 503, 504), "unavailable"),
@@ -27,7 +26,7 @@ _CODES = {
 
 
 class Unreachable(ConnectionError):
-    """Nothing answers at the URL."""
+    """No Sunray answers at the URL."""
 
 
 class Broken(ConnectionError):
@@ -36,7 +35,7 @@ class Broken(ConnectionError):
 
 class Http:
     def __init__(self, url: str, key: str, wait_s: float) -> None:
-        self.wait_s = wait_s
+        self._wait_s, self._last_success = wait_s, 0.0
         try:
             self.client = httpx.Client(
                 base_url=url if "://" in url else f"http://{url}",
@@ -49,19 +48,34 @@ class Http:
             raise Unreachable(f"{url} is not a URL: {error}") from None
 
     def retrying(self, call: Callable[[], T]) -> T:
-        deadline, breaks = None, 0
+        first_failure, breaks = None, 0
 
         def is_worth_another_try(error: BaseException) -> bool:
-            nonlocal deadline, breaks
+            nonlocal first_failure, breaks
             if isinstance(error, Broken):
                 breaks += 1
+                if breaks < _BREAKS:
+                    self.wait_until_ready()  # The service may be restarting.
                 return breaks < _BREAKS
-            deadline = deadline or time.monotonic() + self.wait_s
-            may_pass = isinstance(error, Unreachable) or (isinstance(error, Refusal) and error.code in _PASSING)
-            return may_pass and time.monotonic() < deadline
+            since = first_failure = first_failure or time.monotonic()
+            code = error.code if isinstance(error, Refusal) else None
+            if code == "too_many_requests":  # It may be this client's other calls that fill the service.
+                since = max(since, self._last_success)
+            return (isinstance(error, Unreachable) or code in _PASSING) and time.monotonic() < since + self._wait_s
 
         wait = wait_exponential(multiplier=_FIRST_WAIT_S, max=_MAX_WAIT_S)
-        return Retrying(retry=retry_if_exception(is_worth_another_try), wait=wait)(call)
+        result = Retrying(retry=retry_if_exception(is_worth_another_try), wait=wait)(call)
+        self._last_success = time.monotonic()
+        return result
+
+    def wait_until_ready(self) -> None:
+        def check() -> None:
+            try:
+                self.send("GET", "/health", timeout=_HEALTH_TIMEOUT_S)
+            except (Refusal, Broken) as problem:
+                raise Unreachable(str(problem)) from None
+
+        self.retrying(check)
 
     def send(self, method: str, path: str, **request: Any) -> httpx.Response:
         """One try."""
@@ -89,6 +103,8 @@ def _refusal(response: httpx.Response) -> Exception:
         error = response.json()["error"]
         return Refusal(error["code"], error["message"])
     said = f"{response.url.copy_with(query=None)} answered {response.status_code}."
+    if response.status_code == httpx.codes.NOT_FOUND:  # As Serve answers until the application is deployed.
+        return Unreachable(said)
     return Refusal(
         _CODES.get(response.status_code, "bad_request" if response.is_client_error else "engine_failed"), said
     )

@@ -18,6 +18,7 @@ from serve_app.pipeline.spool import Data
 
 LEASE_S = 15  # A job whose lease has not been renewed for so long is taken by another ingress.
 
+_LEAVING_S = 0.05  # About how long a runner takes from a job's end to its entry's.
 _MAX_ADDING_S = 3600  # To store a job's file. A job that is still not in the queue by then was cut off.
 
 
@@ -129,6 +130,11 @@ class Records:
         return await self._read(f"jobs/{job.id}/{api}.json", shape)
 
     async def reopen(self, job: Job, end: End) -> None:
+        """Waits for the runner that ended it to leave the queue, or that would erase the new entry."""
+        while (lease := await self.lease(job.entry)) and lease.is_held and lease.retry_of != end.at:  # noqa: ASYNC110
+            await asyncio.sleep(_LEAVING_S)
+        if lease and lease.retry_of == end.at:  # Another request has reopened it.
+            return
         await self.set_lease(job, Lease(retry_of=end.at))
 
     async def forget_failures(self, job: Job) -> None:

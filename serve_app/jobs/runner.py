@@ -21,6 +21,7 @@ from serve_app.jobs.records import LEASE_S, Job, Lease, Records, id_in
 from serve_app.jobs.webhooks import Webhooks
 from serve_app.pipeline import Pipeline
 from serve_app.pipeline.callers import Caller, on_behalf_of
+from serve_app.pipeline.fair_semaphore import FairSemaphore
 from serve_app.pipeline.router import Upload
 
 logger = logging.getLogger("ray.serve")
@@ -29,13 +30,17 @@ _POLL_S = 2  # For jobs that another ingress has added or dropped.
 _RENEW_S = LEASE_S / 5  # So that a few late renewals do not lose the lease.
 
 
+class _Taken(Exception):
+    """Another ingress has the job, or it has been deleted."""
+
+
 class Runner:
     def __init__(self, pipeline: Pipeline, records: Records, webhooks: Webhooks) -> None:
         self._pipeline, self._records, self._webhooks = pipeline, records, webhooks
         self._name = uuid.uuid4().hex
         self._running: dict[str, asyncio.Task[None]] = {}
         self._running_by_key = Counter[str]()
-        self._loading = asyncio.Lock()  # A file is on this node's disk while it is loaded.
+        self._loading = FairSemaphore(1)  # A file is on this node's disk while it is loaded.
         self._alone = asyncio.Lock()
         self._queue_changed = asyncio.Event()
 
@@ -61,8 +66,11 @@ class Runner:
                 task.cancel()
 
     async def load(self, job: Job, options: Options) -> Upload:
-        async with self._loading:
+        await self._loading.acquire(job.owner)
+        try:
             return await self._pipeline.accept(await self._records.store.data("jobs", job.id), options)
+        finally:
+            self._loading.release()
 
     async def _take_jobs(self) -> None:
         """As many of each key's as can have a page in flight, so that no key's jobs wait behind another's."""
@@ -87,10 +95,13 @@ class Runner:
             if not (lease := await self._records.lease(entry)) or lease.is_held:
                 return None
             job, _, end = await self._records.look_up(id_in(entry))
-            if job.entry == entry:  # Or two ingresses added the same job at once, and the other's record stands.
-                if not end:
-                    return job, lease
+            if end:
                 await self._webhooks.announce(job, end)  # Its runner died just after the end.
+            elif job.entry == entry:
+                return job, lease
+            elif not await self._records.lease(job.entry):
+                # Two requests added the same job at once. The other's record stands, but it may have got no further.
+                await self._records.set_lease(job, Lease())
         except Refusal as refusal:
             if refusal.code != "not_found":
                 return None
@@ -107,31 +118,37 @@ class Runner:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(reading.changed.wait(), _RENEW_S)
                 reading.changed.clear()
-                if not (task.done() or await self._renew(job, reading)):
-                    return
-            await self._webhooks.announce(job, await self._records.end(job, task.result(), len(reading.errors)))
+                if not task.done():
+                    await self._renew(job, reading)
+            failure = task.result()
+            await self._own_lease(job)  # So that a job which two runners took ends once.
+            await self._webhooks.announce(job, await self._records.end(job, failure, len(reading.errors)))
             await self._records.dequeue(job.entry)
+        except _Taken:
+            pass
         except Exception as error:
             logger.warning("A job was interrupted (%s).", getattr(error, "code", type(error).__name__))
             if isinstance(error, Refusal) and error.code == "unavailable":
                 reading.waiting_for = f"Another try. {error}"
-                with suppress(Refusal):
+                with suppress(Refusal, _Taken):
                     await self._renew(job, reading)
         finally:
             task.cancel()
 
-    async def _renew(self, job: Job, reading: JobReading) -> bool:
-        """False if the job has been deleted, or another ingress has it."""
+    async def _own_lease(self, job: Job) -> Lease:
         lease = await self._records.lease(job.entry)
         if not lease or lease.owner != self._name:
-            return False
+            raise _Taken
         # Our last renewal may have undone a deletion.
         if (await self._records.store.record("jobs", job.id, Job)).entry != job.entry:
-            return False
+            raise _Taken
+        return lease
+
+    async def _renew(self, job: Job, reading: JobReading) -> None:
+        lease = await self._own_lease(job)
         waiting_for = reading.waiting_for or (None if await self._is_ready() else "A reader to start.")
         news = {"at": time.time(), "pages_failed": len(reading.errors), "waiting_for": waiting_for}
         await self._records.set_lease(job, lease.model_copy(update=news))
-        return True
 
     async def _is_ready(self) -> bool:
         with suppress(Refusal):
@@ -153,6 +170,7 @@ class Runner:
         if self._pipeline.settings.engine == "embedded" and not upload.file.is_office:
             # It finds lines anyway, and a PDF may be asked for later.
             upload = replace(upload, options=upload.options.model_copy(update={"lines": True}))
+        await self._own_lease(job)  # If another runner took it at the same time, that shows by now.
         await reading.read(upload)
         if not await self._records.finished(job) >= set(upload.numbers):
             raise Refusal("unavailable", "The store has lost a page that it took.")

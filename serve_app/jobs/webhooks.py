@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import time
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -26,7 +27,8 @@ WAITS_S = (5, 30, 120, 600, 1800, 3600, 7200, 18_000, 36_000)  # After each fail
 
 _TIMEOUT_S = 15  # The standard advises 15 to 30.
 _POLL_S = 2  # For calls that have come due, or that another ingress has left.
-_CALLS_AT_ONCE = 16  # So that a receiver which hangs holds up few others.
+_CALLS_AT_ONCE = 16  # For each key, so that one key's receiver that hangs holds up no other's.
+_MAX_PORT = 65_535
 _MIN_SECRET_BYTES = 24  # The standard's least.
 _SECRET = "SUNRAY_WEBHOOK_SECRET"
 
@@ -50,7 +52,7 @@ class Webhooks:
             url = httpx.URL(webhook)
         except (httpx.InvalidURL, ValueError):
             url = httpx.URL()
-        if not is_web_url(url) or url.userinfo:
+        if not is_web_url(url) or url.userinfo or (url.port or 0) > _MAX_PORT:
             raise Refusal("invalid_request", "`webhook` is an `http` or `https` URL, with no password in it.")
         check_host(url, self._allowed_hosts)
         _secret(key)
@@ -62,7 +64,7 @@ class Webhooks:
             at = datetime.fromtimestamp(end.at, UTC).isoformat()
             body = json.dumps({"type": f"job.{end.state}", "timestamp": at, "data": status.model_dump()})
             await self._store.make_folder("webhooks")
-            await self._save(f"msg_{job.id}_{int(end.at * 1000)}", Call(job=job.id, body=body))
+            await self._save(f"{job.owner}-{job.id}_{int(end.at * 1000)}", Call(job=job.id, body=body))
             self._changed.set()
 
     async def run(self) -> None:
@@ -81,8 +83,11 @@ class Webhooks:
         self._due_at = {message: self._due_at.get(message, 0) for message in messages}
         self._calling = {message: task for message, task in self._calling.items() if not task.done()}
         due = [message for message, at in self._due_at.items() if at <= time.time() and message not in self._calling]
-        for message in due[: _CALLS_AT_ONCE - len(self._calling)]:
-            self._calling[message] = asyncio.create_task(self._attend_to(message))
+        calls = Counter(map(_key_of, self._calling))
+        for message in sorted(due, key=self._due_at.__getitem__):
+            if calls[key := _key_of(message)] < _CALLS_AT_ONCE:
+                calls[key] += 1
+                self._calling[message] = asyncio.create_task(self._attend_to(message))
 
     async def _attend_to(self, message: str) -> None:
         with suppress(Refusal):  # The store has logged it, and the next poll tries again.
@@ -124,12 +129,16 @@ class Webhooks:
                 return None if is_settled else f"{response.url.host} answered {response.status_code}."
         except Refusal as refusal:
             return refusal.message
-        except (httpx.HTTPError, TimeoutError) as error:
+        except Exception as error:  # Whatever it is, it counts as a try.
             return type(error).__name__
 
     async def _save(self, message: str, call: Call) -> None:
         await self._store.write(f"webhooks/{message}", call.model_dump_json().encode())
         self._due_at[message] = call.due_at
+
+
+def _key_of(message: str) -> str:
+    return message.partition("-")[0]
 
 
 def _secret(key: str) -> bytes:

@@ -24,9 +24,14 @@ def service(playing_back_in_process, tmp_path, script):
 @pytest.fixture
 def proxy(service):
     """Passes calls on, but meets its `faults` first: a status of its own, or the number of lines that get through."""
-    state = SimpleNamespace(faults=[], paths=[])
+    state = SimpleNamespace(faults=[], paths=[], checks=0, away_for=0)
 
     class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            state.checks += 1
+            self.send_response(200 if state.checks > state.away_for else 404)
+            self.end_headers()
+
         def do_POST(self):
             body, fault = b"", state.faults.pop(0) if state.faults else None
             while size := int(self.rfile.readline(), 16):
@@ -95,6 +100,11 @@ def test_a_submission_whose_answer_is_lost_makes_one_job(proxy, service):
     proxy.faults = [0, "502"]
     job = proxy.client.submit(grey_pdf(10))
     assert (len(proxy.paths), [each["id"] for each in service.listed()["jobs"]]) == (3, [job.id])
+
+
+def test_it_waits_for_a_service_that_is_restarting(proxy):
+    proxy.faults, proxy.away_for = [0, "404"], 2
+    assert (proxy.client.read(grey_pdf(10)).pages[0].markdown, proxy.checks) == ("grey 10", 3)
 
 
 def test_it_gives_up_and_says_why(proxy):

@@ -1,9 +1,13 @@
 """Two ingresses on one store."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from deployments.options import Options
+from serve_app.jobs.records import Job, Records
+from serve_app.jobs.store import Store
 from tests.playback import grey_pdf
 from tests.service import wait_until
 
@@ -88,3 +92,29 @@ def test_one_idempotency_key_gives_one_job_on_any_ingress_even_at_once_and_when_
     assert (other.submit(data, key), len(other.listed()["jobs"])) == (job, 3)
     one.http.delete(job)
     assert other.result(other.submit(grey_pdf(20), key), format="markdown").text == "grey 20\n"
+
+
+def test_a_retry_that_comes_just_after_the_end_is_not_lost(playing_back_in_process, tmp_path, script, monkeypatch):
+    dequeue = Records.dequeue
+
+    async def dequeue_late(self, entry):
+        await asyncio.sleep(0.3)
+        await dequeue(self, entry)
+
+    monkeypatch.setattr(Records, "dequeue", dequeue_late)
+    script.reset({10: ValueError("no good")})
+    with playing_back_in_process("one", store=str(tmp_path)) as service:
+        service.result(job := service.submit(grey_pdf(10)))
+        script.reset()
+        service.http.post(f"{job}/retry").raise_for_status()
+        assert service.result(job, format="markdown").text == "grey 10\n"
+
+
+def test_a_job_is_read_though_its_twin_was_cut_off_after_writing_its_record(playing_back_in_process, tmp_path, script):
+    records = Records(Store(str(tmp_path), 60))
+    job = Job(options=Options(), format="markdown", model="any", page_count=1)
+    twin = job.model_copy(update={"created_at": job.created_at + 1})
+    asyncio.run(records.add(job, grey_pdf(10)))
+    asyncio.run(records.store.create("jobs", twin, grey_pdf(10)))
+    with playing_back_in_process("one", store=str(tmp_path)) as service:
+        assert service.result(f"/v1/jobs/{job.id}").text == "grey 10\n"

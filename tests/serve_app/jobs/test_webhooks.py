@@ -8,7 +8,7 @@ import fsspec
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from serve_app.jobs import webhooks
+from serve_app.jobs import records, runner, webhooks
 from tests.playback import grey_pdf
 from tests.service import http_server, wait_until
 
@@ -73,6 +73,28 @@ def test_a_call_outlives_a_restart(playing_back_in_process, store, script, recei
     assert (receiver.calls[-1].status, event(receiver.calls[-1])) == (200, event(receiver.calls[0]))
 
 
+def test_a_job_that_two_ingresses_took_at_once_ends_once(
+    playing_back_in_process, tmp_path, script, receiver, monkeypatch
+):
+    monkeypatch.setattr(records.Lease, "is_held", property(lambda lease: len(takers) > 1))
+    monkeypatch.setattr(runner, "_POLL_S", 0.05)
+    takers, set_lease = set(), records.Records.set_lease
+
+    async def note_taker(self, job, lease):
+        await set_lease(self, job, lease)
+        takers.update(filter(None, [lease.owner]))
+
+    monkeypatch.setattr(records.Records, "set_lease", note_taker)
+    script.reset(held=[10])
+    settings = {"store": str(tmp_path), "allowed_hosts": receiver.hosts}
+    with playing_back_in_process("one", **settings) as one, playing_back_in_process("other", **settings):
+        one.submit(grey_pdf(10), webhook=receiver.url)
+        wait_until(lambda: len(takers) > 1 and script.greys_asked())
+        script.release()
+        wait_until_settled(str(tmp_path))
+    assert len({call.headers["webhook-id"] for call in receiver.calls}) == 1
+
+
 @pytest.mark.parametrize(("status", "tries"), [(410, 1), (500, 10)])
 def test_a_call_is_given_up(playing_back_in_process, tmp_path, script, receiver, status, tries):
     receiver.statuses = [status]
@@ -109,7 +131,13 @@ def test_a_webhook_that_could_not_be_called_is_refused_at_once(playing_back_in_p
             ]
 
         assert "allowed_hosts" in cause("http://127.0.0.1:1/hook")
-        for url in ("hook", "file:///hook", "http://host:port", receiver.url.replace("//", "//me:secret@")):
+        for url in (
+            "hook",
+            "file:///hook",
+            "http://host:port",
+            "http://127.0.0.1:99999",
+            receiver.url.replace("//", "//me:secret@"),
+        ):
             assert "`http` or `https` URL" in cause(url)
         for secret in ("", "whsec_c2hvcnQ=", "not base64" * 9):
             monkeypatch.setenv("SUNRAY_WEBHOOK_SECRET", secret)
