@@ -26,14 +26,20 @@ def build(settings: Settings) -> serve.Application:
     model_of(settings)  # Refuses a wrong `model` before anything starts.
     if not ray.is_initialized():
         ray.init()  # Given an import path, `serve run` builds the application before it connects.
+    make_engine = engine_factory(settings)
+    return with_engine(settings, make_engine) if make_engine else _with_embedded(settings)
+
+
+def engine_factory(settings: Settings) -> EngineFactory | None:
+    """For these settings on this cluster. None stands for the embedded reader."""
     gpus = int(ray.cluster_resources().get("GPU", 0))
     engine = choose_engine(settings, gpus)
     model = PP_OCR.id if engine == "embedded" else settings.served_name
     logger.info("Sunray reads with %s on the %s engine, because %s.", model, engine, _reason(settings, gpus))
     if engine == "embedded":
-        return _with_embedded(settings)
+        return None
     if engine == "remote":
-        return with_engine(settings, RemoteEngine)
+        return RemoteEngine
     if not importlib.util.find_spec("vllm"):
         raise RuntimeError(
             'vLLM is not installed. Install it with `pip install ".[vllm]"` in a clone of Sunray, '
@@ -49,7 +55,7 @@ def build(settings: Settings) -> serve.Application:
             settings.gpus,
             gpus,
         )
-    return with_engine(settings, VllmEngine)
+    return VllmEngine
 
 
 def choose_engine(settings: Settings, gpus: int) -> str:

@@ -16,7 +16,7 @@ from ray import serve
 from bench.servers import free_port
 from deployments.settings import Settings
 from serve_app.app import with_engine
-from tests import browser, in_process
+from tests import browser, in_process, s3
 from tests.directors import Director, RayDirector
 from tests.service import Cluster
 
@@ -65,6 +65,13 @@ def cluster(private_home):
     yield cluster
     serve.shutdown()
     ray.shutdown()
+
+
+@pytest.fixture(scope="session")
+def s3_environment(tmp_path_factory):
+    """Of one S3 server for all tests, since it takes its first object only after many seconds."""
+    with s3.server(tmp_path_factory.mktemp("s3")) as environment:
+        yield environment
 
 
 @pytest.fixture(scope="session")

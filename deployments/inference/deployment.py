@@ -21,12 +21,16 @@ EngineFactory = Callable[[Settings], Engine]
 _REMOTE_CHECK_TIMEOUT_S = 10
 
 
+async def check_remote(settings: Settings) -> None:
+    if settings.remote and (problem := await server_problem(settings, _REMOTE_CHECK_TIMEOUT_S)):
+        raise RuntimeError(problem)
+
+
 class Inference(ModelReader):
     """Serve sends it no page until the constructor, with its self-test, has finished."""
 
     async def __init__(self, settings: Settings, make_engine: EngineFactory) -> None:  # type: ignore[misc]
-        if settings.remote and (problem := await server_problem(settings, _REMOTE_CHECK_TIMEOUT_S)):
-            raise RuntimeError(problem)
+        await check_remote(settings)
         super().__init__(settings, make_engine(settings))
         await self.start()
         self._flag = _raise_flag() if self.failed_self_test else None

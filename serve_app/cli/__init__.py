@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
 from deployments.export import FORMATS, FormatName
 from deployments.options import Mode, Notices, Options, TextLayer
 from serve_app.cli import reading, servers
+from serve_app.cli.arguments import checked_options, local_file, local_folder
+from serve_app.cli.batch import batch
 from serve_app.cli.plan import plan
 from serve_app.cli.progress import console
 from serve_app.client import Client
@@ -27,10 +28,10 @@ app = typer.Typer(
 
 @app.command()
 def read(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", exists=True)],
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", parser=local_file)],
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", file_okay=False, help="Where results go. One file is printed by default."),
+        typer.Option("--out", "-o", parser=local_folder, help="Where results go. One file is printed by default."),
     ] = None,
     format: FormatName = "markdown",
     pages: Annotated[str | None, typer.Option(help="As in 1-3,7,10-")] = None,
@@ -52,24 +53,19 @@ def read(
     force: Annotated[bool, typer.Option("--force", help="Read files that are done, and replace any result.")] = False,
 ) -> None:
     """Read files, or every PDF, image and Office file in folders. Without --url, this starts the service itself."""
-    try:
-        asked = Options(
-            pages=pages,
-            dpi=dpi,
-            mode=mode,
-            text_layer=text_layer,
-            pictures=pictures,
-            languages=languages,
-            links=links,
-            comments=comments,
-            notices=notices,
-            page_markers=page_markers,
-            chunk_size=chunk_size,
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        cause = problem["msg"].removeprefix("Value error, ")
-        raise typer.BadParameter(cause, param_hint=f"--{problem['loc'][0]}".replace("_", "-")) from None
+    asked = checked_options(
+        pages=pages,
+        dpi=dpi,
+        mode=mode,
+        text_layer=text_layer,
+        pictures=pictures,
+        languages=languages,
+        links=links,
+        comments=comments,
+        notices=notices,
+        page_markers=page_markers,
+        chunk_size=chunk_size,
+    )
     if url and config:
         raise typer.BadParameter("--config is for a service that this command starts, so not with --url.")
     chosen = servers.read_config(config) if config else None
@@ -87,6 +83,9 @@ def read(
     finally:
         report.show()
     raise typer.Exit(bool(report.failures))
+
+
+app.command()(batch)
 
 
 @app.command()

@@ -13,12 +13,10 @@ import typer
 from deployments.export.format import Format
 from deployments.options import Options
 from serve_app.cli.journal import Journal
+from serve_app.file_names import is_document, is_hidden
 
 DEFAULT_OUT = Path("sunray-output")
 PICTURES = ".pictures"  # Ends the name of the folder that holds a result's pictures.
-
-_DOCUMENTS = ".pdf .png .jpg .jpeg .jfif .tif .tiff .webp .gif .bmp .avif .heic .heif .docx .pptx .xlsx"
-_HIDDEN = ".", "~$"  # The second begins the lock file that Office keeps beside an open document.
 
 
 @dataclass(frozen=True)
@@ -89,8 +87,8 @@ def _walk(top: Path, out: Path, work: Plan) -> Iterator[Path]:
     for parent, folders, files in os.walk(top, onerror=unreadable):
         shown = (name for name in folders if not name.startswith(".") and not name.endswith(PICTURES))
         folders[:] = sorted(name for name in shown if realpath(Path(parent, name)) != realpath(out))
-        for file in sorted(Path(parent, name) for name in files if not name.startswith(_HIDDEN)):
-            if file.suffix.lower() in _DOCUMENTS.split():
+        for file in sorted(Path(parent, name) for name in files if not is_hidden(name)):
+            if is_document(file.name):
                 yield file
             else:
                 work.others += 1

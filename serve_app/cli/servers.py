@@ -32,6 +32,7 @@ RAY_ENVIRONMENT = {
     "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "2000",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
+IMPORT_PATHS = "serve_app:build", "serve_app.build", "serve_app.app:build"  # Each names our application.
 # In a home without this file, Ray asks the clouds' metadata servers where it is.
 CLUSTER_FILE = "ray_bootstrap_config.yaml"
 
@@ -39,7 +40,7 @@ DRAIN_S = 20  # For open requests to finish at the end. Kubernetes waits 30 s in
 
 # These stay in the user's own home, or each start would download the weights and compile the kernels again.
 _CACHES = {"XDG_CACHE_HOME": ".cache", "TRITON_HOME": "", "FLASHINFER_WORKSPACE_BASE": ""}
-_ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "VLLM_HOST_IP": "127.0.0.1"}
+ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "VLLM_HOST_IP": "127.0.0.1"}
 _START_S = 1800  # Time to download the weights and compile the kernels.
 _STOP_S = 20  # For Ray to shut down, before it is killed.
 _POLL_S = 0.5
@@ -87,7 +88,7 @@ def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[S
         path = Path(home, "config.yaml")
         http = {"http_options": {"host": "127.0.0.1", "port": port}}
         path.write_text(yaml.safe_dump(_without_keys(config or DEFAULT_CONFIG) | http))
-        environment = RAY_ENVIRONMENT | _ON_LOOPBACK | {"HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
+        environment = RAY_ENVIRONMENT | ON_LOOPBACK | {"HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
         environment |= {name: os.environ.get(name, str(Path.home() / folder)) for name, folder in _CACHES.items()}
         environment["PYTHONUSERBASE"] = site.getuserbase()
         if logical_cpus:

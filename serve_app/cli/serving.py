@@ -21,7 +21,7 @@ from ray.serve.schema import ApplicationStatusOverview, ServeDeploySchema
 from ray.serve.scripts import run as serve_run
 
 from serve_app.cli.doctor import checked_settings, config_problem, host
-from serve_app.cli.servers import CLUSTER_FILE, DRAIN_S, Config, FailedStart, read_config
+from serve_app.cli.servers import CLUSTER_FILE, DRAIN_S, IMPORT_PATHS, Config, FailedStart, read_config
 
 _POLL_S = 1
 _SPARE_S = 10  # For an ingress to answer, beyond its time to drain.
@@ -52,7 +52,7 @@ def _check(config: Config) -> list[str]:
     try:
         parsed = ServeDeploySchema.model_validate(config)
         for application in parsed.applications:
-            if application.import_path in ("serve_app:build", "serve_app.build", "serve_app.app:build"):
+            if application.import_path in IMPORT_PATHS:
                 checked_settings(application.args)
     except ValueError as error:
         raise FailedStart(f"The config is wrong: {config_problem(error)}") from None

@@ -4,9 +4,9 @@ from tests import s3
 
 
 @pytest.fixture(scope="package")
-def s3_server(tmp_path_factory):
-    with s3.server(tmp_path_factory.mktemp("s3")) as environment, pytest.MonkeyPatch.context() as patch:
-        for name, value in environment.items():
+def s3_server(s3_environment):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in s3_environment.items():
             patch.setenv(name, value)
         yield
 

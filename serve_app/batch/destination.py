@@ -1,0 +1,110 @@
+"""The destination's files. Each appears whole or not at all, and none lies outside it."""
+
+import json
+import os
+import shutil
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from serve_app.batch import BatchError
+from serve_app.batch.locations import cause_of, is_url, locate
+
+OURS = "_sunray"  # pandas, Spark and Arrow pass over a folder whose name begins so.
+_OPTIONS, _PARTS = f"{OURS}/options.json", f"{OURS}/parts"
+_ESCAPES = {"": "%", ".": "%2E", "..": "%2E%2E", OURS: "%5Fsunray"}  # A bucket's keys may have any of these as folders.
+
+
+class Destination:
+    """Every method blocks. Paths are relative to the destination."""
+
+    def __init__(self, location: str) -> None:
+        self.location = location
+        self._fs, self._root = locate(location)
+
+    def check(self) -> None:
+        """Refuses a place that has files of someone else's, since results would replace them."""
+        try:
+            if self._fs.async_impl:
+                self._fs.info(self._root.partition("/")[0])
+            is_file, names = self._fs.isfile(self._root), self.names("")
+        except Exception as error:  # Each filesystem has errors of its own.
+            cause = "There is no such bucket." if isinstance(error, FileNotFoundError) else cause_of(error)
+            raise BatchError(f"{self.location} cannot be used: {cause}") from None
+        if is_file or (OURS not in names and any(not name.startswith(".") for name in names)):
+            raise BatchError(f"{self.location} holds files that `sunray batch` did not write. Give -o a new folder.")
+
+    def options(self) -> dict[str, Any]:
+        """What its results were made with."""
+        with suppress(FileNotFoundError):
+            return dict(json.loads(self._fs.cat_file(self._full(_OPTIONS))))
+        return {}
+
+    def begin(self, options: dict[str, Any]) -> None:
+        if not is_url(self.location):
+            shutil.rmtree(self._full(_PARTS), ignore_errors=True)  # What a killed run was writing.
+        self.write(_OPTIONS, json.dumps(options, indent=2).encode())
+
+    def names(self, folder: str) -> list[str]:
+        with suppress(FileNotFoundError):
+            paths = (path.rstrip("/") for path in self._fs.ls(self._full(folder), detail=False))
+            return sorted(path.rpartition("/")[2] for path in paths if path != self._full(folder))
+        return []
+
+    def open(self, path: str, **options: Any) -> IO[bytes]:
+        file: IO[bytes] = self._fs.open(self._full(path), "rb", **options)
+        return file
+
+    def write(self, path: str, data: bytes, only_new: bool = False) -> None:
+        """With `only_new`, raises `FileExistsError` in place of replacing a file."""
+        full = self._full(path)
+        if self._fs.async_impl:  # As fsspec's S3, Google and Azure stores are. Their objects appear whole.
+            self._put(full, data, only_new)
+            return
+        part = self._full(f"{_PARTS}/{uuid.uuid4().hex}")
+        for file in (part, full):
+            self._fs.makedirs(file.rpartition("/")[0], exist_ok=True)
+        try:
+            self._fs.pipe_file(part, data)
+            if not is_url(self.location):
+                _move(Path(part), Path(full), only_new)
+            elif only_new and self._fs.exists(full):
+                raise FileExistsError(full)
+            else:
+                self._fs.mv(part, full)
+        finally:
+            with suppress(OSError):
+                self._fs.rm_file(part)
+
+    def _put(self, full: str, data: bytes, only_new: bool) -> None:
+        try:
+            self._fs.pipe_file(full, data, mode="create" if only_new else "overwrite")
+        except OSError:
+            if only_new and self._fs.exists(full):  # Not every server words its refusal as AWS does.
+                raise FileExistsError(full) from None
+            raise
+
+    def erase(self, path: str) -> None:
+        if self._fs.isfile(full := self._full(path)):
+            self._fs.rm_file(full)
+
+    def _full(self, path: str) -> str:
+        return f"{self._root}/{path}".rstrip("/")
+
+
+def contained(name: str) -> str:
+    """A source's name for a file, as a path that stays within the destination and out of our own folder."""
+    return "/".join(_ESCAPES.get(part, part) for part in name.split("/"))
+
+
+def _move(part: Path, target: Path, only_new: bool) -> None:
+    with part.open("rb") as file:
+        os.fsync(file.fileno())  # Or a power cut could leave the name without its contents.
+    if only_new:
+        with suppress(OSError):  # Some filesystems have no hard links. There, the check below is nearly as good.
+            target.hardlink_to(part)
+            return
+        if target.exists():
+            raise FileExistsError(target)
+    part.replace(target)

@@ -1,0 +1,47 @@
+"""Local paths and fsspec URLs, told apart in one place."""
+
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import fsspec
+from fsspec import AbstractFileSystem
+
+from serve_app.batch import BatchError
+
+_URL = re.compile(r"[A-Za-z][\w+.:-]+://")
+
+
+def is_url(location: str) -> bool:
+    return bool(_URL.match(location))
+
+
+def normalized(location: str) -> str:
+    """A URL as it is, or an absolute path. However a folder is reached, its files then have the same names."""
+    if is_url(location) and not location.startswith("file://"):
+        return location.rstrip("/")
+    return str(Path(location.removeprefix("file://")).expanduser().resolve())
+
+
+def locate(location: str) -> tuple[AbstractFileSystem, str]:
+    """The filesystem of a `normalized` location, and the path within it."""
+    if not is_url(location):
+        return fsspec.filesystem("file"), location
+    if urlsplit(location).password:  # It would be written into every row.
+        raise BatchError("A URL must hold no password; fsspec takes credentials from the environment.")
+    try:
+        filesystem, path = fsspec.url_to_fs(location, use_listings_cache=False)
+    except (ImportError, ValueError) as error:
+        raise BatchError(f"{location} cannot be opened: {error}") from None
+    return filesystem, path
+
+
+def as_text(name: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, which no table takes. They become escapes such as `\\xe9`."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, FileNotFoundError):
+        return "There is no such file."
+    return as_text(getattr(error, "strerror", None) or str(error).strip() or type(error).__name__)

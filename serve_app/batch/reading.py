@@ -1,0 +1,70 @@
+"""One file, from its source to its row, through the service's own pipeline."""
+
+import asyncio
+import errno
+from contextlib import suppress
+
+from deployments.errors import Refusal
+from deployments.export.format import Format
+from deployments.results import Document
+from serve_app.batch import BatchError, Order
+from serve_app.batch.destination import Destination, contained
+from serve_app.batch.entries import Entry
+from serve_app.batch.locations import cause_of
+from serve_app.batch.rows import Outcome, Row
+from serve_app.pipeline import Pipeline
+from serve_app.pipeline.router import Upload
+from serve_app.pipeline.spool import new_spool, size_of
+
+_BAD_NAME = errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EINVAL, errno.EILSEQ
+
+
+class FileReader:
+    def __init__(self, pipeline: Pipeline, order: Order) -> None:
+        self._pipeline, self._order, self._destination = pipeline, order, Destination(order.destination)
+
+    async def read(self, entry: Entry) -> Outcome:
+        """Whatever is wrong with the file goes in its row. Only a destination that takes no results raises."""
+        row, export, result = Row.of(entry), self._order.export, None
+        if entry.problem:
+            return Outcome.of(row)
+        try:
+            upload = await self._accept(entry, row)
+            document = await self._pipeline.document(upload)
+            row.describe(document)
+            if export:
+                result = await self._pipeline.export(document, export, upload)
+            else:
+                await asyncio.to_thread(row.add_text, document)
+            is_outage = _is_outage(document)
+        except Exception as error:
+            row.error, is_outage = cause_of(error), isinstance(error, Refusal) and error.code == "unavailable"
+        if export:
+            await asyncio.to_thread(self._save, row, export, result)
+        return await asyncio.to_thread(Outcome.of, row, is_outage)
+
+    async def _accept(self, entry: Entry, row: Row) -> Upload:
+        self._pipeline.admission.check_size(entry.size or 0)
+        with new_spool() as spool:
+            row.sha256 = await asyncio.to_thread(entry.sha256, spool)
+            row.size = size_of(spool)
+            return await self._pipeline.accept(spool, self._order.options, self._order.password)
+
+    def _save(self, row: Row, export: Format, result: bytes | None) -> None:
+        """Before its row is written. If that never happens, the next run writes the same name again."""
+        whole, incomplete = (f"{contained(row.name)}{mark}{export.suffix}" for mark in ("", ".incomplete"))
+        target = None if result is None else incomplete if row.error else whole
+        try:
+            if target and result is not None:
+                self._destination.write(target, result)
+        except Exception as error:
+            if getattr(error, "errno", None) not in _BAD_NAME:
+                raise BatchError(f"{self._destination.location} takes no results: {cause_of(error)}") from None
+            row.error = f"Its result cannot be written under its name: {cause_of(error)}"
+        for earlier in {whole, incomplete} - {target}:
+            with suppress(OSError):
+                self._destination.erase(earlier)
+
+
+def _is_outage(document: Document) -> bool:
+    return any(page.error and page.error_code == "unavailable" for page in document.pages)

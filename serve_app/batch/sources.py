@@ -1,0 +1,98 @@
+"""The files that a source names: a folder, a glob, one document or a manifest, on any filesystem."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from fsspec.utils import glob_translate
+
+from serve_app.batch import BatchError, manifest
+from serve_app.batch.entries import Entry
+from serve_app.batch.locations import cause_of, is_url, locate, normalized
+from serve_app.batch.walk import Warn, walk
+from serve_app.file_names import is_document, is_hidden
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_MAGIC = re.compile(r"[*?\[]")
+_THREADS, _IN_HAND = 32, 512  # A bucket takes some 30 ms to answer about a file, so many are asked about at once.
+
+
+class Listing:
+    def __init__(self, source: str, destination: str, warn: Warn) -> None:
+        self._source, self._results, self._warn = normalized(source), f"{destination}/", warn
+        self.others = 0  # Files that are not named as documents.
+
+    def __iter__(self) -> Iterator[Entry]:
+        try:
+            yield from self._entries()
+        except BatchError:
+            raise
+        except Exception as error:  # Each filesystem has errors of its own.
+            raise BatchError(f"{self._source} cannot be listed: {cause_of(error)}") from None
+
+    def _entries(self) -> Iterable[Entry]:
+        filesystem, path = locate(self._source)
+        try:
+            is_folder = filesystem.info(path)["type"] == "directory"
+        except FileNotFoundError:
+            if not (magic := _MAGIC.search(self._source)):
+                raise BatchError(f"There is no folder or file {self._source}.") from None
+            top = self._source[: magic.start()].rpartition("/")[0]
+            return self._under(top, self._source[len(top) + 1 :])
+        if is_folder:
+            return self._under(self._source, "**")
+        if is_document(self._source):
+            return [Entry.of(self._source, self._source.rpartition("/")[2])]
+        return self._in_manifest()
+
+    def _under(self, top: str, pattern: str) -> Iterator[Entry]:
+        matches = re.compile(glob_translate(pattern)).match
+        for name, info in walk(top, None if "**" in pattern else pattern.count("/") + 1, self._warn):
+            location = f"{top}/{name}"
+            if location.startswith(self._results) or any(map(is_hidden, name.split("/"))) or not matches(name):
+                continue
+            if is_document(name) or not pattern.endswith("*"):  # A pattern may name any suffix.
+                yield Entry.of(location, name, info)
+            else:
+                self.others += 1
+
+    def _in_manifest(self) -> Iterator[Entry]:
+        filesystem, path = locate(self._source)
+        folder = self._source.rpartition("/")[0]
+        with filesystem.open(path, "rb") as file:
+            yield from in_threads(lambda line: _named(line, folder), manifest.paths(file, self._source))
+
+
+def _named(line: str, folder: str) -> Entry:
+    """A file outside the manifest's folder is named by its whole path."""
+    if is_url(line) and not line.startswith("file://"):
+        location = line
+    elif is_url(folder) and not line.startswith(("/", "file://")):
+        location = f"{folder}/{line.removeprefix('./')}"
+    else:
+        location = _local(line.removeprefix("file://"), folder)
+    if location.startswith(f"{folder}/"):
+        return Entry.of(location, location.removeprefix(f"{folder}/"))
+    return Entry.of(location, location.replace("://", "/", 1).lstrip("/"))
+
+
+def _local(line: str, folder: str) -> str:
+    """Beside the manifest, or else from the current folder. Windows writes backslashes."""
+    spellings = os.path.expanduser(line), line.replace("\\", "/")  # noqa: PTH111 (pathlib's raises for `~$a.docx`)
+    places = [Path(start, spelling) for start in (folder, Path.cwd()) for spelling in spellings]
+    place = next(filter(os.path.exists, places), places[0])
+    return str(Path(os.path.realpath(place.parent), place.name))
+
+
+def in_threads(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+    """Unlike `Executor.map`, this takes the items a few at a time."""
+    rest = iter(items)
+    with ThreadPoolExecutor(_THREADS) as threads:
+        while some := list(islice(rest, _IN_HAND)):
+            yield from threads.map(function, some)

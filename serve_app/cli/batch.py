@@ -1,0 +1,44 @@
+"""`sunray batch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deployments.options import Mode, Notices, Options, TextLayer
+from serve_app.batch import BatchFormat, Order
+from serve_app.batch.locations import normalized
+from serve_app.cli.arguments import checked_options
+from serve_app.cli.batch_ray import prepare_environment
+
+
+def batch(
+    source: Annotated[str, typer.Argument(help="A folder, a quoted glob, an fsspec URL, or a manifest of paths.")],
+    out: Annotated[str, typer.Option("--out", "-o", help="A folder or an fsspec URL: new, or of an earlier run.")],
+    format: Annotated[BatchFormat, typer.Option(help="parquet and jsonl give a row for each file.")] = "parquet",
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Read the files that failed again.")] = False,
+    address: Annotated[str | None, typer.Option(help="Of a Ray cluster that this machine is in, or `auto`.")] = None,
+    config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="The service's config.")] = None,
+    pages: Annotated[str | None, typer.Option(help="Of each file, as in 1-3,7,10-")] = None,
+    dpi: int | None = None,
+    mode: Mode = "page",
+    text_layer: TextLayer | None = None,
+    pictures: Annotated[bool, typer.Option("--pictures", help="Put the figures in the Markdown.")] = False,
+    languages: Annotated[str | None, typer.Option(help="As for `read`.")] = None,
+    links: Annotated[bool, typer.Option("--links", help="As for `read`.")] = False,
+    comments: Annotated[bool, typer.Option("--comments", help="As for `read`.")] = False,
+    notices: Annotated[Notices, typer.Option(help="As for `read`.")] = "show",
+    page_markers: Annotated[bool, typer.Option("--page-markers", help="As for `read`.")] = False,
+    chunk_size: Annotated[int, typer.Option(help="As for `read`.")] = Options().chunk_size,
+    password: Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")] = None,
+) -> None:
+    """Read a whole archive on Ray Data. Run it again, and it does only what is missing."""
+    asked = checked_options(**{name: value for name, value in locals().items() if name in Options.model_fields})
+    if address and address.startswith("ray://"):
+        raise typer.BadParameter("Ray Data does not run over Ray Client. Use `ray job submit`, with --address auto.")
+    prepare_environment(address)
+    from serve_app.cli.batch_run import read_archive  # Ray reads those variables when it is imported.
+
+    raise typer.Exit(
+        read_archive(source, Order(normalized(out), format, asked, password), config, address, retry_failed)
+    )

@@ -1,0 +1,74 @@
+"""What `sunray batch` shows on standard error: a bar, or in a log a line now and then, and the counts at the end."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.progress import BarColumn, Progress, TextColumn
+
+from serve_app.batch.locations import as_text
+from serve_app.batch.plan import Plan
+from serve_app.batch.rows import Outcome
+from serve_app.cli.progress import console
+
+_LOG_EVERY_S = 30
+_MAX_NAMED = 100  # Failures. The rows have them all.
+
+
+class BatchReport:
+    def __init__(self) -> None:
+        self.read = self.warned = self.failed = self.pages = self.problems = 0
+        columns = BarColumn(), TextColumn("{task.description}")
+        self._bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+    def warn(self, path: str, problem: str) -> None:
+        self.problems += 1
+        if self.problems <= _MAX_NAMED:
+            # A file's name or a document's words must not drive the terminal.
+            line = re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", as_text(f"{path}: {problem.splitlines()[0]}"))
+            console.print(line, style="red")
+
+    @contextmanager
+    def progress(self, files: int) -> Iterator[None]:
+        self._files, self._started = files, time.monotonic()
+        self._logged = self._started
+        self._row = self._bar.add_task(f"0 of {files:,} files", total=files)
+        if console.is_terminal:
+            self._bar.start()
+        try:
+            yield
+        finally:
+            if console.is_terminal:
+                self._bar.stop()
+
+    def add(self, outcome: Outcome) -> None:
+        self.pages += outcome.pages
+        if outcome.error:
+            self.failed += 1
+            self.warn(outcome.path, outcome.error)
+        else:
+            self.read += 1
+            self.warned += outcome.is_warned
+        done, now = self.read + self.failed, time.monotonic()
+        seconds = now - self._started
+        left = timedelta(seconds=round(seconds * (self._files - done) / done))
+        line = f"{done:,} of {self._files:,} files, {self.pages / seconds:.1f} pages a second, {left} left"
+        self._bar.update(self._row, completed=done, description=line)
+        if not console.is_terminal and now - self._logged >= _LOG_EVERY_S:
+            self._logged = now
+            console.print(line)
+
+    def show(self, plan: Plan, others: int, destination: str) -> None:
+        counts = {
+            "done before": plan.done_before,
+            "failed before (--retry-failed tries them again)": plan.failed_before,
+            "left for the next run": plan.left,
+            "not named as a document": others,
+        }
+        rest = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
+        console.print(
+            f"Read {self.read:,} file(s) into {as_text(destination)}, {self.warned:,} with warnings; "
+            f"{self.failed:,} failed; {self.pages:,} page(s){rest}."
+        )

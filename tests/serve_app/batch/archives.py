@@ -1,0 +1,34 @@
+"""Making a source, and reading a destination as its users do."""
+
+import json
+
+import fsspec
+import pandas as pd
+
+
+def fill(folder, files):
+    filesystem, root = _opened(str(folder))
+    for name, data in files.items():
+        filesystem.pipe_file(f"{root}/{name}", data)
+    return folder
+
+
+def _opened(url):
+    return fsspec.url_to_fs(url, use_listings_cache=False, **({} if "://" in url else {"auto_mkdir": True}))
+
+
+def rows(folder):
+    """By name. None may be there twice."""
+    filesystem, root = _opened(str(folder))
+    found = []
+    for shard in filesystem.glob(f"{root}/part-*") + filesystem.glob(f"{root}/_sunray/rows/part-*"):
+        with filesystem.open(shard) as file:
+            is_jsonl = shard.endswith(".jsonl")
+            found += map(json.loads, file) if is_jsonl else json.loads(pd.read_parquet(file).to_json(orient="records"))
+    assert len({row["path"] for row in found}) == len(found)
+    return {row["name"]: row for row in found}
+
+
+def results(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {name for file in files if not (name := str(file.relative_to(folder))).startswith("_sunray/")}
