@@ -2,12 +2,13 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import partial
 from statistics import harmonic_mean
 
+import httpx
 import psutil
 import pymupdf
 
@@ -81,22 +82,36 @@ def memory(rounds: int) -> Iterator[Comparison]:
 def uploads(rounds: int) -> Iterator[Comparison]:
     """One round only, since a process keeps some of what it has once had."""
     pdf = documents.padded(documents.born_digital(1), _UPLOAD_MB * 2**20)
+
+    def at_a_gigabit() -> Iterator[bytes]:
+        for start in range(0, len(pdf), 2**20):
+            yield pdf[start : start + 2**20]
+            time.sleep(_UPLOADS * 2**20 * 8 / 10**9)
+
+    ingress, proxy = _growth_mb(lambda: pdf)
+    note = f"growth in RSS, for {_UPLOADS} uploads at once"
+    yield Comparison("upload_memory", [ingress], [_UPLOAD_MB], "MB", 1.5, note, at_most=True)
+    yield Comparison("upload_memory_proxy", [proxy], [_UPLOAD_MB], "MB", None, "the same for Serve's proxy")
+    ingress, _ = _growth_mb(at_a_gigabit)
+    yield Comparison("upload_memory_gigabit", [ingress], [_UPLOAD_MB], "MB", None, "the ingress, at 1 Gbit/s in all")
+
+
+def _growth_mb(body: Callable[[], bytes | Iterator[bytes]]) -> list[float]:
+    """Of the ingress and of Serve's proxy."""
     with servers.sunray(_INSTANT) as server, ThreadPoolExecutor() as pool:
         read(server, documents.born_digital(1))
-        ingress, proxy = (_process_named(server, name) for name in ("Ingress", "ProxyActor"))
-        before = {process: process.memory_info().rss for process in (ingress, proxy)}
+        watched = [_process_named(server, name) for name in ("Ingress", "ProxyActor")]
+        before = {process: process.memory_info().rss for process in watched}
         growth = dict.fromkeys(before, 0)
-        readings = [pool.submit(read, server, pdf) for _ in range(_UPLOADS)]
+        send = partial(httpx.post, f"{server.url}/v1/read", timeout=None, trust_env=False)
+        readings = [pool.submit(send, content=body()) for _ in range(_UPLOADS)]
         while wait(readings, timeout=0.01).not_done:
             growth = {
                 process: max(most, process.memory_info().rss - before[process]) for process, most in growth.items()
             }
-        assert all(reading.result() for reading in readings)
-    note = f"growth in RSS, for {_UPLOADS} uploads at once"
-    yield Comparison("upload_memory", [growth[ingress] / 2**20], [_UPLOAD_MB], "MB", 1.5, note, at_most=True)
-    yield Comparison(
-        "upload_memory_proxy", [growth[proxy] / 2**20], [_UPLOAD_MB], "MB", None, "the same for Serve's proxy"
-    )
+        for reading in readings:
+            reading.result().raise_for_status()
+    return [most / 2**20 for most in growth.values()]
 
 
 def _process_named(server: servers.Server, name: str) -> psutil.Process:
