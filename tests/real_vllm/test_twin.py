@@ -117,14 +117,21 @@ def test_a_response_format_constrains_the_answer(twin, weights):
     [
         (["Read."], constrained({"type": "nonsense"})),
         (["x" * 20_000], {}),
-        (["Read."], {"stop": [""]}),
         ([image(samples.saved(Image.new("L", (3000, 2)))), "Read."], {}),
     ],
-    ids=["a bad schema", "too long", "an empty stop", "a thread of an image"],
+    ids=["a bad schema", "too long", "a thread of an image"],
 )
 def test_what_vllm_refuses_is_the_caller_s_fault(twin, weights, parts, options):
     with pytest.raises(openai.BadRequestError):
         chat(twin, weights, *parts, **options)
+
+
+@pytest.mark.parametrize("options", [{"stop": [""]}, {"top_p": 0, "temperature": 1}], ids=["an empty stop", "top_p 0"])
+def test_what_openai_allows_and_vllm_would_refuse_is_answered(twin, weights, options):
+    def answer(**options):
+        return chat(twin, weights, "Read.", max_tokens=8, **options).choices[0].message.content
+
+    assert answer(**options) == answer(temperature=0) != ""
 
 
 def engine_cores():

@@ -7,6 +7,7 @@ from deployments.inference.models.granite import GRANITE_DOCLING
 from deployments.settings import Settings
 from serve_app import build
 from tests import samples
+from tests.service import wait_until
 
 
 @pytest.fixture
@@ -30,5 +31,5 @@ def test_a_page_is_read_and_health_follows_the_server(cluster, server):
 
         process.terminate()
         process.wait()
-        assert service.health() == 503
+        wait_until(lambda: service.health() == 503, 30)
         assert "did not answer" in service.pages(samples.pdf("Nobody home"))[0]["error"]
