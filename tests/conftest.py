@@ -31,7 +31,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "cluster" in item.fixturenames:
             item.add_marker("ray")
-        if {"embedded", "tab"}.intersection(item.fixturenames):
+        if {"embedded", "tab", "bucket"}.intersection(item.fixturenames):
             item.add_marker("slow")
     # Those on Ray go last. Once it runs, its timers take a good part of a small machine.
     items.sort(key=lambda item: bool(item.get_closest_marker("ray")))

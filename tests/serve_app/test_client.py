@@ -12,6 +12,8 @@ from tests import samples
 from tests.playback import div, grey_pdf
 from tests.service import http_server
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

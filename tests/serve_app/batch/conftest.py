@@ -51,6 +51,6 @@ def batch(script, monkeypatch):
     return run
 
 
-@pytest.fixture(params=["local", "s3"])
+@pytest.fixture(params=["local", pytest.param("s3", marks=pytest.mark.slow)])
 def place(request, tmp_path):
     return request.getfixturevalue("bucket") if request.param == "s3" else str(tmp_path)

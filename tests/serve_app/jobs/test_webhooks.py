@@ -12,6 +12,8 @@ from serve_app.jobs import records, runner, webhooks
 from tests.playback import grey_pdf
 from tests.service import http_server, wait_until
 
+pytestmark = pytest.mark.slow
+
 SECRET = "whsec_" + base64.b64encode(b"thirty-two bytes, for this test.").decode()
 
 
