@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from deployments.export import FORMATS, FormatName
-from deployments.options import Mode, Notices, Options, TextLayer
-from serve_app.cli import reading, servers
+from deployments.options import Mode, TextLayer
+from serve_app.cli import arguments, reading, servers
 from serve_app.cli.arguments import checked_options, local_file, local_folder
 from serve_app.cli.batch import batch
 from serve_app.cli.plan import plan
@@ -39,13 +39,13 @@ def read(
     dpi: int | None = None,
     mode: Mode = "page",
     text_layer: TextLayer | None = None,
-    languages: Annotated[str | None, typer.Option(help="Of scans, for the embedded reader, as in rus,hin")] = None,
-    links: Annotated[bool, typer.Option("--links", help="Keep the targets of a PDF's links.")] = False,
-    comments: Annotated[bool, typer.Option("--comments", help="Also give the text of a PDF's notes.")] = False,
-    notices: Annotated[Notices, typer.Option(help="Whether warnings stand in the text.")] = "show",
-    page_markers: Annotated[bool, typer.Option("--page-markers", help="Mark where each page begins.")] = False,
-    chunk_size: Annotated[int, typer.Option(help="In characters, for --format chunks.")] = Options().chunk_size,
-    password: Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")] = None,
+    languages: arguments.Languages = None,
+    links: arguments.Links = False,
+    comments: arguments.Comments = False,
+    notices: arguments.NoticesOption = "show",
+    page_markers: arguments.PageMarkers = False,
+    chunk_size: arguments.ChunkSize = arguments.CHUNK_SIZE,
+    password: arguments.Password = None,
     url: Annotated[str | None, typer.Option(help="A running service. Its key goes in SUNRAY_API_KEY.")] = None,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")] = 600,
     config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A config to start.")] = None,

@@ -1,13 +1,23 @@
-"""Checking the arguments that `read` and `batch` share."""
+"""The arguments that `read` and `batch` share, and their checks."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
 
-from deployments.options import Options
+from deployments.options import Notices, Options
 from serve_app.batch.locations import is_url
+
+CHUNK_SIZE = Options().chunk_size
+
+Languages = Annotated[str | None, typer.Option(help="Of scans, for the embedded reader, as in rus,hin")]
+Links = Annotated[bool, typer.Option("--links", help="Keep the targets of a PDF's links.")]
+Comments = Annotated[bool, typer.Option("--comments", help="Also give the text of a PDF's notes.")]
+NoticesOption = Annotated[Notices, typer.Option(help="Whether warnings stand in the text.")]
+PageMarkers = Annotated[bool, typer.Option("--page-markers", help="Mark where each page begins.")]
+ChunkSize = Annotated[int, typer.Option(help="In characters, for --format chunks.")]
+Password = Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")]
 
 
 def checked_options(**given: Any) -> Options:

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from deployments.options import Mode, Notices, Options, TextLayer
+from deployments.options import Mode, Options, TextLayer
 from serve_app.batch import BatchFormat, Order
 from serve_app.batch.locations import normalized
+from serve_app.cli import arguments
 from serve_app.cli.arguments import checked_options
 from serve_app.cli.batch_ray import prepare_environment
 
@@ -24,13 +25,13 @@ def batch(
     mode: Mode = "page",
     text_layer: TextLayer | None = None,
     pictures: Annotated[bool, typer.Option("--pictures", help="Put the figures in the Markdown.")] = False,
-    languages: Annotated[str | None, typer.Option(help="As for `read`.")] = None,
-    links: Annotated[bool, typer.Option("--links", help="As for `read`.")] = False,
-    comments: Annotated[bool, typer.Option("--comments", help="As for `read`.")] = False,
-    notices: Annotated[Notices, typer.Option(help="As for `read`.")] = "show",
-    page_markers: Annotated[bool, typer.Option("--page-markers", help="As for `read`.")] = False,
-    chunk_size: Annotated[int, typer.Option(help="As for `read`.")] = Options().chunk_size,
-    password: Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")] = None,
+    languages: arguments.Languages = None,
+    links: arguments.Links = False,
+    comments: arguments.Comments = False,
+    notices: arguments.NoticesOption = "show",
+    page_markers: arguments.PageMarkers = False,
+    chunk_size: arguments.ChunkSize = arguments.CHUNK_SIZE,
+    password: arguments.Password = None,
 ) -> None:
     """Read a whole archive on Ray Data. Run it again, and it does only what is missing."""
     asked = checked_options(**{name: value for name, value in locals().items() if name in Options.model_fields})

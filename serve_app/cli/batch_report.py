@@ -1,6 +1,5 @@
 """What `sunray batch` shows on standard error: a bar, or in a log a line now and then, and the counts at the end."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from serve_app.batch.locations import as_text
 from serve_app.batch.plan import Plan
 from serve_app.batch.rows import Outcome
-from serve_app.cli.progress import console
+from serve_app.cli.progress import console, print_note
 
 _LOG_EVERY_S = 30
 _MAX_NAMED = 100  # Failures. The rows have them all.
@@ -26,9 +25,7 @@ class BatchReport:
     def warn(self, path: str, problem: str) -> None:
         self.problems += 1
         if self.problems <= _MAX_NAMED:
-            # A file's name or a document's words must not drive the terminal.
-            line = re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", as_text(f"{path}: {problem.splitlines()[0]}"))
-            console.print(line, style="red")
+            print_note(as_text(f"{path}: {problem.splitlines()[0]}"), "red")
 
     @contextmanager
     def progress(self, files: int) -> Iterator[None]:

@@ -1,9 +1,16 @@
-"""A progress bar in pages, on standard error."""
+"""What the commands show on standard error: notes on files, and a progress bar in pages."""
+
+import re
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def print_note(line: str, style: str) -> None:
+    """A file's name or a document's words must not drive the terminal."""
+    console.print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line), style=style)
 
 
 class PageBar(Progress):

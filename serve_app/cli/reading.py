@@ -1,6 +1,5 @@
 """Reading many files, with a closing report on standard error."""
 
-import re
 import threading
 from contextlib import suppress
 from functools import partial
@@ -13,7 +12,7 @@ from deployments.export.format import Format
 from deployments.options import Options
 from deployments.results import Document
 from serve_app.cli.plan import Plan, Task
-from serve_app.cli.progress import PageBar, console
+from serve_app.cli.progress import PageBar, console, print_note
 from serve_app.cli.results import write_result
 from serve_app.client import Client, Unreachable
 
@@ -41,8 +40,7 @@ class Report:
     def show(self) -> None:
         for style, notes in (("yellow", self.warnings), ("red", self.failures)):
             for path, note in sorted(notes, key=lambda entry: entry[0]):
-                # A file's name or a document's words must not drive the terminal.
-                console.print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", f"{path}: {note}"), style=style)
+                print_note(f"{path}: {note}", style)
         if self.work.out:
             counts = {
                 "done before": self.work.done,
