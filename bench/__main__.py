@@ -19,7 +19,7 @@ from bench.gpu import measure as measure_card
 from bench.load import Load, Schema
 from bench.report import machine, markdown_table, plot, record_ratios, report
 from deployments.errors import Refusal
-from deployments.inference.models import MODELS
+from deployments.inference.models.catalog import MODELS
 from deployments.inference.models.surya import SURYA
 from deployments.rasterizer.files import open_file
 

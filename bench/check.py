@@ -10,9 +10,9 @@ from typing import Any
 
 from deployments.core.raster import Extras, Raster
 from deployments.core.sizing import Sizing
-from deployments.inference.checks import cross_check
+from deployments.inference.checks.cross_check import cross_check
 from deployments.inference.checks.evidence import is_copied, sound_words
-from deployments.inference.models import MODELS
+from deployments.inference.models.catalog import MODELS
 from deployments.rasterizer.files import File, open_file
 from deployments.results import Block, Document
 

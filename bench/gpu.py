@@ -21,12 +21,12 @@ from bench import documents, servers
 from bench.compare.contenders import read
 from bench.report import machine, markdown_table
 from bench.servers import Config
-from deployments.core.markup.sanitize import sanitized
-from deployments.core.markup.text import to_text
 from deployments.inference.arguments import vllm_arguments, vllm_environment
 from deployments.inference.cards import installed_cards
-from deployments.inference.models import model_of
+from deployments.inference.models.catalog import model_of
 from deployments.inference.models.surya import SURYA
+from deployments.markup.sanitize import sanitized
+from deployments.markup.text import to_text
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT
 

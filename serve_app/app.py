@@ -8,11 +8,11 @@ import ray
 from ray import serve
 
 from deployments.core.reader import ReaderInfo
-from deployments.embedded import PP_OCR
+from deployments.embedded.info import PP_OCR
 from deployments.embedded.reader import EmbeddedReader
 from deployments.inference.deployment import EngineFactory, Inference
 from deployments.inference.engines.remote import RemoteEngine
-from deployments.inference.models import model_of
+from deployments.inference.models.catalog import model_of
 from deployments.rasterizer.deployment import Rasterizer
 from deployments.settings import Settings
 from serve_app.ingress import Ingress

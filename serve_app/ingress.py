@@ -13,10 +13,10 @@ from deployments.export import FORMATS
 from deployments.options import Options
 from deployments.results import Document, Page
 from deployments.settings import Settings
-from serve_app.api import http_app
+from serve_app.api.app import http_app
 from serve_app.api.errors import invalid_request
 from serve_app.jobs.store import Store, default_url
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 from serve_app.pipeline.workers import Workers
 

@@ -18,14 +18,14 @@ from fastapi import FastAPI
 
 from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import NativeThread
-from deployments.embedded import PP_OCR
+from deployments.embedded.info import PP_OCR
 from deployments.embedded.reader import EmbeddedReader
-from deployments.inference.models import model_of
+from deployments.inference.models.catalog import model_of
 from deployments.inference.reader import ModelReader
 from deployments.rasterizer.deployment import Rasterizer
-from serve_app.api import APIS, http_app
+from serve_app.api.app import APIS, http_app
 from serve_app.jobs.store import Store, default_url
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.spool import from_start
 from serve_app.pipeline.workers import Readiness, Workers
 from tests.service import Service, wait_until

@@ -18,7 +18,7 @@ from deployments.core.chat import Delta, Token
 from deployments.errors import Refusal
 from deployments.inference import self_test
 from deployments.inference.arguments import vllm_arguments
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.settings import Settings
 from tests.answers import WRITERS, div
 

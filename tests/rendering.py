@@ -2,7 +2,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from deployments.core.markup.sanitize import sanitized
+from deployments.markup.sanitize import sanitized
 
 _GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(dollarmath_plugin)
 

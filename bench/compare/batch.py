@@ -19,7 +19,8 @@ from bench.compare.interleave import Contender, interleave
 from bench.engines import Instant
 from deployments.core.chat import Delta, Prompt
 from deployments.settings import Settings
-from serve_app.batch import Order, dataset, fleet
+from serve_app.batch import dataset, fleet
+from serve_app.batch.order import Order
 from serve_app.batch.run import planned
 from serve_app.batch.sources import Listing
 from serve_app.cli.batch_ray import connected, prepare_environment

@@ -26,7 +26,7 @@ from bench.compare.serving import render
 from bench.engines import FULL_PAGE, loop_file
 from deployments.core.chat import Token
 from deployments.inference.arguments import vllm_arguments
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.surya import SURYA
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT

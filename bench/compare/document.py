@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bench import documents
 from bench.compare.contenders import Comparison
 from deployments.core.page_result import make_block
-from deployments.document import assemble
+from deployments.document.assembly import assemble
 from deployments.export import FORMATS
 from deployments.options import Options
 from deployments.results import Label, Page

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from deployments.core.blocks import block_markdown
 from deployments.core.geometry import area, intersection
-from deployments.core.markup.blocks import block_markdown
-from deployments.core.markup.sanitize import element
-from deployments.core.markup.tree import Tag, parse
 from deployments.core.page_result import make_block
 from deployments.core.raster import Comment, Link, Raster
+from deployments.markup.sanitize import element
+from deployments.markup.tree import Tag, parse
 from deployments.results import Block, Font, Page
 
 _NO_LINKS_WITHIN = ("a", "code", "math", "pre")  # Markdown has none there.

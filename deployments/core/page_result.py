@@ -5,11 +5,11 @@ import traceback
 from dataclasses import dataclass, field
 
 from deployments.core.geometry import Size, intersection, rotate
-from deployments.core.markup.markdown import to_markdown
-from deployments.core.markup.sanitize import sanitized
-from deployments.core.markup.text import to_text
 from deployments.core.raster import Raster
 from deployments.errors import Refusal
+from deployments.markup.markdown import to_markdown
+from deployments.markup.sanitize import sanitized
+from deployments.markup.text import to_text
 from deployments.results import Block, Box, Cell, Label, Page, TableGeometry
 
 logger = logging.getLogger("ray.serve")

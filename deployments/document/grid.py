@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from deployments.core.geometry import intersection, union
-from deployments.core.markup.tree import Tag
 from deployments.document.tables import header_of, rows_of
+from deployments.markup.tree import Tag
 from deployments.results import Box, TableGeometry
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from deployments.core.direction import is_unspaced
-from deployments.core.markup.tree import Tag, parse
 from deployments.document.numbering import Number, number_of
 from deployments.document.styles import Style, Styles
+from deployments.markup.tree import Tag, parse
 from deployments.results import Block, Label, Page
 
 _MAX_LENGTH, _MAX_FOUND_LENGTH = 250, 120  # Characters: of a reader's heading, and of one that it has missed.

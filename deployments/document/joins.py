@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from deployments.core.markup.lists import first_number, starts_item
-from deployments.core.markup.tree import Tag, parse
 from deployments.document import tables
+from deployments.markup.lists import first_number, starts_item
+from deployments.markup.tree import Tag, parse
 from deployments.results import FIGURES, HEADERS_AND_FOOTERS, Block, Page
 
 _ASIDES = {"Footnote", "Caption", *FIGURES, *HEADERS_AND_FOOTERS}  # A sentence may run on past these.

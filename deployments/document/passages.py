@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from deployments.core.direction import is_unspaced
-from deployments.core.markup.markdown import to_markdown
-from deployments.core.markup.tree import INLINE, Tag, parse
 from deployments.document import tables
+from deployments.markup.markdown import to_markdown
+from deployments.markup.tree import INLINE, Tag, parse
 from deployments.results import Block, Page
 
 SEAM = "\x01"  # In a passage's Markdown, where each further part begins. No block's own text has it.

@@ -3,8 +3,8 @@
 import re
 from itertools import takewhile
 
-from deployments.core.markup.text import to_text
-from deployments.core.markup.tree import Tag
+from deployments.markup.text import to_text
+from deployments.markup.tree import Tag
 
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")

@@ -6,7 +6,6 @@ from itertools import groupby
 from statistics import fmean, median
 
 from deployments.core.geometry import area, place, widen
-from deployments.core.markup.sanitize import element
 from deployments.core.page_result import PageResult, make_block, table_geometry
 from deployments.core.raster import LINE_HEIGHT, Line, Raster
 from deployments.embedded import code
@@ -22,6 +21,7 @@ from deployments.embedded.spans import Span, group_rows, merge_rows
 from deployments.embedded.tables.cells import Table
 from deployments.embedded.watermarks import without_watermarks
 from deployments.embedded.xy_cut import reading_order
+from deployments.markup.sanitize import element
 from deployments.options import Options
 from deployments.results import Block, Font
 

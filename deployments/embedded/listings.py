@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
-from deployments.core.markup.lists import BULLETS
 from deployments.embedded import code
 from deployments.embedded.layout import Region
 from deployments.embedded.spans import Span, group_rows, merge_rows
+from deployments.markup.lists import BULLETS
 
 _MAX_TYPED = 0.6  # The share of a page's text that is monospaced. With more, it was written on a typewriter.
 _MAX_GAP = 3  # In heights of a line: a blank line or two.

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from deployments.core.raster import Line, Raster
-from deployments.embedded import PP_OCR
 from deployments.embedded.blocks import lay_out
 from deployments.embedded.directions import SURE
 from deployments.embedded.figures import add_figures
+from deployments.embedded.info import PP_OCR
 from deployments.embedded.native import FontCheck, remaining_ink
-from deployments.embedded.ocr import LineReader, Reading
+from deployments.embedded.ocr.lines import LineReader, Reading
 from deployments.embedded.quality import is_legible, quality_warnings
 from deployments.options import Drafts, Options
 from deployments.results import Page, TextLine

@@ -4,7 +4,6 @@ import re
 from bisect import bisect
 from statistics import median
 
-from deployments.core.markup.lists import BULLETS, starts_item
 from deployments.embedded.deskew import DeskewedPage
 from deployments.embedded.forms import pair_labels
 from deployments.embedded.layout import Region
@@ -13,6 +12,7 @@ from deployments.embedded.marks import BOXES
 from deployments.embedded.rules import Rules
 from deployments.embedded.spans import Span, X, group_rows, merge_rows, split_at_gaps
 from deployments.embedded.tables.finding import with_tables
+from deployments.markup.lists import BULLETS, starts_item
 from deployments.results import HEADERS_AND_FOOTERS
 
 _MAX_HEADER_ROWS, _MARGIN = 2, 0.15  # A header or footer is this short, and within this share of the page's edge.

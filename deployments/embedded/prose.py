@@ -5,11 +5,11 @@ import re
 from itertools import groupby, pairwise
 
 from deployments.core.direction import is_unspaced
-from deployments.core.markup.lists import BULLETS, starts_item
 from deployments.core.raster import Style
 from deployments.embedded.lexicon import Lexicon
 from deployments.embedded.marks import BOXES
 from deployments.embedded.spans import Span, is_rtl
+from deployments.markup.lists import BULLETS, starts_item
 
 _LINES_PER_EARLY_END = 3  # If one line in so many ends early, the line breaks are meant, as in an address.
 _SENTENCE_ENDS = ".:!?。："

@@ -4,8 +4,8 @@ from collections import Counter
 from statistics import fmean
 
 from deployments.core.raster import Line
-from deployments.embedded.ocr import Reading
 from deployments.embedded.ocr.languages import BETTER_IN_PP_OCR, half_read, package
+from deployments.embedded.ocr.lines import Reading
 
 _LEGIBLE = 0.5  # Below this confidence a line is nonsense.
 _SOUND_PAGE = 0.93  # Pages that PP-OCR reads well average 0.95 or more; those in scripts that it lacks, 0.9 or less.

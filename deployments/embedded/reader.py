@@ -11,7 +11,7 @@ from deployments.core.page_result import failed_page
 from deployments.core.raster import Pixels, Raster
 from deployments.core.reader import PageRequest, Reader
 from deployments.core.watchdog import NativeThread
-from deployments.embedded import PP_OCR
+from deployments.embedded.info import PP_OCR
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.options import Drafts, Options
 from deployments.results import Page

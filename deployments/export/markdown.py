@@ -1,7 +1,7 @@
-from deployments.core.markup.inline import escape
 from deployments.core.source_file import SourceFile
 from deployments.document.passages import SEAM, Passage, passages
 from deployments.export.format import Format
+from deployments.markup.inline import escape
 from deployments.results import Document, Page
 
 

@@ -4,7 +4,7 @@ from deployments.results import Document
 
 
 def _write(document: Document, source: SourceFile | None) -> bytes:
-    from deployments.export.searchable import searchable_pdf  # PyMuPDF takes a second to import.
+    from deployments.export.searchable.writer import searchable_pdf  # PyMuPDF takes a second to import.
 
     assert source
     return searchable_pdf(source, document)

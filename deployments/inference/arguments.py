@@ -3,7 +3,7 @@
 from typing import Any
 
 from deployments.inference.cards import Card
-from deployments.inference.models import model_of
+from deployments.inference.models.catalog import model_of
 from deployments.settings import Settings
 
 _MEMORY_SHARE = 0.85  # Of a card that a replica has to itself, as in surya-ocr.

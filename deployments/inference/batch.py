@@ -9,7 +9,7 @@ from typing import Any
 
 from deployments.core.chat import Delta, Prompt, Token
 from deployments.core.metrics import metrics
-from deployments.inference.engines import Answer, Engine, Interrupted
+from deployments.inference.engines.engine import Answer, Engine, Interrupted
 
 _LOOP_CHECK_INTERVAL = 128  # In characters. A check takes time by the answer's length.
 

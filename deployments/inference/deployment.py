@@ -11,7 +11,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from deployments.core.chat import Prompt
 from deployments.core.metrics import metrics
 from deployments.inference.batch import Generation, prepare_batch
-from deployments.inference.engines import Engine
+from deployments.inference.engines.engine import Engine
 from deployments.inference.engines.remote import server_problem
 from deployments.inference.reader import ModelReader
 from deployments.settings import Batching, Settings

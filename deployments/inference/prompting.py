@@ -9,7 +9,7 @@ from deployments.core.chat import Prompt
 from deployments.core.geometry import coincide
 from deployments.core.page_result import PageResult
 from deployments.core.raster import Raster
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.loops import repeats_blocks, repeats_text
 from deployments.inference.models.model import CUT_OFF, Ask, Model
 from deployments.options import Options

@@ -16,9 +16,9 @@ from deployments.core.reader import PageRequest, Reader
 from deployments.errors import Refusal
 from deployments.inference import prompting, self_test
 from deployments.inference.batch import Generation, prepare_batch
-from deployments.inference.checks import cross_check
-from deployments.inference.engines import Answer, Engine
-from deployments.inference.models import model_of
+from deployments.inference.checks.cross_check import cross_check
+from deployments.inference.engines.engine import Answer, Engine
+from deployments.inference.models.catalog import model_of
 from deployments.results import Page
 from deployments.settings import Settings
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from deployments.core.chat import Prompt
 from deployments.core.geometry import Size
 from deployments.core.raster import Pixels
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.model import Model
 from deployments.settings import Settings
 

@@ -13,10 +13,10 @@ from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import NativeThread
 from deployments.errors import Refusal
+from deployments.native.file import NativePage, OfficeFile
 from deployments.options import Options
 from deployments.rasterizer import figures
 from deployments.rasterizer.files import File, reopen_file
-from deployments.rasterizer.office.file import NativePage, OfficeFile
 from deployments.results import Page
 from deployments.settings import Settings
 

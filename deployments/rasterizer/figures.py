@@ -3,8 +3,8 @@
 import base64
 import io
 
+from deployments.core.blocks import block_markdown
 from deployments.core.geometry import area
-from deployments.core.markup.blocks import block_markdown
 from deployments.core.raster import Pixels, Raster
 from deployments.core.sizing import Sizing
 from deployments.results import FIGURES, Page, Picture

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from deployments.core.images import SIGNATURES, open_image
 from deployments.core.raster import NO_EXTRAS, Extras, Raster
 from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
-from deployments.rasterizer.images import SIGNATURES, open_image
-from deployments.rasterizer.office import open_office
+from deployments.native.office import open_office
 from deployments.rasterizer.pdf import open_pdf
 from deployments.settings import MAX_IMAGE_PIXELS
 

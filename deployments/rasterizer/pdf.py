@@ -17,7 +17,7 @@ from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
 from deployments.rasterizer import annotations
 from deployments.rasterizer.scans import draw_scan
-from deployments.rasterizer.text_layer import native_lines
+from deployments.rasterizer.text_layer.lines import native_lines
 from deployments.rasterizer.words import painted_words
 from deployments.results import Heading
 

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from fastapi import APIRouter
 
-from serve_app.jobs import Jobs
+from serve_app.jobs.jobs import Jobs
 from serve_app.jobs.store import Store
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 
 Endpoint = TypeVar("Endpoint")
 ErrorShape = Callable[[int, str, str], tuple[int, dict[str, Any]]]  # A status, code and message to a status and body.

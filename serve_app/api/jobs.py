@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from deployments.document import as_asked
+from deployments.document.assembly import as_asked
 from deployments.errors import Refusal
 from deployments.export import FORMATS, FormatName
 from deployments.options import Presentation

@@ -13,9 +13,9 @@ from ray.data import ActorPoolStrategy, DataContext, Datasource, ReadTask
 from ray.data.block import BlockMetadata
 from ray.exceptions import RayError
 
-from serve_app.batch import BatchError, Order
 from serve_app.batch.fleet import Fleet
 from serve_app.batch.locations import is_url
+from serve_app.batch.order import BatchError, Order
 from serve_app.batch.plan import Plan, waiting
 from serve_app.batch.reading import FileReader
 from serve_app.batch.rows import Outcome

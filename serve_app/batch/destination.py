@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from serve_app.batch import BatchError
 from serve_app.batch.locations import cause_of, is_url, locate
+from serve_app.batch.order import BatchError
 
 OURS = "_sunray"  # pandas, Spark and Arrow pass over a folder whose name begins so.
 _OPTIONS, _PARTS = f"{OURS}/options.json", f"{OURS}/parts"

@@ -10,18 +10,19 @@ import ray
 from ray.exceptions import RayError
 
 from deployments.core.reader import ReaderInfo
-from deployments.embedded import PP_OCR
+from deployments.embedded.info import PP_OCR
 from deployments.embedded.pre_pass import PrePassRequest
 from deployments.embedded.reader import EmbeddedReader
 from deployments.inference.deployment import EngineFactory, check_remote
-from deployments.inference.models import model_of
+from deployments.inference.models.catalog import model_of
 from deployments.inference.reader import ModelReader
 from deployments.options import Options
 from deployments.rasterizer.deployment import Rasterizer
 from deployments.settings import Settings
-from serve_app.batch import BatchError, pool
+from serve_app.batch import pool
+from serve_app.batch.order import BatchError
 from serve_app.batch.pool import Pool
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.ray_workers import RayWorkers
 from serve_app.placement import Placement
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import fsspec
 from fsspec import AbstractFileSystem
 
-from serve_app.batch import BatchError
+from serve_app.batch.order import BatchError
 
 _URL = re.compile(r"[A-Za-z][\w+.:-]+://")
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 from deployments.errors import Refusal
 from deployments.export.format import Format
 from deployments.results import Document
-from serve_app.batch import BatchError, Order
 from serve_app.batch.destination import Destination, contained
 from serve_app.batch.entries import Entry
 from serve_app.batch.locations import cause_of
+from serve_app.batch.order import BatchError, Order
 from serve_app.batch.rows import Outcome, Row
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 from serve_app.pipeline.spool import new_spool, size_of
 

@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from deployments.settings import Settings
-from serve_app.batch import BatchError, Order
 from serve_app.batch.destination import Destination
 from serve_app.batch.entries import Entry
+from serve_app.batch.order import BatchError, Order
 from serve_app.batch.plan import Plan
 from serve_app.batch.rows import Outcome
 from serve_app.batch.shards import Shards

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.json
 import pyarrow.parquet as pq
 
-from serve_app.batch import BatchError, BatchFormat
 from serve_app.batch.destination import OURS, Destination
+from serve_app.batch.order import BatchError, BatchFormat
 from serve_app.batch.rows import SCHEMA
 
 _RECORD = ["path", "name", "size", "sha256", "version", "error"]  # What a later run needs of a row.

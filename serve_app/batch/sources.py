@@ -10,9 +10,10 @@ from typing import TypeVar
 
 from fsspec.utils import glob_translate
 
-from serve_app.batch import BatchError, manifest
+from serve_app.batch import manifest
 from serve_app.batch.entries import Entry
 from serve_app.batch.locations import cause_of, is_url, locate, normalized
+from serve_app.batch.order import BatchError
 from serve_app.batch.walk import Warn, walk
 from serve_app.file_names import is_document, is_hidden
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from deployments.options import Mode, Options, TextLayer
-from serve_app.batch import BatchFormat, Order
 from serve_app.batch.locations import normalized
+from serve_app.batch.order import BatchFormat, Order
 from serve_app.cli import arguments
 from serve_app.cli.arguments import checked_options
 from serve_app.cli.batch_ray import prepare_environment

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from serve_app.batch import BatchError
+from serve_app.batch.order import BatchError
 from serve_app.cli.servers import CLUSTER_FILE, ON_LOOPBACK, RAY_ENVIRONMENT
 
 # After Ctrl-C, a thread of Ray Data's may outlive Ray for a moment, and would start another.

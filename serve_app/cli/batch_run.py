@@ -10,13 +10,14 @@ from deployments.errors import Refusal
 from deployments.inference.deployment import EngineFactory
 from deployments.settings import Settings
 from serve_app.app import engine_factory
-from serve_app.batch import BatchError, Order, dataset, fleet
+from serve_app.batch import dataset, fleet
+from serve_app.batch.order import BatchError, Order
 from serve_app.batch.run import Run, planned
 from serve_app.batch.sources import Listing
 from serve_app.cli import servers
 from serve_app.cli.batch_ray import connected
 from serve_app.cli.batch_report import BatchReport
-from serve_app.cli.doctor import checked_settings, config_problem
+from serve_app.cli.doctor.examination import checked_settings, config_problem
 from serve_app.cli.progress import console
 
 ChooseEngine = Callable[[Settings], EngineFactory | None]

@@ -20,7 +20,8 @@ from ray.serve.exceptions import RayServeException
 from ray.serve.schema import ApplicationStatusOverview, ServeDeploySchema
 from ray.serve.scripts import run as serve_run
 
-from serve_app.cli.doctor import checked_settings, config_problem, host
+from serve_app.cli.doctor import host
+from serve_app.cli.doctor.examination import checked_settings, config_problem
 from serve_app.cli.servers import CLUSTER_FILE, DRAIN_S, IMPORT_PATHS, Config, FailedStart, read_config
 
 _POLL_S = 1

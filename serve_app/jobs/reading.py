@@ -6,7 +6,7 @@ from functools import partial
 
 from deployments.results import Page
 from serve_app.jobs.records import Job, Records
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 
 FIRST_WAIT_S, _MAX_WAIT_S = 1, 30  # Between looks at a reader that is down. Each wait is twice the last.

@@ -19,9 +19,9 @@ from deployments.options import Options
 from serve_app.jobs.reading import JobReading
 from serve_app.jobs.records import LEASE_S, Job, Lease, Records, id_in
 from serve_app.jobs.webhooks import Webhooks
-from serve_app.pipeline import Pipeline
 from serve_app.pipeline.callers import Caller, on_behalf_of
 from serve_app.pipeline.fair_semaphore import FairSemaphore
+from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 
 logger = logging.getLogger("ray.serve")

@@ -2,13 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 
-from deployments.core.markup.blocks import block_markdown
-from deployments.core.markup.sanitize import element
+from deployments.core.blocks import block_markdown
 from deployments.core.page_result import make_block
 from deployments.errors import Refusal
+from deployments.markup.sanitize import element
+from deployments.native.file import NativePage
 from deployments.options import Options
 from deployments.rasterizer.deployment import FileInfo
-from deployments.rasterizer.office.file import NativePage
 from deployments.results import HEADERS_AND_FOOTERS, Block, Page
 
 _UNREADABLE = ("damaged_file", "image_too_large")  # The picture's own fault, unlike a service that is unavailable.

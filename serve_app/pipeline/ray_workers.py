@@ -19,9 +19,9 @@ from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import native_work
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.errors import Refusal
+from deployments.native.file import NativePage
 from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
-from deployments.rasterizer.office.file import NativePage
 from deployments.results import Page
 from deployments.settings import Settings
 from serve_app.pipeline.ray_readiness import readiness

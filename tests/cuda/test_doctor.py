@@ -10,7 +10,7 @@ from unittest.mock import patch
 import pytest
 
 from bench.servers import free_port
-from serve_app.cli.doctor import examine
+from serve_app.cli.doctor.examination import examine
 from tests.cards import listing, with_nvidia_smi
 
 H100 = listing("H100")

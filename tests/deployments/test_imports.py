@@ -20,6 +20,6 @@ def test_the_four_public_files_load_nothing_else_of_ours_and_nothing_heavy():
     assert not loaded & HEAVY
 
 
-@pytest.mark.parametrize("module", ["deployments.export", "serve_app.cli", "serve_app.client"])
+@pytest.mark.parametrize("module", ["deployments.export", "serve_app.cli.commands", "serve_app.client"])
 def test_the_formats_the_command_and_the_client_load_nothing_heavy(module):
     assert not loaded_by(module) & HEAVY

@@ -12,7 +12,7 @@ from PIL import Image
 from deployments.core.geometry import widen
 from deployments.core.labels import LABELS
 from deployments.inference import prompting
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.surya import BLOCK, LAYOUT, PAGE, SURYA, TABLE
 from deployments.options import Options
 from deployments.rasterizer.files import open_file

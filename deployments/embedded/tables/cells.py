@@ -6,12 +6,12 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from deployments.core.geometry import union
-from deployments.core.markup.tables import TextCell, table_html
 from deployments.embedded.layout import Region
 from deployments.embedded.prose import Prose
 from deployments.embedded.rules import TOLERANCE
 from deployments.embedded.spans import Span, X, Y, group_rows, is_rtl, merge_rows
 from deployments.embedded.tables.grid import NUMBER, Grid
+from deployments.markup.tables import TextCell, table_html
 from deployments.results import Box
 
 Place = tuple[int, int]  # A row and a column.

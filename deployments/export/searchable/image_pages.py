@@ -5,9 +5,9 @@ import io
 import pymupdf
 from PIL import ExifTags, Image
 
+from deployments.core.images import ImageFile
 from deployments.errors import Refusal
 from deployments.export.searchable.font import add_object
-from deployments.rasterizer.images import ImageFile
 
 _LOSSY = ("JPEG", "MPO", "HEIF", "AVIF")
 _MIN_DPI, _MAX_DPI = 100, 2400  # A scanner's. Cameras and screenshots state 72 or 96, which means nothing.

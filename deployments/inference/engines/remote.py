@@ -16,8 +16,8 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait
 from deployments.core.chat import Delta, Prompt, Token
 from deployments.core.raster import Pixels
 from deployments.errors import Refusal
-from deployments.inference.engines import Interrupted
-from deployments.inference.models import model_of
+from deployments.inference.engines.engine import Interrupted
+from deployments.inference.models.catalog import model_of
 from deployments.settings import Remote, Settings
 
 _TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}  # Worth another try.

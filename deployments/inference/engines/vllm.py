@@ -28,7 +28,7 @@ from deployments.inference.arguments import vllm_arguments, vllm_environment
 from deployments.inference.cards import Card
 from deployments.inference.drafts import hooks
 from deployments.inference.engines.detokenizer import Detokenizer, Vocabulary
-from deployments.inference.models import model_of
+from deployments.inference.models.catalog import model_of
 from deployments.settings import Settings
 
 logger = logging.getLogger("ray.serve")

@@ -8,7 +8,7 @@ from deployments.core.chat import Sampling
 from deployments.core.geometry import place, union
 from deployments.core.page_result import PageResult, make_block
 from deployments.core.sizing import Sizing
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.deepseek_markdown import to_html
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
 from deployments.results import Box, Label

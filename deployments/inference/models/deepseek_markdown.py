@@ -6,7 +6,7 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
-from deployments.core.markup.sanitize import element
+from deployments.markup.sanitize import element
 
 # Maths is lifted out first, or Markdown would take its `_`, `*` and `\` for its own.
 _MATHS = re.compile(r"\\\(((?:(?!\\[()]).)*)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[|\\\]).)*)\\\]", re.DOTALL)

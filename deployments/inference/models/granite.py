@@ -8,13 +8,13 @@ from statistics import fmean
 
 from deployments.core.chat import Sampling
 from deployments.core.geometry import place, union
-from deployments.core.markup.sanitize import element
-from deployments.core.markup.tables import TextCell, table_html
 from deployments.core.page_result import PageResult, make_block
 from deployments.core.sizing import Sizing
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.granite_draft import write_draft
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
+from deployments.markup.sanitize import element
+from deployments.markup.tables import TextCell, table_html
 from deployments.results import Block, Box, Label
 
 PAGE = "Convert this page to docling."

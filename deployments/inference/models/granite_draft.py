@@ -1,8 +1,8 @@
 """A page in DocTags, as Granite-Docling would write it."""
 
 from deployments.core.geometry import place
-from deployments.core.markup.text import to_text
-from deployments.core.markup.tree import Tag, parse
+from deployments.markup.text import to_text
+from deployments.markup.tree import Tag, parse
 from deployments.results import Block, Label, Page
 
 _TAGS: dict[Label, str] = {

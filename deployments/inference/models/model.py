@@ -9,7 +9,7 @@ from deployments.core.page_result import PageResult
 from deployments.core.raster import Raster
 from deployments.core.reader import ReaderInfo
 from deployments.core.sizing import Sizing
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.options import Mode
 from deployments.results import Box, Page
 

@@ -11,7 +11,7 @@ from deployments.core.page_result import PageResult, make_block, table_geometry
 from deployments.core.raster import Raster
 from deployments.core.sizing import Sizing
 from deployments.errors import Refusal
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models import surya_answers
 from deployments.inference.models.model import Ask, Model
 from deployments.inference.models.surya_answers import UNITS, Region

@@ -8,7 +8,7 @@ from deployments.core.chat import Sampling
 from deployments.core.geometry import place
 from deployments.core.labels import LABELS, RAW_LABELS, UNREAD
 from deployments.core.page_result import PageResult, make_block
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.model import CUT_OFF, MISPLACED
 from deployments.inference.models.surya import SURYA
 from deployments.inference.models.surya_answers import UNITS

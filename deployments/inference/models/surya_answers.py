@@ -9,7 +9,7 @@ from typing import Any
 from deployments.core.geometry import place
 from deployments.core.labels import LABELS, UNREAD
 from deployments.core.page_result import PageResult, make_block
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.model import CUT_OFF, MISPLACED
 from deployments.results import Box, Label
 

@@ -1,7 +1,7 @@
 """Pages as a reader might give them."""
 
 from deployments.core.page_result import make_block
-from deployments.document import assemble
+from deployments.document.assembly import assemble
 from deployments.export import FORMATS
 from deployments.options import Options
 from deployments.results import Chunk, Font, Page

@@ -3,7 +3,7 @@
 import pytest
 
 from deployments.core.page_result import make_block
-from deployments.document import assemble
+from deployments.document.assembly import assemble
 from deployments.options import Options
 from deployments.results import Page
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from deployments.core.markup.markdown import to_markdown
 from deployments.embedded.layout import Region
 from deployments.embedded.prose import Prose
 from deployments.embedded.spans import Span
 from deployments.embedded.tables.cells import Table
 from deployments.embedded.xy_cut import reading_order
+from deployments.markup.markdown import to_markdown
 from tests.rendering import sanitize
 
 

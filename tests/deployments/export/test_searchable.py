@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 
 from deployments.core.page_result import make_block
 from deployments.core.source_file import SourceFile
-from deployments.export.searchable import searchable_pdf
+from deployments.export.searchable.writer import searchable_pdf
 from deployments.results import Document, Page, TextLine
 from tests import samples
 

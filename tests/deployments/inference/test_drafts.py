@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from deployments.core.page_result import make_block
 from deployments.inference.drafts.aligner import DraftAligner
-from deployments.inference.engines import Answer
-from deployments.inference.models import MODELS, model_of
+from deployments.inference.engines.engine import Answer
+from deployments.inference.models.catalog import MODELS, model_of
 from deployments.results import Page
 from deployments.settings import Settings
 

@@ -3,7 +3,7 @@ from PIL import Image
 
 from deployments.core.raster import Pixels, Raster
 from deployments.inference.loops import repeats_blocks, repeats_text
-from deployments.inference.models import MODELS
+from deployments.inference.models.catalog import MODELS
 from deployments.inference.models.granite import GRANITE_DOCLING
 from tests.answers import WRITERS
 

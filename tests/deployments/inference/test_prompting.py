@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from deployments.inference import prompting
-from deployments.inference.engines import Answer
-from deployments.inference.models import MODELS
+from deployments.inference.engines.engine import Answer
+from deployments.inference.models.catalog import MODELS
 from deployments.inference.models.granite import GRANITE_DOCLING
 from deployments.options import Options
 from deployments.rasterizer.files import open_file

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.surya import BLOCK, LAYOUT, PAGE
 from deployments.inference.prompting import IN_BLOCKS, WARMER
 from tests import answers, samples

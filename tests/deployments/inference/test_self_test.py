@@ -2,8 +2,8 @@ import pytest
 from ray import serve
 
 from deployments.inference import self_test
-from deployments.inference.engines import Answer
-from deployments.inference.models import MODELS
+from deployments.inference.engines.engine import Answer
+from deployments.inference.models.catalog import MODELS
 from deployments.settings import Settings
 from serve_app.app import with_engine
 from tests import answers, samples

@@ -8,8 +8,8 @@ from fastapi import APIRouter
 
 from deployments.errors import Refusal
 from deployments.settings import Settings
-from serve_app.api import APIS
 from serve_app.api.adapter import Api, public
+from serve_app.api.app import APIS
 from tests import in_process
 
 KEY = "open-sesame"

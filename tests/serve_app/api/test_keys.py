@@ -8,7 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from deployments.settings import Settings
-from serve_app import api
+from serve_app.api import app as api
 from tests.in_process import PAGES_IN_FLIGHT
 from tests.playback import grey_pdf
 from tests.service import wait_until

@@ -1,7 +1,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.playback import div, grey_pdf
 from tests.rendering import rendered

@@ -4,12 +4,12 @@ from contextlib import nullcontext
 import pytest
 
 from deployments.options import Options
-from serve_app.batch import Order
 from serve_app.batch.fleet import reader_of
+from serve_app.batch.order import Order
 from serve_app.batch.plan import waiting
 from serve_app.batch.reading import FileReader
 from serve_app.cli import batch_run
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 from tests import in_process, s3
 
 

@@ -10,7 +10,7 @@ import ray
 import yaml
 
 from deployments.settings import Settings
-from serve_app.batch import Order
+from serve_app.batch.order import Order
 from serve_app.batch.run import planned
 from serve_app.batch.sources import Listing
 from serve_app.cli.batch_report import BatchReport

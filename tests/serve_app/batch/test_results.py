@@ -7,10 +7,10 @@ import pandas as pd
 import pymupdf
 import pytest
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from serve_app.batch.destination import contained
 from tests import samples
-from tests.deployments.rasterizer.office import files as office
+from tests.deployments.native import files as office
 from tests.playback import div, grey_pdf
 from tests.serve_app.batch.archives import fill, results, rows
 

@@ -7,8 +7,8 @@ import yaml
 
 from deployments.errors import Refusal
 from deployments.settings import Settings
-from serve_app.batch import BatchError, Order
 from serve_app.batch.entries import Entry
+from serve_app.batch.order import BatchError, Order
 from serve_app.batch.rows import Outcome, Row
 from serve_app.batch.run import planned
 from serve_app.batch.shards import Shards

@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from serve_app.batch import BatchError
+from serve_app.batch.order import BatchError
 from serve_app.batch.sources import Listing
 from tests.serve_app.batch.archives import fill
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from bench.servers import free_port
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.playback import div, grey_pdf
 from tests.service import SUNRAY, sunray

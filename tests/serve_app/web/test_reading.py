@@ -3,7 +3,7 @@ import re
 import pypdfium2
 import pytest
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.browser import PHONE, choose, expect
 from tests.playback import div

@@ -5,8 +5,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from deployments.core.markup.markdown import html_table
-from deployments.core.markup.tree import parse
+from deployments.markup.markdown import html_table
+from deployments.markup.tree import parse
 from deployments.results import Block
 from serve_app.api.compat.azure.request import ContentFormat
 from serve_app.api.compat.azure.spans import Range

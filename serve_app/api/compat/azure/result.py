@@ -6,9 +6,9 @@ An object for every word takes a hundred times the room of its text, so each pag
 import json
 import re
 
-from deployments.core.markup.sanitize import element
 from deployments.core.page_result import make_block
 from deployments.export.searchable.lines import lines_by_block
+from deployments.markup.sanitize import element
 from deployments.results import Block, Document, Page
 from serve_app.api.compat.azure.content import PAGE_BREAKS, write_page
 from serve_app.api.compat.azure.elements import Elements, Json

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from deployments.core.markup.text import to_text
-from deployments.core.markup.tree import parse
 from deployments.document.grid import Grid, GridCell
+from deployments.markup.text import to_text
+from deployments.markup.tree import parse
 from deployments.results import Block, Box
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from serve_app.api.compat.docling.options import ConvertOptions, check_kind, read_options
 from serve_app.api.compat.docling.sources import Sent
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 from serve_app.pipeline.spool import IN_MEMORY, Data, from_start
 

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 
 from PIL import Image
 
-from deployments.core.markup.text import to_text
-from deployments.core.markup.tree import INLINE, Tag, parse
+from deployments.markup.text import to_text
+from deployments.markup.tree import INLINE, Tag, parse
 from deployments.results import FIGURES, Block, Box, Document, Label, Page, Picture
 from serve_app.api.compat.docling.conversion import POINTS_AN_INCH, Conversion
 from serve_app.api.compat.docling.items import LISTS, Items, Writer, reference

@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from deployments.core.markup.lists import first_number
-from deployments.core.markup.text import to_text
-from deployments.core.markup.tree import Tag
+from deployments.markup.lists import first_number
+from deployments.markup.text import to_text
+from deployments.markup.tree import Tag
 from serve_app.api.compat.docling.tables import Fields
 
 LISTS = ("ul", "ol")

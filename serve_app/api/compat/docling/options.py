@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, Json
 
 from deployments.errors import Refusal
 from deployments.options import Notices, Options
-from serve_app.pipeline import Pipeline
+from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 
 Output = Literal["md", "json", "html", "text"]

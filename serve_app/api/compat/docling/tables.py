@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from deployments.core.markup.text import to_text
-from deployments.core.markup.tree import Tag
 from deployments.document.grid import Grid
+from deployments.markup.text import to_text
+from deployments.markup.tree import Tag
 from deployments.results import Box, TableGeometry
 
 Fields = dict[str, Any]

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from deployments.core.markup.markdown import to_markdown
 from deployments.export.markdown import quoted_notices
+from deployments.markup.markdown import to_markdown
 from deployments.results import Block, Box, Label, Page
 
 _TYPES: dict[Label, str] = {

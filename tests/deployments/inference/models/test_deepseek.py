@@ -1,10 +1,10 @@
 import re
 from collections import Counter
 
-from deployments.core.markup.markdown import to_markdown
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.deepseek import END, parse_page
 from deployments.inference.models.model import MISPLACED
+from deployments.markup.markdown import to_markdown
 from tests.answers import deepseek
 
 FRAME = (0, 0, 999, 999)

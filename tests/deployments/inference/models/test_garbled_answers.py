@@ -10,9 +10,9 @@ from PIL import Image
 
 from deployments.core.page_result import make_block
 from deployments.core.raster import Pixels, Raster
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.loops import repeats_blocks, repeats_text
-from deployments.inference.models import MODELS
+from deployments.inference.models.catalog import MODELS
 from deployments.inference.models.model import CUT_OFF
 from deployments.inference.models.surya_answers import parse_block, parse_layout, parse_table
 from tests.answers import FRAGMENTS, WRITERS

@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
-from deployments.core.markup.markdown import to_markdown
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.granite import parse_page
 from deployments.inference.models.model import CUT_OFF, MISPLACED
+from deployments.markup.markdown import to_markdown
 
 FRAME = (0, 0, 1000, 2000)
 

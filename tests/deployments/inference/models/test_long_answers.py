@@ -6,14 +6,14 @@ from contextlib import contextmanager
 import pytest
 from PIL import Image
 
-from deployments.core.markup.sanitize import sanitized
-from deployments.core.markup.tree import parse
 from deployments.core.page_result import PageResult, make_block
 from deployments.core.raster import Pixels, Raster
 from deployments.inference import prompting
 from deployments.inference.checks import alignment, ink
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models import deepseek, surya_answers
+from deployments.markup.sanitize import sanitized
+from deployments.markup.tree import parse
 from tests import answers
 
 FRAME = (0, 0, 1000, 1000)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deployments.core.page_result import make_block
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models import deepseek, granite, surya_2_5, surya_answers
 from deployments.results import Block
 from tests import answers

@@ -2,7 +2,7 @@
 
 import json
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.surya import BLOCK, LAYOUT, PAGE, TABLE
 from tests.playback import Asked, Endless, div, grey_pdf
 

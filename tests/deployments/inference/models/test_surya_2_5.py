@@ -1,4 +1,4 @@
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.surya_2_5 import parse_page
 from tests.answers import surya_2_5
 

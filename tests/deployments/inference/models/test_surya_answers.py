@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.model import CUT_OFF, MISPLACED
 from deployments.inference.models.surya_answers import parse_layout, parse_page
 from tests.playback import div

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from deployments.inference.models.deepseek import END, FREE, GROUNDED
 from tests import answers, samples
 from tests.playback import Endless, div, grey_pdf

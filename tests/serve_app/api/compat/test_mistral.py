@@ -5,7 +5,7 @@ import pytest
 from mistralai.client import Mistral
 from mistralai.client.errors import MistralError
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.playback import div, grey_pdf
 from tests.service import client

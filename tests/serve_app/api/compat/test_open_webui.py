@@ -2,7 +2,7 @@
 
 import pytest
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.answers import div
 from tests.playback import grey_pdf

@@ -7,7 +7,7 @@ import openai
 import pytest
 
 from deployments.core.chat import Message
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.playback import PAUSE, div, grey_pdf
 from tests.service import chat, client, image, wait_until

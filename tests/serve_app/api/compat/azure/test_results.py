@@ -4,10 +4,10 @@ import pymupdf
 import pytest
 from azure.core.exceptions import HttpResponseError
 
-from deployments.inference.engines import Answer
+from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.answers import div
-from tests.deployments.rasterizer.office import files
+from tests.deployments.native import files
 from tests.playback import grey_pdf
 from tests.serve_app.api.compat.azure.calling import READ, analyze, at, box, holds
 

@@ -7,7 +7,7 @@ from docling_core.types.doc import ContentLayer
 
 from tests import samples
 from tests.answers import div
-from tests.deployments.rasterizer.office.files import saved
+from tests.deployments.native.files import saved
 from tests.playback import grey_pdf
 from tests.serve_app.api.compat.docling.calls import convert, loaded
 

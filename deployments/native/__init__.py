@@ -1,0 +1,1 @@
+"""Files that are read from their own content, and never drawn."""

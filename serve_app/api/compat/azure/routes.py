@@ -1,0 +1,111 @@
+"""Azure Document Intelligence's `prebuilt-read` and `prebuilt-layout`. Each analysis is a job."""
+
+import asyncio
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from deployments.errors import Refusal
+from deployments.export import FORMATS
+from deployments.options import Options
+from serve_app.api.adapter import Api, Service
+from serve_app.api.compat.azure.errors import azure_error
+from serve_app.api.compat.azure.request import BODY, LAYOUT, Analysis, AnalyzeQuery, check_model, sent_file
+from serve_app.api.compat.azure.result import succeeded, to_json
+from serve_app.api.compat.azure.urls import ROOT, SlashTolerantRoute, operation_location
+from serve_app.api.errors import ErrorResponse
+from serve_app.api.inputs import Password
+from serve_app.jobs.records import End, Job
+from serve_app.jobs.store import missing
+from serve_app.pipeline.spool import Data
+
+
+def router(service: Service) -> APIRouter:
+    pipeline, jobs = service.pipeline, service.jobs
+    routes = APIRouter(
+        prefix=f"{ROOT}/documentModels",
+        tags=["Azure Document Intelligence"],
+        responses={"4XX": {"model": ErrorResponse}},
+        route_class=SlashTolerantRoute,
+    )
+
+    @routes.post(
+        "/{model}:analyze",
+        status_code=202,
+        summary="Start reading a file",
+        response_class=Response,
+        openapi_extra={"requestBody": BODY},
+    )
+    async def analyze(
+        model: str, request: Request, query: Annotated[AnalyzeQuery, Query()], password: Password
+    ) -> Response:
+        """`model` is `prebuilt-read` or `prebuilt-layout`. Poll the URL in `Operation-Location`."""
+        check_model(model)
+        query.check()
+        await jobs.check_room()
+        job = await _start(service, model, query, await sent_file(request, pipeline), password)
+        return Response(status_code=202, headers={"Operation-Location": operation_location(request, model, job.id)})
+
+    @routes.get("/{model}/analyzeResults/{id}", summary="Poll an analysis, and fetch its result")
+    async def poll(model: str, id: str) -> Response:
+        job, end, analysis = await find(model, id)
+        times = {
+            "createdDateTime": _iso(job.created_at),
+            "lastUpdatedDateTime": _iso(end.at if end else job.created_at),
+        }
+        if not end:  # Never `notStarted`, which paperless-gpt takes for an error.
+            body = to_json({"status": "running"} | times)
+        elif end.error:
+            _, error = azure_error(500, "job_failed", end.error)
+            body = to_json({"status": "failed"} | times | error)
+        else:
+            document, _ = await jobs.result(job, FORMATS["text"], {})
+            body = await asyncio.to_thread(succeeded, document, analysis, times)
+        return Response(body, media_type="application/json")
+
+    @routes.get("/{model}/analyzeResults/{id}/pdf", summary="Fetch the searchable PDF", response_class=Response)
+    async def pdf(model: str, id: str) -> Response:
+        job, end, _ = await find(model, id)
+        if not end:
+            raise Refusal("not_ready", "The analysis is running. Ask again when its status is `succeeded`.")
+        if end.error:
+            raise Refusal("job_failed", end.error)
+        _, body = await jobs.result(job, FORMATS["pdf"], {})
+        return Response(body, media_type="application/pdf")
+
+    @routes.delete("/{model}/analyzeResults/{id}", status_code=204, summary="Cancel an analysis, and erase all of it")
+    async def delete(model: str, id: str) -> None:
+        job, _, _ = await find(model, id)
+        await jobs.delete(job)
+
+    async def find(model: str, id: str) -> tuple[Job, End | None, Analysis]:
+        job, _, end = await jobs.records.find(id)
+        analysis = await jobs.records.attached(job, "azure", Analysis)
+        if not analysis or analysis.model != model:
+            raise missing("jobs")
+        return job, end, analysis
+
+    return routes
+
+
+async def _start(service: Service, model: str, query: AnalyzeQuery, data: Data, password: str | None) -> Job:
+    upload = await service.pipeline.accept(data, Options(pages=query.pages), password)  # To learn the file's kind.
+    file, dpi = upload.file, upload.options.dpi or service.pipeline.reader.sizing.dpi
+    analysis = Analysis(
+        model=model,
+        content_format=query.content_format,
+        index_type=query.index_type,
+        dpi=dpi if file.is_pdf else None,
+    )
+    options = Options(pages=query.pages, dpi=dpi, lines=not file.is_office, table_geometry=model == LAYOUT)
+    job = await service.jobs.submit(data, options, password, "pdf" if query.wants_pdf else "json")
+    await service.jobs.attach(job, "azure", analysis)
+    return job
+
+
+def _iso(unix_time: float) -> str:
+    return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+API = Api(router, azure_error, key_header="Ocp-Apim-Subscription-Key", prefixes=(f"{ROOT}/", f"/{ROOT}/"))

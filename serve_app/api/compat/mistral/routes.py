@@ -1,0 +1,110 @@
+"""Mistral's OCR API. Its pages count from 0."""
+
+import re
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from deployments.errors import Refusal
+from deployments.options import Options
+from serve_app.api.adapter import Api, Service
+from serve_app.api.compat.mistral import files
+from serve_app.api.compat.mistral.pages import OcrPage, OutputOptions, ocr_pages
+from serve_app.api.errors import ErrorResponse, openai_error
+from serve_app.api.inputs import Password, from_url
+from serve_app.jobs.files import content
+from serve_app.jobs.store import Store
+from serve_app.pipeline.pipeline import Pipeline
+from serve_app.pipeline.spool import Data, size_of
+
+_RANGE = re.compile(r"\s*([0-9]{1,8})\s*(?:-\s*([0-9]{1,8})\s*)?")
+
+
+class Link(BaseModel):
+    url: str
+
+
+class Source(BaseModel):
+    type: Literal["document_url", "image_url", "file"] | None = None
+    document_url: str | None = None
+    image_url: str | Link | None = None
+    file_id: str | None = None
+
+
+class OcrRequest(OutputOptions):
+    model: str | None = Field(default=None, description="Any. The answer names the model that read the document.")
+    document: Source
+    pages: str | list[int] | None = Field(default=None, description="From 0: a list, or as in `0,2-4`.")
+    bbox_annotation_format: object = Field(default=None, description="Refused.")
+    document_annotation_format: object = Field(default=None, description="Refused.")
+
+
+class Usage(BaseModel):
+    pages_processed: int
+    doc_size_bytes: int
+
+
+class OcrResponse(BaseModel):
+    model: str
+    pages: list[OcrPage]
+    usage_info: Usage
+
+
+def router(service: Service) -> APIRouter:
+    pipeline, store = service.pipeline, service.store
+    routes = APIRouter(prefix="/v1", tags=["Mistral"], responses={"4XX": {"model": ErrorResponse}})
+
+    @routes.post("/ocr", summary="Read a document")
+    async def ocr(request: OcrRequest, password: Password) -> OcrResponse:
+        if request.bbox_annotation_format or request.document_annotation_format:
+            raise Refusal("unsupported_option", "Sunray reads documents, and makes no annotations.")
+        options = Options(pages=_from_one(request.pages), pictures=request.image_limit != 0)
+        data = await _fetch(request.document, pipeline, store)
+        try:
+            upload = await pipeline.accept(data, options, password)
+        except Refusal as refusal:
+            if refusal.code == "pages_out_of_range":
+                raise Refusal(refusal.code, "`pages` counts from 0, and names a page past the file's end.") from None
+            raise
+        document = await pipeline.document(upload)
+        if all(page.error for page in document.pages):
+            raise Refusal(document.pages[0].error_code, f"No page could be read: {document.pages[0].error}")
+        return OcrResponse(
+            model=document.model,
+            pages=ocr_pages(document.pages, upload.options.dpi or pipeline.reader.sizing.dpi, request),
+            usage_info=Usage(pages_processed=len(document.pages), doc_size_bytes=size_of(data)),
+        )
+
+    routes.include_router(files.router(store))
+    return routes
+
+
+def _from_one(pages: str | list[int] | None) -> str | None:
+    """Mistral's `pages` as ours, which count from 1."""
+    if not pages:
+        return None
+    ranges = []
+    for part in pages.split(",") if isinstance(pages, str) else map(str, pages):
+        if not (match := _RANGE.fullmatch(part)) or int(match[2] or match[1]) < int(match[1]):
+            raise Refusal("invalid_request", "`pages` takes numbers from 0, in a list or as in `0,2-4`.")
+        ranges.append(f"{int(match[1]) + 1}-{int(match[2] or match[1]) + 1}")
+    return ",".join(ranges)
+
+
+async def _fetch(source: Source, pipeline: Pipeline, store: Store) -> Data:
+    url = source.document_url or (source.image_url.url if isinstance(source.image_url, Link) else source.image_url)
+    if id := source.file_id or (url and files.id_in(url)):
+        return await content(store, id)
+    if not url:
+        raise Refusal("invalid_request", "`document` needs a `document_url`, an `image_url` or a `file_id`.")
+    return await from_url(url, pipeline)
+
+
+def _error(status: int, code: str, message: str) -> tuple[int, dict[str, Any]]:
+    """Never a 422, in which Mistral's SDK would look for FastAPI's own shape."""
+    status, body = openai_error(status, code, message)
+    return status, {"object": "error", **body["error"]}
+
+
+API = Api(router, _error, prefixes=("/v1/ocr", "/v1/files"))

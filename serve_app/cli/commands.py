@@ -1,0 +1,129 @@
+"""The `sunray` command."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deployments.export import FORMATS, FormatName
+from deployments.options import Mode, TextLayer
+from serve_app.cli import arguments, reading, servers
+from serve_app.cli.arguments import checked_options, local_file, local_folder
+from serve_app.cli.batch import batch
+from serve_app.cli.plan import plan
+from serve_app.cli.progress import console
+from serve_app.client import Client
+
+app = typer.Typer(
+    help="PDFs and images in; Markdown, HTML and located blocks out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def read(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", parser=local_file)],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", parser=local_folder, help="Where results go. One file is printed by default."),
+    ] = None,
+    format: FormatName = "markdown",
+    pages: Annotated[str | None, typer.Option(help="As in 1-3,7,10-")] = None,
+    pictures: Annotated[bool, typer.Option("--pictures", help="Also cut out the figures.")] = False,
+    dpi: int | None = None,
+    mode: Mode = "page",
+    text_layer: TextLayer | None = None,
+    languages: arguments.Languages = None,
+    links: arguments.Links = False,
+    comments: arguments.Comments = False,
+    notices: arguments.NoticesOption = "show",
+    page_markers: arguments.PageMarkers = False,
+    chunk_size: arguments.ChunkSize = arguments.CHUNK_SIZE,
+    password: arguments.Password = None,
+    url: Annotated[str | None, typer.Option(help="A running service. Its key goes in SUNRAY_API_KEY.")] = None,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")] = 600,
+    config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A config to start.")] = None,
+    at_once: Annotated[int, typer.Option(min=1, help="How many files are sent at a time.")] = 16,
+    force: Annotated[bool, typer.Option("--force", help="Read files that are done, and replace any result.")] = False,
+) -> None:
+    """Read files, or every PDF, image and Office file in folders. Without --url, this starts the service itself."""
+    asked = checked_options(
+        pages=pages,
+        dpi=dpi,
+        mode=mode,
+        text_layer=text_layer,
+        pictures=pictures,
+        languages=languages,
+        links=links,
+        comments=comments,
+        notices=notices,
+        page_markers=page_markers,
+        chunk_size=chunk_size,
+    )
+    if url and config:
+        raise typer.BadParameter("--config is for a service that this command starts, so not with --url.")
+    chosen = servers.read_config(config) if config else None
+    output = FORMATS[format]
+    options = output.options(asked)
+    work = plan(paths, out, output, options, force)
+    report = reading.Report(work)
+    try:
+        with ExitStack() as stack:
+            if work.tasks:
+                with console.status("Waiting for the service"):
+                    url = url or stack.enter_context(servers.sunray(chosen)).url
+                reading.wait_for(client := Client(url, wait_s=wait), wait)
+                reading.read_all(client, options, password, output, at_once, report)
+    finally:
+        report.show()
+    raise typer.Exit(bool(report.failures))
+
+
+app.command()(batch)
+
+
+@app.command()
+def serve(
+    config: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="A Serve config.")] = None,
+    host: Annotated[str | None, typer.Option(help="127.0.0.1, unless the config names another.")] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="8000, unless the config names another.")] = None,
+    drain: Annotated[
+        float, typer.Option(min=0, help="Seconds for open requests to finish at the end.")
+    ] = servers.DRAIN_S,
+) -> None:
+    """Run the service until Ctrl-C or SIGTERM."""
+    chosen = servers.read_config(config) if config else servers.DEFAULT_CONFIG
+    given = {name: value for name, value in {"host": host, "port": port}.items() if value}
+    http = {"host": "127.0.0.1"} | (chosen.get("http_options") or {}) | given
+    os.environ.update(servers.RAY_ENVIRONMENT | os.environ)
+    from serve_app.cli import serving  # Ray reads those variables when it is imported.
+
+    serving.run(chosen | {"http_options": http}, drain)
+
+
+@app.command()
+def doctor(
+    config: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="A Serve config.")] = None,
+) -> None:
+    """Check that this machine can serve the config. Exits with 1 if it cannot, and says what to do."""
+    from serve_app.cli.doctor.examination import examine
+
+    failed = False
+    for finding in examine(servers.read_config(config) if config else servers.DEFAULT_CONFIG):
+        typer.echo(str(finding))
+        failed |= finding.status == "FAIL"
+    raise typer.Exit(failed)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a service that we started is ended too.
+    try:
+        app()
+    except (servers.FailedStart, reading.Unusable, OSError) as error:
+        sys.exit(str(error))

@@ -1,0 +1,152 @@
+"""The way of a document, whichever API it came by: accepted once, read a page at a time, assembled and exported."""
+
+import asyncio
+import dataclasses
+import uuid
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import partial
+
+from deployments.core.chat import Delta, Prompt
+from deployments.core.metrics import metrics
+from deployments.core.page_result import failed_page
+from deployments.core.reader import ReaderInfo
+from deployments.document.assembly import as_asked, assemble
+from deployments.errors import Refusal
+from deployments.export.format import Format
+from deployments.options import Options
+from deployments.rasterizer.deployment import DocumentKey
+from deployments.results import Document, Page
+from deployments.settings import Settings
+from serve_app.pipeline.admission import Admission
+from serve_app.pipeline.callers import caller
+from serve_app.pipeline.limiter import PageLimiter
+from serve_app.pipeline.office import check_has_pixels, check_request
+from serve_app.pipeline.retries import Fatal, Retries
+from serve_app.pipeline.router import PageRouter, Upload
+from serve_app.pipeline.spool import Data, size_of
+from serve_app.pipeline.trial_page import trial_page
+from serve_app.pipeline.workers import PdfTransform, Readiness, ReplicaLost, Workers
+
+_LAST_WORD_S = 3  # For requests to send their answers, once their pages have been stopped.
+
+
+class Pipeline:
+    def __init__(self, settings: Settings, reader: ReaderInfo, workers: Workers, pages_in_flight: int) -> None:
+        self.settings, self.reader = settings, reader
+        self.admission = Admission(settings)
+        self.limiter = PageLimiter(pages_in_flight)
+        self._workers = workers
+        self._router = PageRouter(settings, reader, workers)
+        self._retries = Retries(settings.page_timeout_s)
+        self._pdf_writers = asyncio.Semaphore(settings.max_pdf_writers)
+
+    async def accept(
+        self, data: Data, options: Options, password: str | None = None, prompt: str | None = None
+    ) -> Upload:
+        """Raises `Refusal` for whatever can be known to be wrong before a page is read."""
+        self.admission.check_size(size_of(data))
+        self.reader.check(options)
+        key, stored = DocumentKey(uuid.uuid4().hex, password), await self._workers.store(data)
+        try:
+            file = await self._retries.run(lambda: self._workers.open(key, stored), key.id)
+        except Fatal as error:
+            raise Refusal("damaged_file", f"The file cannot be opened. {error}") from None
+        if isinstance(file, Refusal):
+            raise file
+        check_request(file, options, prompt)
+        numbers = options.page_numbers(file.page_count, self.settings.max_pages)
+        return Upload(key, stored, file, self.settings.with_defaults(options), numbers, prompt)
+
+    async def document(self, upload: Upload) -> Document:
+        [document] = await self.documents(upload)
+        return document
+
+    async def documents(self, *uploads: Upload) -> list[Document]:
+        documents = []
+        async with aclosing(self.pages(*uploads)) as results:
+            for upload in uploads:
+                pages = [await anext(results) for _ in upload.numbers]
+                whole = partial(
+                    assemble, pages, upload.options, model=self.reader.id, page_count=upload.file.page_count
+                )
+                documents.append(await asyncio.to_thread(whole))
+        return documents
+
+    def pages(self, *uploads: Upload) -> AsyncGenerator[Page]:
+        """The pages in order, read side by side. Closing the generator stops those still being read."""
+        work = [partial(self.read_page, upload, number) for upload in uploads for number in upload.numbers]
+        return self.limiter.in_order(work)
+
+    async def read_page(self, upload: Upload, number: int) -> Page:
+        """The caller must have been let in by the limiter."""
+        try:
+            with metrics().timed("page"):
+                page = await self._retries.run(
+                    lambda: self._router.read(upload, number), upload.key.id, self.limiter.aside
+                )
+        except Exception as error:
+            page = failed_page(number, (0, 0), self.reader.id, error)
+        metrics().count_page(page, caller().key)
+        return as_asked(page, upload.options)
+
+    async def export(self, document: Document, format: Format, upload: Upload | None) -> bytes:
+        """`upload` may be None unless the format `needs_source`."""
+        if format.needs_source and upload:
+            return await self.transform_pdf(upload, partial(format.write, document))
+        return await asyncio.to_thread(format.write, document, None)
+
+    async def transform_pdf(self, upload: Upload, transform: PdfTransform) -> bytes:
+        check_has_pixels(upload.file, "`format=pdf`")
+        async with self._pdf_writers:
+            return await self._workers.transform_pdf(upload.key, upload.data, transform)
+
+    async def preview(self, upload: Upload, number: int) -> bytes:
+        """A JPEG of a page, to be looked at."""
+        async with self.limiter.one():
+            try:
+                return await self._retries.run(
+                    lambda: self._router.preview(upload, number), upload.key.id, self.limiter.aside
+                )
+            except Fatal as error:
+                raise Refusal("damaged_file", f"The page cannot be drawn. {error}") from None
+
+    async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Delta]:
+        """The model's bare answer about the upload's first page. Once any of it is sent, it cannot be tried again."""
+
+        async def begin() -> tuple[Delta, AsyncGenerator[Delta]]:
+            deltas = self._router.chat(upload, prompt)
+            return await anext(deltas), deltas
+
+        async with self.limiter.one():
+            try:
+                first, rest = await self._retries.run(
+                    begin, upload.key.id if upload else uuid.uuid4().hex, self.limiter.aside
+                )
+                async with aclosing(rest):
+                    yield first
+                    async for delta in rest:
+                        yield delta
+            except Fatal as error:
+                raise Refusal("engine_failed", str(error)) from None
+            except ReplicaLost:
+                raise Refusal("unavailable", "The replica was lost in the middle of its answer.") from None
+
+    async def readiness(self) -> Readiness:
+        readiness = await self._workers.readiness()
+        return dataclasses.replace(readiness, ready=False) if self.admission.is_closed else readiness
+
+    async def reader_fault(self) -> str | None:
+        """Why not even a simple page can be read, if it cannot."""
+        try:
+            upload = await self.accept(trial_page(), Options(auto_rotate=False))
+        except Refusal as refusal:
+            return refusal.message
+        async with self.limiter.one():
+            return (await self.read_page(upload, 1)).error
+
+    async def drain(self, seconds: float) -> None:
+        """Takes no more requests. The pages of any that is still open after `seconds` fail, and say why."""
+        await self.admission.close(seconds)
+        self._retries.stop()
+        await self.admission.close(_LAST_WORD_S)

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.deployments.rasterizer.office.files import saved
-
-
-@pytest.fixture
-def read(surya, script):
-    """The pages of a library's document, deck or workbook."""
-    return lambda file, **options: surya.pages(saved(file), **options)
