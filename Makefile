@@ -13,12 +13,9 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-quick test-cluster test-vllm test-cuda test-gpu bench bench-drafts lint constraints
 
-# docs/settings.md gives the reasons for these variables.
 run: $(VENV)/installed
 	$(if $(filter-out 0,$(GPUS)),$(INSTALL) --python $(VENV) --editable '.[vllm]')
-	@PATH="$(abspath $(VENV))/bin:$$PATH" RAY_USAGE_STATS_ENABLED=0 RAY_worker_niceness=0 \
-		RAY_SERVE_CONTROL_LOOP_INTERVAL_S=0.5 RAY_SERVE_METRICS_EXPORT_INTERVAL_MS=2000 \
-		exec python -m serve_app.cli.serving $(CONFIG)
+	@PATH="$(abspath $(VENV))/bin:$$PATH" exec sunray serve $(CONFIG)
 
 test: .venv/installed
 	.venv/bin/pytest $(TESTS) $(ARGS)

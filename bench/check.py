@@ -62,11 +62,11 @@ def measure(files: Sequence[Path], readings: Path, password: str | None) -> tupl
         document = Document.model_validate_json((readings / f"{path.stem}.json").read_bytes())
         file = open_file(memoryview(path.read_bytes()), password)
         for page in document.pages:
-            raster, warnings, cpu_ms = _checked(file, page.number, MODELS[document.model].sizing, page.blocks)
+            raster, warnings, cpu_ms = _checked(file, page.number, MODELS[document.model].sizing, [*page.blocks])
             evidence = "own text" if sound_words(raster.words).texts else "ink alone"
             name = f"{path.name}, {page.number}"
             pages.append({"page": name, "evidence": evidence, "cpu_ms": cpu_ms, "warnings": "\n".join(warnings)})
-            for fault, blocks in () if warnings else _faulty_readings(page.blocks, random.Random(name)):
+            for fault, blocks in () if warnings else _faulty_readings([*page.blocks], random.Random(name)):
                 planted[evidence, fault] += 1
                 caught[evidence, fault] += bool(cross_check(blocks, raster))
     faults = [
@@ -84,9 +84,9 @@ def _checked(file: File, number: int, sizing: Sizing, blocks: list[Block]) -> tu
         _ = file.render(number, sizing).marks
         without.append((drawn := time.process_time()) - started)
         raster = file.render(number, sizing, Extras(words=True))
-        _, warnings = raster.marks, cross_check(blocks, raster)
+        _, notices = raster.marks, cross_check(blocks, raster)
         with_check.append(time.process_time() - drawn)
-    return raster, warnings, 1000 * (min(with_check) - min(without))
+    return raster, [notice.message for notice in notices], 1000 * (min(with_check) - min(without))
 
 
 def _faulty_readings(blocks: list[Block], draw: random.Random) -> Iterator[tuple[str, list[Block]]]:

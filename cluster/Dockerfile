@@ -45,4 +45,4 @@ USER 10001
 RUN mkdir "$HF_HOME" /home/sunray/.local && touch /home/sunray/ray_bootstrap_config.yaml
 EXPOSE 8000
 HEALTHCHECK --start-period=15m CMD ["wget", "-q", "-O", "/dev/null", "http://127.0.0.1:8000/health"]
-CMD ["python", "-m", "serve_app.cli.serving", "serve_config.yaml"]
+CMD ["sunray", "serve", "serve_config.yaml"]

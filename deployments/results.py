@@ -1,10 +1,17 @@
-"""What a reading returns. Pages count from 1; boxes are in pixels of the page, from its top left."""
+"""What a reading returns. Each value is frozen, and its JSON is all of it.
 
-import re
-from typing import Literal
+Pages count from 1; boxes are in pixels of the page, from its top left.
+"""
 
-from pydantic import BaseModel, Field
+from collections.abc import Mapping
+from functools import cached_property
+from operator import not_
+from typing import Any, Literal, Self
 
+from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validator
+
+from deployments.markup.markdown import to_markdown
+from deployments.markup.text import to_text
 from deployments.options import Presentation
 
 Box = tuple[int, int, int, int]  # x0, y0, x1, y1
@@ -31,137 +38,182 @@ Label = Literal[
 FIGURES: set[Label] = {"ChemicalBlock", "Diagram", "Figure", "Picture"}
 HEADERS_AND_FOOTERS: set[Label] = {"PageHeader", "PageFooter"}
 
-# A page's number, or a margin's line numbers. A bare number of four digits or more may be a year or an invoice's.
-_NUMBERING = re.compile(
-    r"""[\W_]* (?: \d{1,3} | [ivx]{1,7} | [a-z]-\d{1,3}
-    | (?:p|pg|page|pagina|página|seite|стр|страница|第)\.?\s* \d{1,5} \s*[页頁]?
-      (?:\s*[^\d\s]{1,4}\s* \d{1,5} \s*[页頁]?)?
-    | (?:\d{1,5}\n){3,} \d{1,5}
-    | \d{1,4} \s*(?:/|of|de|von|sur|di|из)\s* \d{1,4}
-    ) [\W_]*""",
-    re.VERBOSE | re.IGNORECASE,
-)
+# docs/api.md says what each means.
+NoticeCode = Literal[
+    "missing_text", "added_text", "changed_number", "unsure", "looped", "left_out", "no_place", "unchecked", "other"
+]
 
 
-class Cell(BaseModel):
+_RENDERINGS = "text", "markdown"
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def replace(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic checks nothing here, so a list would stay open to change, and a wrong name be taken."""
+        if unknown := set(update or ()) - type(self).model_fields.keys():
+            raise ValueError(f"{type(self).__name__} has no field {unknown.pop()!r} that can be set.")
+        frozen = {name: tuple(value) if isinstance(value, list) else value for name, value in (update or {}).items()}
+        return super().model_copy(update=frozen, deep=deep)
+
+
+def _optional(description: str, default: Any = None) -> Any:
+    """A field that the JSON has only where it has a value."""
+    return Field(default=default, exclude_if=not_, description=description)
+
+
+class Cell(Value):
     row: int = Field(description="An index into `rows`.")
     column: int = Field(description="An index into `columns`.")
     bbox: Box
 
 
-class TableGeometry(BaseModel):
-    rows: list[Box]
-    columns: list[Box]
-    cells: list[Cell] = Field(description="The crossings of rows and columns.")
+class TableGeometry(Value):
+    rows: tuple[Box, ...]
+    columns: tuple[Box, ...]
+    cells: tuple[Cell, ...] = Field(description="The crossings of rows and columns.")
 
 
-class Picture(BaseModel):
+class Picture(Value):
     name: str = Field(description="What the page's Markdown links to.")
     url: str = Field(description="A JPEG, in a data URL.")
 
 
-class Font(BaseModel):
+class Font(Value):
     size: float = Field(description="In pixels of the page.")
     bold: bool = False
 
 
-class Heading(BaseModel):
+class Heading(Value):
     level: int = Field(description="1 for the top.")
     text: str
     page: int
 
 
-def _is_none(value: object) -> bool:
-    return value is None
+class Block(Value):
+    """Its one content is `html`. `text` and `markdown` are rendered from that."""
 
-
-class Block(BaseModel):
     id: str = Field(default="", description="Its name in the document, as in `p3-b2`.")
     label: Label
+    layer: Literal["body", "furniture"] = Field(
+        default="body", description="Text formats leave out `furniture`: a page's number, or a header's later copy."
+    )
     bbox: Box = Field(description="`[x0, y0, x1, y1]` in pixels of the page.")
     html: str = Field(description="Sanitised HTML, with LaTeX in `<math>`. It has links only if they were asked for.")
-    text: str
-    markdown: str = Field(default="", exclude=True)  # Kept only to build the page's Markdown from.
-    is_running: bool = Field(default=False, exclude=True)  # Other pages repeat it.
     confidence: float | None = Field(description="From 0 to 1; null where no text was read.")
-    level: int | None = Field(default=None, exclude_if=_is_none, description="A heading's depth in the document.")
-    continues: str | None = Field(
-        default=None, exclude_if=_is_none, description="The `id` of the block that it carries on."
-    )
-    font: Font | None = Field(default=None, exclude_if=_is_none, description="Its commonest, if the file states that.")
-    table: TableGeometry | None = Field(
-        default=None,
-        exclude_if=_is_none,
-        description="On tables, when `table_geometry` was asked for.",
-    )
-    picture: Picture | None = Field(
-        default=None,
-        exclude_if=_is_none,
-        description="On figures, when `pictures` were asked for.",
-    )
+    level: int | None = _optional("A heading's depth in the document.")
+    continues: str | None = _optional("The `id` of the block that it carries on.")
+    font: Font | None = _optional("Its commonest, if the file states that.")
+    columns: tuple[tuple[int, int], ...] = _optional("The left and right edge of the text in each of a table's.", ())
+    table: TableGeometry | None = _optional("On tables, when `table_geometry` was asked for.")
+    picture: Picture | None = _optional("On figures, when `pictures` were asked for.")
 
-    @property
-    def is_furniture(self) -> bool:
-        """Whether it is a header or footer, and there is evidence that the text loses nothing without it."""
-        return self.label in HEADERS_AND_FOOTERS and (self.is_running or bool(_NUMBERING.fullmatch(self.text)))
+    @computed_field  # type: ignore[prop-decorator]
+    @cached_property
+    def text(self) -> str:
+        return to_text(self.html)
+
+    @cached_property
+    def markdown(self) -> str:
+        """Without any picture."""
+        return to_markdown(self.html)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Pydantic would let a rendering be set, even here. This raises as it does for the content."""
+        super().__setattr__("html" if name in _RENDERINGS else name, value)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """The copy would otherwise keep what was rendered from the old content."""
+        copy = super().model_copy(update=update, deep=deep)
+        for rendering in _RENDERINGS if copy.html != self.html else ():
+            vars(copy).pop(rendering, None)
+        return copy
 
 
-class TextLine(BaseModel):
+class TextLine(Value):
     text: str = Field(description="Empty for a line that was found but could not be read.")
-    polygon: list[tuple[int, int]] = Field(description="Four corners, clockwise from the line's own top left.")
+    polygon: tuple[tuple[int, int], ...] = Field(description="Four corners, clockwise from the line's own top left.")
     bbox: Box
     confidence: float
-    places: list[float] = Field(
-        default=[], description="For each character but spaces, how far along the line its middle is, from 0 to 1."
+    places: tuple[float, ...] = Field(
+        default=(), description="For each character but spaces, how far along the line its middle is, from 0 to 1."
     )
 
 
-class Page(BaseModel):
+class Notice(Value):
+    """A reason to doubt that a page is whole and right. With no `bbox`, it is about the whole page."""
+
+    code: NoticeCode
+    message: str
+    block_id: str | None = None
+    bbox: Box | None = None
+    text: str | None = Field(
+        default=None, description="The words in doubt, as they stand in the block; or those that were left out."
+    )
+
+
+class Page(Value):
     number: int
     width: int
     height: int
     model: str = Field(description="The model that read this page.")
     source: Literal["ocr", "text_layer", "native", "blank"] = "ocr"
-    markdown: str = ""
-    blocks: list[Block] = Field(default=[], description="In reading order.")
-    lines: list[TextLine] | None = Field(default=None, exclude_if=_is_none, description="When `lines` were asked for.")
-    bookmarks: list[Heading] = Field(
-        default=[], exclude_if=lambda bookmarks: not bookmarks, description="The PDF's own, that lead to this page."
+    blocks: tuple[Block, ...] = Field(default=(), description="In reading order.")
+    lines: tuple[TextLine, ...] | None = Field(
+        default=None, exclude_if=lambda lines: lines is None, description="When `lines` were asked for."
     )
-    warnings: list[str] = Field(default=[], description="Reasons to doubt that the page is whole and right.")
+    bookmarks: tuple[Heading, ...] = _optional("The PDF's own, that lead to this page.", ())
+    answer: str | None = _optional("The model's own, to a caller's prompt. The page then has no blocks.")
+    notices: tuple[Notice, ...] = ()
     error: str | None = Field(default=None, description="Why the page could not be read at all.")
-    error_code: str = Field(default="engine_failed", exclude=True)  # For APIs in which an error has a status.
+    error_code: str | None = _optional("With an `error`, its code as in a refusal.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_before_notices(cls, page: Any) -> Any:
+        """Version 0.1 stored messages with no codes."""
+        if not isinstance(page, dict) or "notices" in page or "warnings" not in page:
+            return page
+        notices = [{"code": "other", "message": message} for message in page["warnings"]]
+        return page | {"notices": notices, "error_code": page.get("error") and "engine_failed"}
 
     @property
     def body(self) -> list[Block]:
-        """The blocks without page numbers and running headers and footers."""
-        return [block for block in self.blocks if not block.is_furniture]
+        return [block for block in self.blocks if block.layer == "body"]
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
-    def notices(self) -> list[str]:
-        """Its error and warnings, as one line each. A page that failed or may be wrong says so in every format."""
-        reasons = [f"Page {self.number} could not be read: {self.error}"] if self.error else []
-        reasons += [f"Warning on page {self.number}: {warning}" for warning in self.warnings]
-        return [" ".join(reason.split()) for reason in reasons]
+    def markdown(self) -> str:
+        texts = ((b.picture and f"![{b.label}]({b.picture.name})", b.markdown) for b in self.body)
+        return self.answer or "\n\n".join(text for pair in texts for text in pair if text)
 
-    def write_markdown(self) -> None:
-        self.markdown = "\n\n".join(filter(None, (block.markdown for block in self.body)))
+    @computed_field(description="The messages of the `notices`.")  # type: ignore[prop-decorator]
+    @property
+    def warnings(self) -> list[str]:
+        return [notice.message for notice in self.notices]
+
+    def with_notices(self, *notices: Notice) -> Self:
+        return self.replace(notices=list(dict.fromkeys(self.notices + notices)))
 
 
-class Document(BaseModel):
+class Document(Value):
     model: str
     page_count: int = Field(description="The pages in the file, whichever of them were asked for.")
     title: str | None = None
-    outline: list[Heading] = []
-    pages: list[Page]
-    presentation: Presentation = Field(default=Presentation(), exclude=True)  # For the formats.
+    outline: tuple[Heading, ...] = ()
+    pages: tuple[Page, ...]
+    presentation: Presentation = Field(
+        default=Presentation(),
+        exclude_if=lambda chosen: chosen == Presentation(),
+        description="How it is to be written out, if that was asked for.",
+    )
 
-    def shown_notices(self, page: Page) -> list[str]:
-        """Those that stand in the text."""
-        return page.notices if self.presentation.notices == "show" else []
 
-
-class Place(BaseModel):
+class Place(Value):
     page: int
     bbox: Box
 
@@ -174,8 +226,9 @@ class Chunk(BaseModel):
     headings: list[str] = Field(default=[], description="Of the section that it is in, from the top down.")
     pages: list[int]
     boxes: list[Place] = Field(default=[], description="Of the blocks that it comes from.")
-    warnings: list[str] = Field(default=[], description="The errors and warnings of its pages.")
-    block_ids: list[str] = Field(default=[], exclude=True)  # For APIs that name a chunk's blocks.
+    block_ids: list[str] = []
+    notices: list[Notice] = Field(default=[], description="Those of its blocks, and of the whole of its pages.")
+    warnings: list[str] = Field(default=[], description="The same in words, and its pages' errors.")
 
 
 JobState = Literal["queued", "running", "done", "failed"]

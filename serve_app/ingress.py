@@ -16,6 +16,7 @@ from deployments.settings import Settings
 from serve_app.api.app import http_app
 from serve_app.api.errors import invalid_request
 from serve_app.jobs.store import Store, default_url
+from serve_app.pipeline.callers import INSIDER
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 from serve_app.pipeline.workers import Workers
@@ -39,19 +40,19 @@ class Ingress:
         await self._pipeline.drain(seconds)
 
     async def read(self, data: bytes, *, password: str | None = None, **options: Any) -> Document:
-        with self._pipeline.admission.request():
+        with self._pipeline.admission.request(INSIDER):
             return await self._pipeline.document(await self._accept(data, password, options))
 
     async def export(self, data: bytes, *, format: str, password: str | None = None, **options: Any) -> bytes:
         """What `/v1/read` would answer."""
         if not (chosen := FORMATS.get(format)):
             raise Refusal("invalid_request", f"`format` is one of {', '.join(FORMATS)}.")
-        with self._pipeline.admission.request():
+        with self._pipeline.admission.request(INSIDER):
             upload = await self._accept(data, password, options | ({"lines": True} if chosen.needs_lines else {}))
             return await self._pipeline.export(await self._pipeline.document(upload), chosen, upload)
 
     async def read_pages(self, data: bytes, *, password: str | None = None, **options: Any) -> AsyncIterator[Page]:
-        with self._pipeline.admission.request():
+        with self._pipeline.admission.request(INSIDER):
             async with aclosing(self._pipeline.pages(await self._accept(data, password, options))) as pages:
                 async for page in pages:
                     yield page
@@ -63,7 +64,7 @@ class Ingress:
             chosen = Options(**options)
         except ValidationError as error:
             raise invalid_request(error.errors()) from None
-        return await self._pipeline.accept(data, chosen, password)
+        return await self._pipeline.accept(data, chosen, INSIDER, password)
 
 
 def _listening_host() -> str:

@@ -24,9 +24,9 @@ from deployments.inference.models.catalog import model_of
 from deployments.inference.reader import ModelReader
 from deployments.rasterizer.deployment import Rasterizer
 from serve_app.api.app import APIS, http_app
+from serve_app.files.spool import from_start
 from serve_app.jobs.store import Store, default_url
 from serve_app.pipeline.pipeline import Pipeline
-from serve_app.pipeline.spool import from_start
 from serve_app.pipeline.workers import Readiness, Workers
 from tests.service import Service, wait_until
 

@@ -23,9 +23,9 @@ from serve_app.batch import dataset, fleet
 from serve_app.batch.order import Order
 from serve_app.batch.run import planned
 from serve_app.batch.sources import Listing
-from serve_app.cli.batch_ray import connected, prepare_environment
 from serve_app.cli.batch_report import BatchReport
-from serve_app.cli.batch_run import read_archive
+from serve_app.cli.batch_run import batch_ray, read_archive
+from serve_app.cli.launch import LOCAL, prepare_environment
 
 _ARGS: dict[str, Any] = {"gpus_per_replica": 0, "rasterizers": len(os.sched_getaffinity(0)), "self_test": "off"}
 _FILES, _PAGES = 240, 4  # Of the speed's comparison, and of each of its files.
@@ -101,7 +101,7 @@ def _archive(folder: Path, pdf: bytes, count: int) -> Path:
 
 def _at_home(folder: str) -> None:
     os.environ["HOME"] = folder
-    prepare_environment(None)
+    prepare_environment(LOCAL)
 
 
 def _whole_command(source: Path, path: Path) -> int:
@@ -110,7 +110,7 @@ def _whole_command(source: Path, path: Path) -> int:
 
 @cache
 def _replicas() -> fleet.Fleet:
-    _UNTIL_THE_PEER_ENDS.enter_context(connected(None, {}))
+    _UNTIL_THE_PEER_ENDS.enter_context(batch_ray(None, {}))
     return _UNTIL_THE_PEER_ENDS.enter_context(fleet.running(Settings(**_ARGS), Instant, Order("").options))
 
 

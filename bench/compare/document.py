@@ -32,7 +32,7 @@ def _pages(count: int) -> list[Page]:
             for n, (label, html) in enumerate(parts)
         ]
         head = make_block("PageHeader", (100, 30, 700, 50), f"<p>Harbour Trust {number}", 1)
-        pages.append(Page(number=number, width=800, height=1000, model="none", blocks=[head, *blocks]))
+        pages.append(Page(number=number, width=800, height=1000, model="none", blocks=(head, *blocks)))
     return pages
 
 

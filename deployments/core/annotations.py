@@ -1,10 +1,9 @@
-"""Adding a PDF's links, comments, bookmarks and fonts to the blocks that any reader has found on its page."""
+"""Adding a PDF's links, comments and fonts to the blocks that any reader has found on its page."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from deployments.core.blocks import block_markdown
 from deployments.core.geometry import area, intersection
 from deployments.core.page_result import make_block
 from deployments.core.raster import Comment, Link, Raster
@@ -16,16 +15,15 @@ _NO_LINKS_WITHIN = ("a", "code", "math", "pre")  # Markdown has none there.
 
 
 def annotate(page: Page, raster: Raster) -> Page:
-    page.bookmarks = raster.bookmarks
-    for block in page.blocks:
-        if block.label == "SectionHeader" and not block.font:
-            block.font = _font_of(block, raster)
+    blocks = [
+        block.replace(font=_font_of(block, raster)) if block.label == "SectionHeader" and not block.font else block
+        for block in page.blocks
+    ]
     for link in raster.links:
-        _add_link(page.blocks, link)
+        _add_link(blocks, link)
     for comment in raster.comments:
-        _add_comment(page.blocks, comment)
-    page.write_markdown()
-    return page
+        _add_comment(blocks, comment)
+    return page.replace(blocks=blocks)
 
 
 def _font_of(heading: Block, raster: Raster) -> Font | None:
@@ -46,8 +44,7 @@ def _add_link(blocks: list[Block], link: Link) -> None:
     tree = parse(block.html)
     if not _wrap(tree, link):
         tree.append(Tag("p", children=[Tag("a", {"href": link.url}, [link.url])]))
-    block.html = tree.html()
-    block.markdown = block_markdown(block)
+    blocks[blocks.index(block)] = block.replace(html=tree.html())
 
 
 def _wrap(tree: Tag, link: Link) -> bool:

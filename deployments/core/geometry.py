@@ -40,10 +40,6 @@ def coincide(a: Box, b: Box) -> bool:
     return area(intersection(a, b)) >= _SAME_PLACE * max(area(a), area(b))
 
 
-def lies_mostly_in(box: Box, other: Box) -> bool:
-    return 2 * area(intersection(box, other)) >= area(box)
-
-
 def rotate(box: Box, size: Size, rotation: int) -> Box:
     """Where `box` lies once its page, of `size`, has been rotated."""
     width, height = size

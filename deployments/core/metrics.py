@@ -27,7 +27,7 @@ class Metrics:
         self.queue = Gauge("sunray_queue_pages", "Accepted pages that are not yet read.", ("state",))
 
     def count_page(self, page: Page, key: str) -> None:
-        outcome = "failed" if page.error else "warned" if page.warnings else "read"
+        outcome = "failed" if page.error else "warned" if page.notices else "read"
         self._pages.inc(1, {"outcome": outcome, "source": page.source, "key": key})
 
     def count_tokens(self, kind: str, count: int) -> None:

@@ -16,7 +16,7 @@ from deployments.core import ink
 from deployments.core.geometry import Size, intersection, place, rotate, widen
 from deployments.core.sizing import Sizing
 from deployments.core.strokes import Strokes, count_strokes
-from deployments.results import Box, Heading
+from deployments.results import Box, Heading, Notice
 
 Corners = NDArray[np.float64]
 Style = Literal["", "sup", "sub", "del"]  # Of one character, as HTML names it.
@@ -143,7 +143,7 @@ class Raster:
     number: int
     size: Size
     pixels: Pixels
-    warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     zoom: tuple[float, float] = (1, 1)  # Across and down. Above 1 for a tiny page, or for a fax's oblong pixels.
     native_lines: list[Line] = field(default_factory=list)  # A PDF's own text, if that was asked for.
     words: Words | None = None  # The same text in less detail, which is far quicker to get.
@@ -172,6 +172,9 @@ class Raster:
     @property
     def blank(self) -> bool:
         return not self.marks.any()
+
+    def box_of(self, line: Line) -> Box:
+        return place([*line.corners.min(axis=0), *line.corners.max(axis=0)], self.pixels.size, self.frame)
 
     def has_ink(self, box: Box) -> bool:
         x0, y0, x1, y1 = place(box, self.size, self._grid)

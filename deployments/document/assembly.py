@@ -1,36 +1,57 @@
-"""Pages to a document, whichever reader made them. Every answer that is not streamed starts from `assemble`."""
+"""Every answer that is not streamed starts from `assemble`. Its stages label and order what was read."""
 
 from collections.abc import Iterable
 
-from deployments.core.blocks import block_markdown
-from deployments.document.furniture import leave_out_running_text
+from deployments.core.geometry import area, intersection
+from deployments.document.furniture import with_furniture
 from deployments.document.headings import find_headings
-from deployments.document.joins import mark_continuations
-from deployments.document.outline import set_levels
+from deployments.document.joins import with_joins
+from deployments.document.outline import with_levels
+from deployments.document.page_numbers import PageNumbers
+from deployments.document.revision import revised
 from deployments.document.styles import Styles
-from deployments.options import Options
-from deployments.results import Document, Page
+from deployments.options import Options, Presentation
+from deployments.results import Block, Document, Notice, Page
 
 
 def assemble(pages: Iterable[Page], options: Options, *, model: str, page_count: int) -> Document:
-    """`pages` are the chosen ones, in order, and are changed. `page_count` is the whole file's."""
-    chosen = [as_asked(page, options) for page in pages]
+    """`pages` are the chosen ones, in order. `page_count` is the whole file's."""
+    chosen = [_named(page, options) for page in pages]
     styles = Styles(chosen)
-    leave_out_running_text(chosen, styles)
-    title, outline = set_levels(find_headings(chosen, styles))
-    mark_continuations(chosen)
-    for page in chosen:
-        for block in page.blocks:
-            block.markdown = block.markdown or block_markdown(block)  # A page that was stored or streamed has lost it.
-        if page.blocks:  # Otherwise it may be a model's answer to a prompt.
-            page.write_markdown()
+    chosen, title, outline = with_levels(*find_headings(with_furniture(chosen, styles), styles))
     return Document(
-        model=model, page_count=page_count, title=title, outline=outline, pages=chosen, presentation=options
+        model=model,
+        page_count=page_count,
+        title=title,
+        outline=tuple(outline),
+        pages=tuple(with_joins(chosen)),
+        presentation=Presentation(**options.model_dump(include=set(Presentation.model_fields))),
     )
 
 
-def as_asked(page: Page, options: Options) -> Page:
+def by_itself(page: Page, options: Options) -> Page:
+    """A page as a stream gives it."""
+    page = _named(page, options)
+    numbers = PageNumbers([page], lambda block, _: False)
+    return revised([page], [block.replace(layer="furniture") for block in page.blocks if numbers.is_one(block)])[0]
+
+
+def _named(page: Page, options: Options) -> Page:
     """With its blocks' ids. A job stores lines that nobody has asked for, in case a searchable PDF is wanted later."""
-    for count, block in enumerate(page.blocks, 1):
-        block.id = f"p{page.number}-b{count}"
-    return page if options.wants_lines or page.lines is None else page.model_copy(update={"lines": None})
+    blocks = [block.replace(id=f"p{page.number}-b{count}", layer="body") for count, block in enumerate(page.blocks, 1)]
+    notices = [notice.replace(block_id=notice.block_id or _block_of(notice, blocks)) for notice in page.notices]
+    return page.replace(blocks=blocks, notices=notices, lines=page.lines if options.wants_lines else None)
+
+
+def _block_of(notice: Notice, blocks: list[Block]) -> str | None:
+    """The smallest that has its words and touches its box, or else has most of its box. None if two have one claim."""
+    if not (box := notice.bbox) or (notice.text and notice.code in ("left_out", "missing_text")):
+        return None
+    least = 0 if notice.text else area(box) / 2
+    around = (block for block in blocks if block.bbox == box or area(intersection(block.bbox, box)) > least)
+    claims = [
+        ((block.bbox != box, area(block.bbox)), block.id) for block in around if (notice.text or "") in block.text
+    ]
+    best = min((claim for claim, _ in claims), default=None)
+    ids = [id for claim, id in claims if claim == best]
+    return ids[0] if len(ids) == 1 else None

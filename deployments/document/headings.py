@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from deployments.core.direction import is_unspaced
 from deployments.document.numbering import Number, number_of
+from deployments.document.revision import relabelled, revised
 from deployments.document.styles import Style, Styles
-from deployments.markup.tree import Tag, parse
 from deployments.results import Block, Label, Page
 
 _MAX_LENGTH, _MAX_FOUND_LENGTH = 250, 120  # Characters: of a reader's heading, and of one that it has missed.
@@ -16,7 +17,7 @@ _MIN_PROSE = 200  # Characters. A paragraph this long ends a table of contents.
 _MIN_ALIKE = 2  # Headings in one style, for other lines in it to be headings too.
 _MAX_LINE_GAP = 0.7  # In ems, between the lines of one heading.
 
-_CAPTION = re.compile(
+CAPTION = re.compile(
     r"(?i)(?:fig(?:ure|ura)?\.?|table(?:au)?|tab(?:elle|la|\.)|abb(?:ildung|\.)|listing|exhibit|[图表図]) ?\d"
 )
 _FORMULA = re.compile(r'.*\S ?[=≤≥≈] ?[^\s"]')  # Not the name="value" that a manual's heading may hold.
@@ -39,36 +40,25 @@ class Candidate:
         return " ".join(word for block in self.blocks for word in block.text.split())
 
 
-def find_headings(pages: list[Page], styles: Styles) -> list[Candidate]:
-    """Relabels the blocks to match."""
-    bookmarked = {id(block): level for page in pages for block, level in _bookmarked(page)}
-    for page in pages:
-        for block in page.blocks:
-            if id(block) in bookmarked:
-                block.label = "SectionHeader"
-            elif block.label == "SectionHeader" and page.source != "native" and (label := _true_label(block, styles)):
-                as_plain_text(block, label)
-    drawn = [page for page in pages if page.source != "native"]
-    _add_missed(drawn, styles)
-    _drop_contents_entries(drawn, bookmarked)
-    return [heading for page in pages for heading in _headings_on(page, styles, bookmarked)]
+def find_headings(pages: list[Page], styles: Styles) -> tuple[list[Page], list[Candidate]]:
+    """With the pages, whose blocks are labelled to match."""
+    bookmarked = {block.id: level for page in pages for block, level in _bookmarked(page)}
+    pages = revised(pages, _corrected(pages, styles, bookmarked))
+    pages = revised(pages, _missed(_drawn_blocks(pages), styles))
+    pages = revised(pages, _contents_entries(_drawn_blocks(pages), bookmarked))
+    return pages, [heading for page in pages for heading in _headings_on(page, styles, bookmarked)]
 
 
-def as_plain_text(block: Block, label: Label) -> None:
-    if block.label == "SectionHeader":
-        retag(block, "p")
-    block.label = label
+def _corrected(pages: list[Page], styles: Styles, bookmarked: dict[str, int]) -> Iterator[Block]:
+    yield from (b.replace(label="SectionHeader") for page in pages for b in page.blocks if b.id in bookmarked)
+    for block in _drawn_blocks(pages):
+        if block.label == "SectionHeader" and block.id not in bookmarked and (label := _true_label(block, styles)):
+            yield relabelled(block, label)
 
 
-def retag(block: Block, name: str) -> None:
-    """Makes its text one paragraph or heading."""
-    tree = parse(block.html)
-    if [tag.name for tag in tree.tags()] == [name] or not block.text:
-        return
-    while len(tree.children) == 1 and tree.tags() and re.fullmatch(r"h\d|p|div", tree.tags()[0].name):
-        tree = tree.tags()[0]
-    is_simple = not any(re.fullmatch(r"h\d|p|div|[ou]l|pre|table", tag.name) for tag in tree.descendants())
-    block.html, block.markdown = Tag(name, children=tree.children if is_simple else [block.text]).html(), ""
+def _drawn_blocks(pages: list[Page]) -> list[Block]:
+    """An Office file states its headings."""
+    return [block for page in pages if page.source != "native" for block in page.blocks]
 
 
 def _folded(text: str, keep_number: bool = False) -> str:
@@ -92,7 +82,7 @@ def _true_label(block: Block, styles: Styles) -> Label | None:
     text, (x0, y0, x1, y1) = " ".join(block.text.split()), block.bbox
     if not text:
         return None
-    if _CAPTION.match(text):
+    if CAPTION.match(text):
         return "Caption"
     if len(text) > _MAX_LENGTH or not any(map(str.isalpha, text)) or _LEADS_TO_PAGE.search(text):
         return "Text"
@@ -107,9 +97,8 @@ def _true_label(block: Block, styles: Styles) -> Label | None:
     return "Text" if is_sideways or is_plain or is_formula or (text[-1] == "," and not styles.is_large(block)) else None
 
 
-def _add_missed(pages: list[Page], styles: Styles) -> None:
+def _missed(blocks: list[Block], styles: Styles) -> Iterator[Block]:
     """A short line is a heading if it has the next number, or the font that headings have."""
-    blocks = [block for page in pages for block in page.blocks]
     in_headings, in_all = Counter[object](), Counter[object]()
     for block in (block for block in blocks if block.font):
         in_all[styles.of(block)] += 1
@@ -124,7 +113,7 @@ def _add_missed(pages: list[Page], styles: Styles) -> None:
             if (is_alike and (number or styles.is_large(block))) or (
                 number and is_next and (number.depth > 1 or stands_out)
             ):
-                block.label = "SectionHeader"
+                yield (block := block.replace(label="SectionHeader"))
         if number and block.label == "SectionHeader":
             last[number.scheme] = number
 
@@ -136,37 +125,35 @@ def _is_short_line(text: str) -> bool:
     return (
         is_one_phrase
         and is_worded
-        and not _CAPTION.match(text)
+        and not CAPTION.match(text)
         and not number_of(text.rpartition("\n")[2] * ("\n" in text))
     )
 
 
-def _drop_contents_entries(pages: list[Page], bookmarked: dict[int, int]) -> None:
+def _contents_entries(blocks: list[Block], bookmarked: dict[str, int]) -> Iterator[Block]:
     """After a heading such as "Contents", and before any prose, a heading that comes again later is an entry."""
-    blocks = [block for page in pages for block in page.blocks]
     left = Counter(_folded(block.text, keep_number=True) for block in blocks if block.label == "SectionHeader")
     in_contents = False
     for block in blocks:
         if block.label == "SectionHeader":
             left[key := _folded(block.text, keep_number=True)] -= 1
-            if in_contents and id(block) not in bookmarked and (left[key] or left[key.rstrip("0123456789")]):
-                as_plain_text(block, "Text")
+            if in_contents and block.id not in bookmarked and (left[key] or left[key.rstrip("0123456789")]):
+                yield relabelled(block, "Text")
             else:
                 in_contents = bool(_CONTENTS.fullmatch(block.text)) or (in_contents and not number_of(block.text))
         elif block.label == "Text" and len(block.text) > _MIN_PROSE and block.text[-1] in ".。":
             in_contents = False
 
 
-def _headings_on(page: Page, styles: Styles, bookmarked: dict[int, int]) -> list[Candidate]:
+def _headings_on(page: Page, styles: Styles, bookmarked: dict[str, int]) -> list[Candidate]:
     headings: list[Candidate] = []
     for before, block in pairwise([None, *page.blocks]):
         if not block or block.label != "SectionHeader" or not block.text:
             continue
         heading = Candidate(
-            page, [block], number_of(" ".join(block.text.split())), styles.of(block), bookmarked.get(id(block))
+            page, [block], number_of(" ".join(block.text.split())), styles.of(block), bookmarked.get(block.id)
         )
         if headings and before is headings[-1].blocks[-1] and _is_next_line(heading, headings[-1]):
-            block.continues = headings[-1].blocks[-1].id
             headings[-1].blocks.append(block)
         else:
             headings.append(heading)

@@ -3,8 +3,9 @@
 import re
 from itertools import takewhile
 
-from deployments.document.headings import Candidate, as_plain_text, retag
-from deployments.results import Heading
+from deployments.document.headings import Candidate
+from deployments.document.revision import relabelled, retagged, revised
+from deployments.results import Heading, Page
 
 _MAX_LEVEL = 6  # As in HTML and Markdown.
 _MIN_PROSE = 100  # Characters. No title stands after a paragraph this long.
@@ -20,23 +21,24 @@ _FRONT_OR_BACK = re.compile(
 )
 
 
-def set_levels(headings: list[Candidate]) -> tuple[str | None, list[Heading]]:
-    """Gives each heading's blocks their `level` and tag. Returns the title and the outline."""
-    title = _title(headings)
-    if _has_own_levels(headings):
-        levels = list(map(_own_level, headings))
+def with_levels(pages: list[Page], candidates: list[Candidate]) -> tuple[list[Page], str | None, list[Heading]]:
+    """The pages, with each heading's `level` and tag; the title; and the outline."""
+    title, byline = _title(candidates), []
+    if _has_own_levels(candidates):
+        levels = {heading: _own_level(heading) for heading in candidates}
     else:
-        headings = _without_byline(headings, title)
-        sections = _Sections()
-        levels = [1 if heading is title else sections.open(heading) + bool(title) for heading in headings]
-    outline = []
-    for heading, level in zip(headings, levels, strict=True):
-        outline.append(Heading(level=min(level, _MAX_LEVEL), text=heading.text, page=heading.page.number))
+        byline, sections = _byline(candidates, title), _Sections()
+        headings = (heading for heading in candidates if heading not in byline)
+        levels = {heading: 1 if heading is title else sections.open(heading) + bool(title) for heading in headings}
+    outline, blocks = [], [relabelled(block, "Text") for heading in byline for block in heading.blocks]
+    for heading, depth in levels.items():
+        level, above = min(depth, _MAX_LEVEL), None
+        outline.append(Heading(level=level, text=heading.text, page=heading.page.number))
         for block in heading.blocks:
-            block.level = outline[-1].level
-            if not _has_other_text(block.html):
-                retag(block, f"h{block.level}")
-    return title.text if title else None, outline
+            tagged = block if _has_other_text(block.html) else retagged(block, f"h{level}")
+            blocks.append(tagged.replace(level=level, continues=above))
+            above = block.id
+    return revised(pages, blocks), title.text if title else None, outline
 
 
 def _has_other_text(html: str) -> bool:
@@ -59,11 +61,7 @@ def _own_level(heading: Candidate) -> int:
 
 def _title(headings: list[Candidate]) -> Candidate | None:
     """The first page's most prominent heading, if it stands before the sections and none of them is its like."""
-    front = []
-    for heading in headings:
-        if heading.page.number > 1 or heading.number or _FRONT_OR_BACK.fullmatch(heading.text):
-            break
-        front.append(heading)
+    front = _front(headings)
     if not front or front[0].page.source == "native":
         return next(iter(front), None) if front and _own_level(front[0]) == 1 else None
     title = max(front, key=lambda heading: heading.style.size)
@@ -79,28 +77,20 @@ def _title(headings: list[Candidate]) -> Candidate | None:
     return title if len(headings) == 1 or not rivals or any(heading.number for heading in headings) else None
 
 
-def _without_byline(headings: list[Candidate], title: Candidate | None) -> list[Candidate]:
+def _byline(headings: list[Candidate], title: Candidate | None) -> list[Candidate]:
     """Authors and dates follow the title in a type that no later heading has."""
     later = [heading for heading in headings if heading.page.number > 1 or heading.number]
     if not title or not any(heading.number for heading in later):
-        return headings
-    kept, is_front = [], True
-    for heading in headings:
-        is_front = (
-            is_front and heading.page.number == 1 and not (heading.number or _FRONT_OR_BACK.fullmatch(heading.text))
-        )
-        if (
-            is_front
-            and heading is not title
-            and not heading.bookmark_level
-            and all(heading.style.compare(h.style) for h in later)
-        ):
-            for block in heading.blocks:
-                as_plain_text(block, "Text")
-                block.continues = None
-        else:
-            kept.append(heading)
-    return kept
+        return []
+    others = (heading for heading in _front(headings) if heading is not title and not heading.bookmark_level)
+    return [heading for heading in others if all(heading.style.compare(other.style) for other in later)]
+
+
+def _front(headings: list[Candidate]) -> list[Candidate]:
+    """Those that stand on the first page, before any section."""
+    return list(
+        takewhile(lambda h: h.page.number == 1 and not (h.number or _FRONT_OR_BACK.fullmatch(h.text)), headings)
+    )
 
 
 class _Sections:

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import groupby
 from statistics import fmean, median
 
-from deployments.core.geometry import area, place, widen
+from deployments.core.geometry import area, widen
 from deployments.core.page_result import PageResult, make_block, table_geometry
 from deployments.core.raster import LINE_HEIGHT, Line, Raster
 from deployments.embedded import code
@@ -23,9 +23,13 @@ from deployments.embedded.watermarks import without_watermarks
 from deployments.embedded.xy_cut import reading_order
 from deployments.markup.sanitize import element
 from deployments.options import Options
-from deployments.results import Block, Font
+from deployments.results import Block, Font, Notice
 
 _H1_SIZE = 1.45  # Times the body's type. A title is larger than this, and a section's heading smaller.
+_MAX_SKEW = math.radians(10)  # On a page that is turned further, a column has no left and right edge.
+_LOOSE_MATHS = Notice(
+    code="unsure", message="The embedded reader does not read maths: the equations are given as loose characters."
+)
 
 
 def lay_out(raster: Raster, lines: list[Line], options: Options) -> tuple[PageResult, list[Line]]:
@@ -38,14 +42,15 @@ def lay_out(raster: Raster, lines: list[Line], options: Options) -> tuple[PageRe
         _insert(result.blocks, layout.blocks())
         in_order += layout.lines()
     for line in watermarks + slanted:  # Last, where they break no sentence.
-        box = place([*line.corners.min(axis=0), *line.corners.max(axis=0)], raster.pixels.size, raster.frame)
-        result.blocks.append(make_block("Text", box, element("p", line.text), line.confidence))
+        result.blocks.append(make_block("Text", raster.box_of(line), element("p", line.text), line.confidence))
     if options.mode == "lines":
         result.blocks = []
     elif options.mode == "layout":
-        result.blocks = [block.model_copy(update={"html": "", "text": "", "markdown": ""}) for block in result.blocks]
-    elif any(block.label == "Equation" for block in result.blocks):
-        result.warnings.append("The embedded reader does not read maths: the equations are given as loose characters.")
+        result.blocks = [block.replace(html="") for block in result.blocks]
+    else:
+        result.notices += [
+            _LOOSE_MATHS.replace(bbox=block.bbox) for block in result.blocks if block.label == "Equation"
+        ]
     return result, in_order + watermarks + slanted
 
 
@@ -63,6 +68,7 @@ class _Layout:
     def __init__(self, raster: Raster, group: Group, options: Options) -> None:
         self._page = page = DeskewedPage(raster, group.lines, group.angle)
         self._options, rules = options, find_rules(page)
+        self._is_upright = math.cos(group.angle) > math.cos(_MAX_SKEW)
         self._pixel = raster.size[1] / raster.pixels.size[1]
         spans, line_numbers = without_line_numbers(with_drop_caps(page.spans))
         spans = with_marks(page, spans)
@@ -102,15 +108,17 @@ class _Layout:
     def _table(self, region: Region) -> Block:
         table, on_page = Table(region), self._page.on_page
         block = self._placed(region, table.html(self._prose))
+        if self._is_upright:
+            y = region.box[1]
+            block = block.replace(columns=[on_page((left, y, right, y))[::2] for left, right in table.text_edges])
         if self._options.table_geometry:
-            block.table = table_geometry([*map(on_page, table.rows)], [*map(on_page, table.columns)])
+            block = block.replace(table=table_geometry([*map(on_page, table.rows)], [*map(on_page, table.columns)]))
         return block
 
     def _placed(self, region: Region, markup: str) -> Block:
         confidence = fmean([span.confidence for span in region.spans], [len(span.text) for span in region.spans])
         block = make_block(region.label, self._page.on_page(widen(region.box, UNITS_PER_POINT)), markup, confidence)
-        block.font = _font(region.spans, self._pixel)
-        return block
+        return block.replace(font=_font(region.spans, self._pixel))
 
 
 def _font(spans: list[Span], pixel: float) -> Font | None:

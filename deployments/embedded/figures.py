@@ -23,7 +23,7 @@ def add_figures(blocks: list[Block], raster: Raster) -> None:
         if sum(area(intersection(box, other)) for other in words) > _MOST_TEXT * area(box):
             continue
         if known := next((b for b in blocks if b.label == "Picture" and intersection(b.bbox, box)), None):
-            known.bbox = union([known.bbox, box])
+            blocks[blocks.index(known)] = known.replace(bbox=union([known.bbox, box]))
             continue
         downwards = box[0], box[1], box[2], raster.size[1]
         below = (index for index, block in enumerate(blocks) if intersection(block.bbox, downwards))

@@ -4,8 +4,9 @@ import dataclasses
 import re
 from collections import defaultdict
 from itertools import pairwise
+from statistics import median
 
-from deployments.embedded.lexicon import Lexicon
+from deployments.core.lexicon import Lexicon
 from deployments.embedded.spans import Span, group_rows, joined
 
 _MIN_DROP_CAP = 1.7  # In heights of the lines beside it.
@@ -17,6 +18,7 @@ _MIN_NUMBERED = 4  # Lines.
 _STEPS = (1, 5, 10)  # Every line is numbered, or every fifth or tenth.
 _MIN_REGULAR = 0.75  # The share of the steps that are such. OCR may miss a number.
 _MAX_RAGGED = 1.5  # In heights of a line. Numbers of more digits begin further left.
+_MIN_GUTTER = 0.6  # In the same, between a number and its line. A number in a sentence has only a space after it.
 _MIN_FLOWING = 0.4  # The share of the lines that carry on a sentence. A list's items or a table's rows begin anew.
 
 
@@ -74,6 +76,10 @@ def _are_line_numbers(pairs: list[tuple[Span, Span | None]], spans: list[Span]) 
     step = max(_STEPS, key=steps.count)
     texts = [text for _, text in pairs if text]
     if steps.count(step) < _MIN_REGULAR * len(steps) or 2 * len(texts) < len(pairs):
+        return False
+    rise = (pairs[-1][0].box[1] - pairs[0][0].box[1]) / median(text.height for text in texts)
+    gutter = median((text.box[0] - number.box[2]) / text.height for number, text in pairs if text)
+    if gutter < _MIN_GUTTER or rise < step * len(steps) / 2:  # Every fifth number needs lines between.
         return False
     if all(text.font and text.font.is_monospace for text in texts) and len({text.box[0] for text in texts}) > 1:
         return _has_nothing_else(pairs, spans)  # An indented listing.

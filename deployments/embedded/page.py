@@ -9,9 +9,10 @@ from deployments.embedded.blocks import lay_out
 from deployments.embedded.directions import SURE
 from deployments.embedded.figures import add_figures
 from deployments.embedded.info import PP_OCR
+from deployments.embedded.left_out import left_out_together, lost_in_layout
 from deployments.embedded.native import FontCheck, remaining_ink
 from deployments.embedded.ocr.lines import LineReader, Reading
-from deployments.embedded.quality import is_legible, quality_warnings
+from deployments.embedded.quality import is_legible, quality_notices
 from deployments.options import Drafts, Options
 from deployments.results import Page, TextLine
 
@@ -29,24 +30,26 @@ class PageReader:
 
     def read(self, raster: Raster, options: Options) -> Page:
         native_lines, reading = self._find_lines(raster, options.language_names)
-        ocr_lines = reading.lines
-        is_blank = raster.blank or (reading.has_show_through and not native_lines + ocr_lines)
-        result, in_order = lay_out(raster, native_lines + list(filter(is_legible, ocr_lines)), options)
+        strays = [line for line in reading.lines if native_lines and _is_stray(line)]
+        ocr_lines = reading.lines = [line for line in reading.lines if line not in strays]
+        legible = native_lines + list(filter(is_legible, ocr_lines))
+        result, in_order = lay_out(raster, legible, options)
+        is_blank = raster.blank or bool(reading.show_through and not native_lines + ocr_lines)
         if not is_blank:
-            result.warnings[:0] = quality_warnings(
-                native_lines, reading, options.language_names, self._ocr.tesseract.installed
-            )
+            installed = self._ocr.tesseract.installed
+            result.notices[:0] = quality_notices(raster, native_lines, reading, options.language_names, installed)
+        result.notices += left_out_together(reading.show_through, raster, "the back of the sheet showing through")
+        result.notices += left_out_together(strays, raster, "icons or parts of a drawing")
+        if options.wants_blocks_read:
+            result.notices += lost_in_layout(legible, result.blocks, raster)
         if options.pictures and options.mode != "lines" and not is_blank:
             add_figures(result.blocks, raster)
         page = result.page(raster, _model_name(native_lines, reading))
-        if is_blank:
-            page.source = "blank"
-        elif native_lines and _length(native_lines) >= _BORN_DIGITAL * _length(native_lines + ocr_lines):
-            page.source = "text_layer"
         if options.wants_lines:
             illegible = [line for line in ocr_lines if not is_legible(line)]
-            page.lines = [_text_line(line, raster) for line in in_order + illegible]
-        return page
+            page = page.replace(lines=[_text_line(line, raster) for line in in_order + illegible])
+        is_born_digital = native_lines and _length(native_lines) >= _BORN_DIGITAL * _length(native_lines + ocr_lines)
+        return page.replace(source="blank" if is_blank else "text_layer" if is_born_digital else "ocr")
 
     def draft_source(self, raster: Raster, drafts: Drafts) -> Page:
         """Native lines are taken on trust here, since the model checks every token of a draft."""
@@ -65,9 +68,7 @@ class PageReader:
         if not (native_lines := self._fonts.trusted_lines(raster)):
             return [], self._ocr.read(raster.pixels, languages)
         rest = remaining_ink(raster, native_lines)
-        reading = self._ocr.read(rest, languages) if rest else Reading()
-        reading.lines = [line for line in reading.lines if not _is_stray(line)]
-        return native_lines, reading
+        return native_lines, self._ocr.read(rest, languages) if rest else Reading()
 
 
 def _model_name(native_lines: list[Line], reading: Reading) -> str:
@@ -96,5 +97,5 @@ def _text_line(line: Line, raster: Raster) -> TextLine:
         polygon=corners.tolist(),
         bbox=(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()),
         confidence=round(line.confidence, 4),
-        places=[round(place, 3) for place in line.places] if is_legible(line) else [],
+        places=tuple(round(place, 3) for place in line.places) if is_legible(line) else (),
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from deployments.core.geometry import coincide
 from deployments.options import Drafts, Options
-from deployments.results import Page
+from deployments.results import Notice, Page
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,18 @@ class PrePass:
         """Adds the text lines and the tables' geometry to the model's page."""
         if not self.page or page.error:
             return page
+        blocks, notices = list(page.blocks), []
         if self.page.error:
-            page.warnings.append(
-                f"The embedded reader failed, so `lines` or table geometry may be missing: {self.page.error}"
-            )
+            message = f"The embedded reader failed, so `lines` or table geometry may be missing: {self.page.error}"
+            notices.append(Notice(code="no_place", message=message))
         if self.page.lines is not None:
-            page.lines = self.page.lines
-            page.warnings += [f"In `lines` only: {warning}" for warning in self.page.warnings]
-        for number, block in enumerate(page.blocks, 1):
+            for notice in self.page.notices:
+                notices.append(Notice(code="no_place", message=f"In `lines` only: {notice.message}", bbox=notice.bbox))
+        for index, block in enumerate(blocks):
             if request.locate_tables and block.label == "Table":
                 found = (ours.table for ours in self.page.blocks if ours.table and coincide(ours.bbox, block.bbox))
-                block.table = next(found, None)
-                if not block.table:
-                    page.warnings.append(f"The rows and columns of block {number} could not be found.")
-        return page
+                blocks[index] = block.replace(table=next(found, None))
+                if not blocks[index].table:
+                    message = f"The rows and columns of block {index + 1} could not be found."
+                    notices.append(Notice(code="no_place", message=message, bbox=block.bbox))
+        return page.replace(blocks=blocks, lines=self.page.lines).with_notices(*notices)

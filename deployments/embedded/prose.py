@@ -5,18 +5,15 @@ import re
 from itertools import groupby, pairwise
 
 from deployments.core.direction import is_unspaced
+from deployments.core.hyphens import Hyphens, broken_word
 from deployments.core.raster import Style
-from deployments.embedded.lexicon import Lexicon
 from deployments.embedded.marks import BOXES
 from deployments.embedded.spans import Span, is_rtl
 from deployments.markup.lists import BULLETS, starts_item
 
 _LINES_PER_EARLY_END = 3  # If one line in so many ends early, the line breaks are meant, as in an address.
 _SENTENCE_ENDS = ".:!?。："
-_MIN_WORD = 3  # Letters. Word lists have most pairs of letters as abbreviations.
-_MIN_COMPOUNDS = 2  # At the ends of lines, to show that a page's only hyphens are the words' own.
 
-_BROKEN = re.compile(r"(?<!\w)(\w+)[-‐]$")
 _URL = re.compile(r"(?:https?://|www\.)\S*$")
 _URL_PART = re.compile(r"[^\s/%=_]*[/%=_]|\S*\.[a-z]{2,4}\b")
 
@@ -25,14 +22,7 @@ class Prose:
     """Joins the lines of one page."""
 
     def __init__(self, spans: list[Span]) -> None:
-        text = "\n".join(span.text for span in spans)
-        self._lexicon = Lexicon(re.sub(r"[-‐]\n\w+", "-\n", text))
-        words = re.findall(r"(?<!\w)\w+(?:-\w+)+", text.lower())
-        self._compounds = {pair for word in words for pair in pairwise(word.split("-"))}
-        breaks = re.findall(r"(?<!\w)([^\W\d]+)[-‐]\n([^\W\d]+)", text)
-        compounds = sum(self._is_compound(*parts) for parts in breaks)
-        fragments = any(not (first in self._lexicon and second in self._lexicon) for first, second in breaks)
-        self._is_hyphenated = fragments or compounds < _MIN_COMPOUNDS
+        self._hyphens = Hyphens("\n".join(span.text for span in spans))
 
     def unwrap(self, lines: list[Span]) -> str:
         """The lines as one, in HTML."""
@@ -51,18 +41,9 @@ class Prose:
         last_word = text.rpartition(" ")[2]
         if _URL.search(last_word) and (last_word[-1] in "/-=_%" or _URL_PART.match(following)):
             return text, "" if last_word[-1] not in "),;" and not following.startswith(("http", "www.")) else " "
-        if (broken := _BROKEN.search(last_word)) and (rest := re.match(r"\w+", following)):
-            may_be_syllables = broken[1].isalpha() and rest[0].islower()
-            is_one_word = may_be_syllables and self._is_hyphenated and not self._is_compound(broken[1], rest[0])
-            return text[:-1] if is_one_word else text, ""
+        if parts := broken_word(last_word, following):
+            return self._hyphens.mended(text, *parts), ""
         return text, "" if is_unspaced(text[-1]) and is_unspaced(following[0]) else " "
-
-    def _is_compound(self, first: str, second: str) -> bool:
-        if (first.lower(), second.lower()) in self._compounds:
-            return True
-        if self._lexicon.is_on_page(first + second) or first + second in self._lexicon:
-            return False
-        return all(len(part) >= _MIN_WORD and part in self._lexicon for part in (first, second))
 
     def paragraph(self, lines: list[Span]) -> str:
         """Running text is unwrapped. An address or a verse, whose lines end early by choice, keeps them."""
@@ -71,7 +52,7 @@ class Prose:
         keep_all = _LINES_PER_EARLY_END * sum(early) >= len(early)
         runs = [[lines[0]]]
         for (line, following), ended in zip(pairwise(lines), early, strict=True):
-            is_broken = _BROKEN.search(line.text) or _URL.search(line.text)
+            is_broken = broken_word(line.text, following.text) or _URL.search(line.text)
             if (
                 (keep_all and not is_broken)
                 or (ended and line.text[-1] in _SENTENCE_ENDS)

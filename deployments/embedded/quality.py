@@ -1,11 +1,13 @@
-"""Quality warnings. PP-OCR gives no sign when a page is beyond it, so they are drawn from its confidence."""
+"""PP-OCR gives no sign when a page is beyond it, so these notices are drawn from its confidence."""
 
 from collections import Counter
+from collections.abc import Iterator
 from statistics import fmean
 
-from deployments.core.raster import Line
+from deployments.core.raster import Line, Raster
 from deployments.embedded.ocr.languages import BETTER_IN_PP_OCR, half_read, package
 from deployments.embedded.ocr.lines import Reading
+from deployments.results import Notice
 
 _LEGIBLE = 0.5  # Below this confidence a line is nonsense.
 _SOUND_PAGE = 0.93  # Pages that PP-OCR reads well average 0.95 or more; those in scripts that it lacks, 0.9 or less.
@@ -20,34 +22,40 @@ def is_legible(line: Line) -> bool:
     return bool(line.text) and line.confidence >= _LEGIBLE
 
 
-def quality_warnings(
-    native_lines: list[Line], reading: Reading, asked_for: list[str], installed: set[str]
-) -> list[str]:
+def quality_notices(
+    raster: Raster, native_lines: list[Line], reading: Reading, asked_for: list[str], installed: set[str]
+) -> list[Notice]:
     """`asked_for` and `installed` are Tesseract's languages."""
-    doubts = _doubts(native_lines, reading)
-    warnings = [" ".join([*doubts, _advice(reading, installed)])] if doubts else []
+    if notices := list(_doubts(raster, native_lines, reading)):
+        notices[0] = notices[0].replace(message=f"{notices[0].message} {_advice(reading, installed)}")
     missing = [name for name in asked_for if name not in installed and name not in BETTER_IN_PP_OCR]
     if missing and (reading.lines or not native_lines):
         packages = ", ".join(map(package, missing))
-        warnings.append(f"This page was read without {', '.join(missing)} of `languages`. Install {packages}.")
-    return warnings
+        message = f"This page was read without {', '.join(missing)} of `languages`. Install {packages}."
+        notices.append(Notice(code="unsure", message=message))
+    return notices
 
 
-def _doubts(native_lines: list[Line], reading: Reading) -> list[str]:
-    lines = native_lines + reading.lines
-    if not lines:
-        return ["No text was found on this page, though it is not blank."]
-    doubts = []
-    if fmean([line.confidence for line in lines], [len(line.text) + 1 for line in lines]) < _SOUND_PAGE:
-        doubts.append("Much of this page could not be read with confidence.")
-    elif unsure := sum(map(_is_unsure, reading.lines)):
-        doubts.append(f"{unsure} of the {len(lines)} lines found could not be read with confidence.")
+def _doubts(raster: Raster, native_lines: list[Line], reading: Reading) -> Iterator[Notice]:
+    """Those about the whole page come first."""
+    if not (lines := native_lines + reading.lines):
+        yield Notice(code="missing_text", message="No text was found on this page, though it is not blank.")
+        return
+    is_sound = fmean([line.confidence for line in lines], [len(line.text) + 1 for line in lines]) >= _SOUND_PAGE
+    if not is_sound:
+        yield Notice(code="unsure", message="Much of this page could not be read with confidence.")
     for language, signs in Counter(half_read(" ".join(line.text for line in reading.lines))).items():
         if signs >= _MIN_SIGNS and language not in reading.languages:
-            doubts.append(f"This page seems to have {_NAMES[language]} on it, and letters of that are missing.")
-    if lost := sum(not is_legible(line) for line in reading.lines):
-        doubts.append(f"{lost} of the {len(lines)} lines found could not be read, and are left out.")
-    return doubts
+            message = f"This page seems to have {_NAMES[language]} on it, and letters of that are missing."
+            yield Notice(code="missing_text", message=message)
+    for line in reading.lines:
+        bbox = raster.box_of(line)
+        if not is_legible(line):
+            message = f"At {list(bbox)}, a line could not be read, and is left out."
+            yield Notice(code="missing_text", message=message, bbox=bbox, text=line.text or None)
+        elif is_sound and line.confidence < _SOUND_LINE and len(line.text) >= _MIN_JUDGED_LENGTH:
+            message = f"“{line.text}” could not be read with confidence."
+            yield Notice(code="unsure", message=message, bbox=bbox, text=line.text)
 
 
 def _advice(reading: Reading, installed: set[str]) -> str:
@@ -59,7 +67,3 @@ def _advice(reading: Reading, installed: set[str]) -> str:
         f"Other scripts need Tesseract's data{f', such as {packages}' if packages else ' for their language'}. "
         "For those and for handwriting, you can also use Surya on the `vllm` or `remote` engine."
     )
-
-
-def _is_unsure(line: Line) -> bool:
-    return is_legible(line) and line.confidence < _SOUND_LINE and len(line.text) >= _MIN_JUDGED_LENGTH

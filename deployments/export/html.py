@@ -2,6 +2,7 @@ from html import escape
 
 from deployments.core.direction import is_rtl
 from deployments.core.source_file import SourceFile
+from deployments.document.notices import shown_lines
 from deployments.export.format import Format
 from deployments.results import Block, Document, Page
 
@@ -26,7 +27,7 @@ math[display=block] { display: block; margin: 1rem }
 
 def _write(document: Document, _: SourceFile | None) -> bytes:
     head = _HEAD.replace("Document</title>", f"{escape(document.title or 'Document')}</title>")
-    return (head + "".join(_section(page, document.shown_notices(page)) for page in document.pages)).encode()
+    return (head + "".join(_section(page, shown_lines(page, document)) for page in document.pages)).encode()
 
 
 def _section(page: Page, notices: list[str]) -> str:

@@ -1,27 +1,35 @@
 from deployments.core.source_file import SourceFile
-from deployments.document.passages import SEAM, Passage, passages
+from deployments.document.notices import shown_lines
+from deployments.document.passages import Passage, passages
 from deployments.export.format import Format
 from deployments.markup.inline import escape
-from deployments.results import Document, Page
+from deployments.options import Presentation
+from deployments.results import FIGURES, Document, Page
 
 
 def _write(document: Document, _: SourceFile | None) -> bytes:
     return (document_markdown(document) + "\n").encode()
 
 
-def document_markdown(document: Document) -> str:
-    parts: list[str] = []
+def document_markdown(document: Document, placeholder: str = "") -> str:
+    """`placeholder` stands for each figure that has no picture."""
+    texts: list[str] = []
     unmarked = {page.number for page in document.pages if document.presentation.page_markers}
     for page, begun in passages(document.pages):
-        parts.append(_marker(page, unmarked))
-        parts += map(_quoted, document.shown_notices(page))
-        parts += [_passage(passage, unmarked) for passage in begun] if page.blocks else [page.markdown]
-    return "\n\n".join(filter(None, parts))
+        texts += [_marker(page, unmarked), *map(quoted, shown_lines(page, document)), page.answer or ""]
+        for passage in begun:
+            if (block := passage[0].block).picture:
+                texts.append(f"![{block.label}]({block.picture.url})")
+            elif block.label in FIGURES:
+                texts.append(placeholder)
+            texts.append(_with_markers(passage, unmarked))
+    return "\n\n".join(filter(None, texts))
 
 
-def markdown_by_page(document: Document) -> list[str]:
-    """The same, with nothing joined across pages."""
-    return [document_markdown(document.model_copy(update={"pages": [page]})) for page in document.pages]
+def page_markdown(page: Page, placeholder: str = "", presentation: Presentation | None = None) -> str:
+    """The same for one page, with nothing joined to it from another."""
+    alone = Document(model=page.model, page_count=1, pages=(page,), presentation=presentation or Presentation())
+    return document_markdown(alone, placeholder)
 
 
 def _marker(page: Page, unmarked: set[int]) -> str:
@@ -31,29 +39,20 @@ def _marker(page: Page, unmarked: set[int]) -> str:
     return f"<!-- page {page.number} -->"
 
 
-def _passage(passage: Passage, unmarked: set[int]) -> str:
-    """A page that begins within it is marked at the seam, which never starts a line."""
-    first, *later = passage.markdown().split(SEAM)
-    markers = [_marker(page, unmarked) for page, _ in passage.parts[1:]]
-    text = first + "".join(f"{marker and ' '}{marker}{rest}" for marker, rest in zip(markers, later, strict=True))
-    picture = passage.first.picture
-    return f"![{passage.first.label}]({picture.url})\n\n{text}".rstrip() if picture else text
+def _with_markers(passage: Passage, unmarked: set[int]) -> str:
+    """A marker that began a line would end the paragraph or the table, so it goes after the last word before it."""
+    texts = [passage[0].markdown]
+    for part in passage[1:]:
+        if marker := _marker(part.page, unmarked):
+            before = texts.pop()
+            words = before.rstrip().removesuffix(" |")
+            texts.append(f"{words} {marker}{before[len(words) :]}")
+        texts += [part.markdown] if part.markdown else []
+    return "".join(texts)
 
 
-def page_markdown(page: Page) -> str:
-    """The page's notices and its text, with each picture's URL in place of its name."""
-    markdown = page.markdown
-    for picture in filter(None, (block.picture for block in page.blocks)):
-        markdown = markdown.replace(f"]({picture.name})", f"]({picture.url})", 1)
-    return "\n\n".join(filter(None, [*quoted_notices(page), markdown]))
-
-
-def quoted_notices(page: Page) -> list[str]:
-    return list(map(_quoted, page.notices))
-
-
-def _quoted(notice: str) -> str:
-    return f"> {escape(notice)}"
+def quoted(line: str) -> str:
+    return f"> {escape(line)}"
 
 
 MARKDOWN = Format(

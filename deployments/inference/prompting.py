@@ -6,20 +6,22 @@ from collections import defaultdict
 from functools import cache
 
 from deployments.core.chat import Prompt
-from deployments.core.geometry import coincide
+from deployments.core.geometry import coincide, union
 from deployments.core.page_result import PageResult
 from deployments.core.raster import Raster
 from deployments.inference.engines.engine import Answer
 from deployments.inference.loops import repeats_blocks, repeats_text
 from deployments.inference.models.model import CUT_OFF, Ask, Model
 from deployments.options import Options
-from deployments.results import Box
+from deployments.results import Box, Notice
 
-NOTHING = "The model found nothing on this page."
-LOOPED = "The model repeated itself in a loop, so the page may have too much text or too little."
-WARMER = "The model looped on this page, which was read again with some randomness."
-IN_BLOCKS = "The model kept looping on this page, which was then read block by block."
-EMPTY_TABLE = "The model found a table, but did not write it out."
+NOTHING = Notice(code="missing_text", message="The model found nothing on this page.")
+LOOPED = Notice(
+    code="looped", message="The model repeated itself in a loop, so the page may have too much text or too little."
+)
+WARMER = Notice(code="looped", message="The model looped on this page, which was read again with some randomness.")
+IN_BLOCKS = Notice(code="looped", message="The model kept looping on this page, which was then read block by block.")
+EMPTY_TABLE = Notice(code="missing_text", message="The model found a table, but did not write it out.")
 
 _RETRY_TEMPERATURES, _RETRY_TOP_P = (0.2, 0.4, 0.6), 0.95  # As surya-ocr retries after a loop.
 _COMPARED_COPIES = 200  # The latest blocks with the same text. A sheet of equal labels has fewer.
@@ -36,52 +38,55 @@ async def read(model: Model, raster: Raster, options: Options, ask: Ask, draft: 
     if options.table_geometry and model.find_table_geometry:
         await model.find_table_geometry(raster, result, ask)
     if not result.blocks:
-        result.warnings.append(NOTHING)
+        result.notices.append(NOTHING)
     return result
 
 
-async def reply(model: Model, raster: Raster, text: str, ask: Ask) -> tuple[str, list[str]]:
-    """The model's own answer to a caller's prompt, and its warnings."""
+async def reply(model: Model, raster: Raster, text: str, ask: Ask) -> tuple[str, list[Notice]]:
+    """The model's own answer to a caller's prompt, and its notices."""
     if raster.blank:
         return "", []
-    answer, warnings = await _ask_retrying_loops(model, raster, text, ask)
+    answer, notices = await _ask_retrying_loops(model, raster, text, ask)
     if answer.looped:
         return answer.text, [LOOPED]
-    return answer.text, [*warnings, CUT_OFF] if answer.cut_off else warnings
+    return answer.text, [*notices, CUT_OFF] if answer.cut_off else notices
 
 
 def _drop_inventions(result: PageResult, raster: Raster) -> None:
     """Drops text that is repeated in one place or lies on white paper. A picture may be too faint to count as ink."""
-    real = []
+    real, invented = [], []
     places: dict[str, list[Box]] = defaultdict(list)
     for block in result.blocks:
         again = block.text and any(coincide(block.bbox, box) for box in places[block.text][-_COMPARED_COPIES:])
         if not block.text or (raster.has_ink(block.bbox) and not again):
             real.append(block)
             places[block.text].append(block.bbox)
-    if invented := len(result.blocks) - len(real):
+        else:
+            invented.append(block.bbox)
+    if invented:
+        message = f"The model wrote {len(invented)} block(s) twice or over white paper, which are left out."
         result.blocks = real
-        result.warnings.append(f"The model wrote {invented} block(s) twice or over white paper, which are left out.")
+        result.notices.append(Notice(code="left_out", message=message, bbox=union(invented)))
 
 
 async def _read_whole(model: Model, raster: Raster, ask: Ask, draft: str) -> PageResult:
-    answer, warnings = await _ask_retrying_loops(model, raster, model.page_prompt, ask, draft)
+    answer, notices = await _ask_retrying_loops(model, raster, model.page_prompt, ask, draft)
     if not answer.looped:
         result = model.parse_page(answer, raster.frame)
     elif model.read_regions:
-        result, warnings = await model.read_regions(raster, True, ask), [IN_BLOCKS]
+        result, notices = await model.read_regions(raster, True, ask), [IN_BLOCKS]
     else:
         parts = await asyncio.gather(*(_read_part(model, raster, box, ask) for box in raster.parts()))
-        result = PageResult([b for part in parts for b in part.blocks], [w for part in parts for w in part.warnings])
-        warnings = [IN_BLOCKS]
-    if not answer.cut_off and any(block.label == "Table" and not block.text for block in result.blocks):
-        result.warnings.append(EMPTY_TABLE)
-    return PageResult(result.blocks, warnings + result.warnings)
+        result = PageResult([b for part in parts for b in part.blocks], [n for part in parts for n in part.notices])
+        notices = [IN_BLOCKS]
+    empty = [block for block in result.blocks if block.label == "Table" and not (block.text or answer.cut_off)]
+    result.notices += [EMPTY_TABLE.replace(bbox=table.bbox) for table in empty]
+    return PageResult(result.blocks, notices + result.notices)
 
 
 async def _ask_retrying_loops(
     model: Model, raster: Raster, text: str, ask: Ask, draft: str = ""
-) -> tuple[Answer, list[str]]:
+) -> tuple[Answer, list[Notice]]:
     has_ink = cache(raster.has_ink)
 
     def is_looping(written: str) -> bool:
@@ -105,4 +110,4 @@ async def _read_part(model: Model, raster: Raster, box: Box, ask: Ask) -> PageRe
     pixels = await asyncio.to_thread(raster.crop, box, model.sizing)
     answer = await ask(Prompt.about(pixels, model.page_prompt, model.page_sampling, is_looping=is_looping))
     result = model.parse_page(answer, box)
-    return PageResult(result.blocks, [LOOPED] if answer.looped else result.warnings)
+    return PageResult(result.blocks, [LOOPED.replace(bbox=box)] if answer.looped else result.notices)

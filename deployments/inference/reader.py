@@ -49,17 +49,18 @@ class ModelReader(Reader):
                 draft = await self._draft(request.draft_source)
                 ask = partial(self._ask, request.priority)
                 result = await prompting.read(self._model, upright, request.options, ask, draft)
+            as_sent = rotated_back(result, upright.size, request.rotation)
             if self._settings.cross_check and request.options.wants_blocks_read:
-                result.warnings += await asyncio.to_thread(cross_check, result.blocks, upright, request.rotation)
-            return annotate(self._page(rotated_back(result, upright.size, request.rotation), raster), raster)
+                as_sent.notices += await asyncio.to_thread(cross_check, result.blocks, upright, request.rotation)
+            return annotate(self._page(as_sent, raster), raster)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
 
     async def _reply(self, raster: Raster, request: PageRequest, prompt: str) -> Page:
         async with self._deadline():
             upright = await _upright(raster, request.rotation)
-            text, warnings = await prompting.reply(self._model, upright, prompt, partial(self._ask, request.priority))
-        return self._page(PageResult(warnings=warnings), raster).model_copy(update={"markdown": text})
+            text, notices = await prompting.reply(self._model, upright, prompt, partial(self._ask, request.priority))
+        return self._page(PageResult(notices=notices), raster).replace(answer=text)
 
     async def chat(self, raster: Raster | None, prompt: Prompt) -> AsyncGenerator[Delta | Refusal]:
         """The model's bare answer, with no checks. If it fails, the last item is the reason."""
@@ -96,7 +97,7 @@ class ModelReader(Reader):
 
     def _page(self, result: PageResult, raster: Raster) -> Page:
         if self.failed_self_test and not raster.blank:
-            result.warnings.insert(0, self_test.FAILED)
+            result.notices.insert(0, self_test.FAILED)
         return result.page(raster, self._settings.served_name)
 
     async def _ask(self, priority: int, prompt: Prompt) -> Answer:

@@ -11,6 +11,7 @@ from deployments.core.geometry import Size
 from deployments.core.raster import Pixels
 from deployments.inference.engines.engine import Answer
 from deployments.inference.models.model import Model
+from deployments.results import Notice
 from deployments.settings import Settings
 
 logger = logging.getLogger("ray.serve")
@@ -20,7 +21,11 @@ LINES = (
     "Tickets are sold on board. Children under twelve travel free with a parent.",
     "During storms the harbour closes, and every booking moves to Thursday.",
 )
-FAILED = "The model failed its self-test at the start, so whatever it reads may be wrong. The service's log says more."
+FAILED = Notice(
+    code="unsure",
+    message="The model failed its self-test at the start, so whatever it reads may be wrong. "
+    "The service's log says more.",
+)
 
 _SIZE = (1280, 320)  # About 11 pt type at 192 dpi. A model that cuts images into tiles needs only one row of them.
 _MAX_TOKENS = 512  # Twice what Surya needs, at a token a character.

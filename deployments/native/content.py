@@ -6,7 +6,7 @@ from itertools import groupby
 
 from deployments.core.geometry import Size
 from deployments.markup.sanitize import element
-from deployments.results import Box, Label
+from deployments.results import Box, Label, NoticeCode
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +16,7 @@ class Item:
     box: Box | None = None  # None for the whole page.
     picture: int | None = None  # Its number among the file's `Pictures`.
     is_comment: bool = False
+    is_carried_on: bool = False  # It is the rest of a table that the page before has cut.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,8 @@ class ListItem:
 class Omission:
     """Something that is in the file and not in the result."""
 
-    warning: str
+    message: str
+    code: NoticeCode = "missing_text"
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from deployments.core.page_result import make_block
 from deployments.core.raster import NO_EXTRAS, Extras, Raster
 from deployments.core.sizing import Sizing
 from deployments.errors import Refusal
-from deployments.native.content import Item, LazyPage, Omission
+from deployments.native.content import LazyPage, Omission
 from deployments.native.pictures import Pictures
 from deployments.options import Options
-from deployments.results import Page
+from deployments.results import Block, Notice, Page
 
 MODEL = "Office Open XML"
 
@@ -40,14 +40,16 @@ class OfficeFile:
     def native_page(self, number: int, options: Options) -> NativePage:
         content = self._pages[number - 1]()
         width, height = content.size
-        warnings = dict.fromkeys(piece.warning for piece in content.pieces if isinstance(piece, Omission))
-        page = Page(number=number, width=width, height=height, model=MODEL, source="native", warnings=list(warnings))
-        pictures = {}
-        for item in content.pieces:
-            if isinstance(item, Item) and (options.comments or not item.is_comment):
-                if item.picture is not None and options.wants_blocks_read:
-                    pictures[len(page.blocks)] = item.picture
-                html = item.html if options.wants_blocks_read else ""
-                page.blocks.append(make_block(item.label, item.box or (0, 0, width, height), html, None, options.links))
-        page.write_markdown()
-        return NativePage(page, pictures)
+        blocks: list[Block] = []
+        notices, pictures = [], {}
+        for piece in content.pieces:
+            if isinstance(piece, Omission):
+                notices.append(Notice(code=piece.code, message=piece.message))
+            elif options.comments or not piece.is_comment:
+                if piece.picture is not None and options.wants_blocks_read:
+                    pictures[len(blocks)] = piece.picture
+                html = piece.html if options.wants_blocks_read else ""
+                block = make_block(piece.label, piece.box or (0, 0, width, height), html, None, options.links)
+                blocks.append(block.replace(continues=f"p{number - 1}") if piece.is_carried_on else block)
+        page = Page(number=number, width=width, height=height, model=MODEL, source="native", blocks=tuple(blocks))
+        return NativePage(page.with_notices(*notices), pictures)

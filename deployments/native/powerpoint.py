@@ -43,7 +43,7 @@ def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
 
 def _slide(slide: Any, size: Size, pictures: Pictures, authors: dict[str, str]) -> Iterator[Item | Omission]:
     if slide.element.get("show", "1") not in TRUE:
-        yield Omission("The slide is hidden, and was left out.")
+        yield Omission("The slide is hidden, and was left out.", "left_out")
         return
     drawingml.without_fallbacks(slide.element)
     shapes = _Shapes(slide, size, pictures).read(slide.shapes, _ON_SLIDE)
@@ -86,7 +86,7 @@ class _Shapes:
     def read(self, shapes: Any, transform: Transform) -> Iterator[Item | Omission]:
         for shape in shapes:
             if shape.element.find(f"*/{P}cNvPr").get("hidden") in TRUE:
-                yield Omission("A hidden shape was left out.")
+                yield Omission("A hidden shape was left out.", "left_out")
             elif local_name(shape.element) == "grpSp":
                 yield from self.read(shape.shapes, _within(shape.element.find(f"{P}grpSpPr/{A}xfrm"), transform))
             elif pieces := list(self._content(shape)):

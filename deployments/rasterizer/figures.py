@@ -2,12 +2,12 @@
 
 import base64
 import io
+from itertools import count
 
-from deployments.core.blocks import block_markdown
 from deployments.core.geometry import area
 from deployments.core.raster import Pixels, Raster
 from deployments.core.sizing import Sizing
-from deployments.results import FIGURES, Page, Picture
+from deployments.results import FIGURES, Block, Page, Picture
 
 _AS_DRAWN = Sizing(dpi=0, min_pixels=1, max_pixels=9_000_000)  # No reader is given a larger page.
 _JPEG_QUALITY = 90  # Keeps a chart's small labels sharp.
@@ -19,10 +19,10 @@ def jpeg(pixels: Pixels) -> bytes:
 
 
 def crop_figures(page: Page, raster: Raster) -> Page:
-    figures = [block for block in page.blocks if block.label in FIGURES and area(block.bbox)]
-    for count, block in enumerate(figures, 1):
-        encoded = base64.b64encode(jpeg(raster.crop(block.bbox, _AS_DRAWN))).decode()
-        block.picture = Picture(name=f"page-{page.number}-{count}.jpg", url=f"data:image/jpeg;base64,{encoded}")
-        block.markdown = block_markdown(block)
-    page.write_markdown()
-    return page
+    numbers = count(1)
+
+    def cropped(block: Block) -> Block:
+        url = f"data:image/jpeg;base64,{base64.b64encode(jpeg(raster.crop(block.bbox, _AS_DRAWN))).decode()}"
+        return block.replace(picture=Picture(name=f"page-{page.number}-{next(numbers)}.jpg", url=url))
+
+    return page.replace(blocks=[cropped(b) if b.label in FIGURES and area(b.bbox) else b for b in page.blocks])

@@ -19,7 +19,7 @@ from deployments.rasterizer import annotations
 from deployments.rasterizer.scans import draw_scan
 from deployments.rasterizer.text_layer.lines import native_lines
 from deployments.rasterizer.words import painted_words
-from deployments.results import Heading
+from deployments.results import Heading, Notice
 
 # MuPDF prints what it cannot parse, and that may quote the document.
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -98,14 +98,15 @@ class Pdf:
             words = painted_words(page, matrix, array.shape) if extras.words else None
             links = annotations.links(page, (width, height)) if extras.links else []
             comments = annotations.comments(page, (width, height)) if extras.comments else []
-            warnings = self._unread_content
+            missing = self._unread_content
         except MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
         if damaged:
             pymupdf.TOOLS.store_shrink(100)  # MuPDF warns only once about what it has cached.
-            warnings += ("This page of the PDF is damaged, and parts of it may be missing.",)
+            missing += ("This page of the PDF is damaged, and parts of it may be missing.",)
+        notices = tuple(Notice(code="missing_text", message=message) for message in missing)
         known = lines, words, links, comments, self._bookmarks.get(number, [])
-        return Raster(number, (width, height), Pixels.of(array), warnings, (zoom, zoom), *known)
+        return Raster(number, (width, height), Pixels.of(array), notices, (zoom, zoom), *known)
 
     @cached_property
     def _bookmarks(self) -> dict[int, list[Heading]]:
@@ -118,7 +119,7 @@ class Pdf:
 
     @cached_property
     def _unread_content(self) -> tuple[str, ...]:
-        """Warnings for a file whose pages only stand in for its content."""
+        """What to say of a file whose pages only stand in for its content."""
 
         def has(key: str) -> bool:
             return self.document.xref_get_key(self.document.pdf_catalog(), key)[1] not in ("null", "false", "[]")

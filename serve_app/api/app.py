@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
@@ -27,6 +26,7 @@ from serve_app.jobs import files
 from serve_app.jobs.jobs import Jobs
 from serve_app.jobs.store import Store
 from serve_app.pipeline.pipeline import Pipeline
+from serve_app.version import VERSION
 
 APIS = (
     read.API,
@@ -51,7 +51,7 @@ def http_app(pipeline: Pipeline, store: Store, host: str, apis: Sequence[Api] = 
     app = FastAPIOffline(  # FastAPI's own /docs loads its scripts from a CDN.
         title="Sunray",
         summary="PDFs and images in; Markdown, HTML and located blocks out.",
-        version=version("sunray-ocr"),
+        version=VERSION,
         lifespan=lambda _: _background_work(service),
         redoc_url=None,
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},

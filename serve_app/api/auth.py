@@ -8,8 +8,9 @@ import re
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import Request
+from fastapi import Depends, Request
 
 from deployments.errors import Refusal
 from deployments.settings import DEFAULT_KEY
@@ -17,6 +18,8 @@ from serve_app.api.adapter import Api
 from serve_app.pipeline.callers import Caller
 
 logger = logging.getLogger("ray.serve")
+
+CALLER = "sunray.caller"  # In a request's scope, once it has passed the guard.
 
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 _PORT = re.compile(r":\d+$")
@@ -31,7 +34,7 @@ class Auth:
 
     def identify(self, request: Request, api: Api) -> Caller:
         if not self._secrets:
-            return Caller(may_list=self._on_loopback and _is_from_this_machine(request))
+            return Caller(DEFAULT_KEY, may_list=self._on_loopback and _is_from_this_machine(request))
         # Starlette decodes headers as Latin-1, so this gives the bytes that were sent.
         authorization, own = (
             request.headers.get(name, "").encode("latin-1") for name in ("authorization", api.key_header)
@@ -43,6 +46,15 @@ class Auth:
         raise Refusal(
             "invalid_api_key", f"Send the service's key as `Authorization: Bearer KEY` or `{api.key_header}`."
         )
+
+
+async def _caller(request: Request) -> Caller:
+    """Raises on a public route, which has none."""
+    caller: Caller = request.scope[CALLER]
+    return caller
+
+
+Identified = Annotated[Caller, Depends(_caller)]
 
 
 def _key_in(authorization: bytes) -> bytes:

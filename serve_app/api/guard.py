@@ -10,12 +10,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deployments.errors import Refusal
 from serve_app.api.adapter import Api, is_public
-from serve_app.api.auth import Auth
+from serve_app.api.auth import CALLER, Auth
 from serve_app.api.errors import ERROR_SHAPE, refused
 from serve_app.api.read_ahead import read_ahead
 from serve_app.api.stalls import Stalled, timed_receive, timed_send
 from serve_app.pipeline.admission import Admission
-from serve_app.pipeline.callers import on_behalf_of
 
 logger = logging.getLogger("ray.serve")
 
@@ -71,9 +70,9 @@ class Guard:
             await send(message)
 
         try:
-            caller = self._auth.identify(request, api)
+            caller = scope[CALLER] = self._auth.identify(request, api)
             self._admission.check_size(int(request.headers.get("content-length", 0)))
-            with on_behalf_of(caller), self._admission.request(), read_ahead(receive_within_limit) as spooled:
+            with self._admission.request(caller), read_ahead(receive_within_limit) as spooled:
                 await self._app(scope, spooled, send_noting_status)
         except Refusal as refusal:
             response = await refused(request, refusal)

@@ -10,10 +10,12 @@ from pydantic import BaseModel, Field
 from serve_app.api.adapter import Api, Service, public
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.workers import SelfTest
+from serve_app.version import VERSION
 
 
 class Health(BaseModel):
     status: Literal["healthy", "unavailable"]
+    version: str = VERSION
     engine: str
     model: str
     model_loaded: bool

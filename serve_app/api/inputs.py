@@ -11,9 +11,9 @@ import httpx
 from fastapi import Depends, Header
 
 from deployments.errors import Refusal
+from serve_app.files.spool import Data, spooled
 from serve_app.pipeline.hosts import check_host, is_web_url
 from serve_app.pipeline.pipeline import Pipeline
-from serve_app.pipeline.spool import Data, spooled
 
 BINARY = {"type": "string", "format": "binary"}
 

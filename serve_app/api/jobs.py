@@ -5,17 +5,19 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from deployments.document.assembly import as_asked
+from deployments.document.assembly import by_itself
 from deployments.errors import Refusal
 from deployments.export import FORMATS, FormatName
 from deployments.options import Presentation
 from deployments.results import JobList, JobState, JobStatus, Page
 from serve_app.api.adapter import Api, Service
+from serve_app.api.auth import Identified
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import Password
 from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, file_and_password
 from serve_app.jobs.listing import list_jobs
 from serve_app.jobs.records import Job
+from serve_app.pipeline.callers import Caller
 
 _MAX_NAME = 500  # Characters, of a name or an `Idempotency-Key`. Both are labels, not documents.
 
@@ -49,42 +51,44 @@ def router(service: Service) -> APIRouter:
     async def submit(
         request: Request,
         query: Annotated[JobQuery, Query()],
+        caller: Identified,
         header_password: Password,
         idempotency_key: Annotated[
             str | None, Header(max_length=_MAX_NAME, description="A request that is sent again gives the same job.")
         ] = None,
     ) -> JobStatus:
         """Takes what `/v1/read` takes. `format` is the default for the result."""
-        await jobs.check_room(idempotency_key)
+        await jobs.check_room(caller, idempotency_key)
         async with file_and_password(request, header_password) as (data, password):
             job = await jobs.submit(
                 data,
                 query.options,
+                caller,
                 password,
                 query.format,
                 name=query.name,
                 webhook=query.webhook,
                 idempotency_key=idempotency_key,
             )
-        return await status(job.id)
+        return await status(job.id, caller)
 
     @routes.get("", summary="List your jobs, the newest first")
-    async def listing(query: Annotated[ListQuery, Query()]) -> JobList:
-        return await list_jobs(records, query.status, query.limit, query.after)
+    async def listing(query: Annotated[ListQuery, Query()], caller: Identified) -> JobList:
+        return await list_jobs(records, caller, query.status, query.limit, query.after)
 
     @routes.get("/{id}", summary="How far is a job?")
-    async def status(id: str) -> JobStatus:
-        return await records.status(*await records.find(id))
+    async def status(id: str, caller: Identified) -> JobStatus:
+        return await records.status(*await records.find(id, caller))
 
     @routes.post("/{id}/retry", status_code=202, summary="Read a finished job's failed pages again")
-    async def retry(id: str) -> JobStatus:
-        await jobs.retry(id)
-        return await status(id)
+    async def retry(id: str, caller: Identified) -> JobStatus:
+        await jobs.retry(id, caller)
+        return await status(id, caller)
 
     @routes.get("/{id}/result", summary="Fetch a finished job", responses=RESPONSES)
-    async def result(id: str, request: Request, query: Annotated[ResultQuery, Query()]) -> Response:
+    async def result(id: str, request: Request, query: Annotated[ResultQuery, Query()], caller: Identified) -> Response:
         """Whatever is left out is as the job was submitted."""
-        job, state, end = await records.find(id)
+        job, state, end = await records.find(id, caller)
         if not end:
             raise Refusal("not_ready", f"The job is {state}. Ask again when its status is `done`.")
         if end.error:
@@ -95,21 +99,21 @@ def router(service: Service) -> APIRouter:
         return document_response(document, body, chosen)
 
     @routes.get("/{id}/pages/{number}", summary="Fetch one page, as soon as it has been read")
-    async def page(id: str, number: int) -> Page:
-        job = await with_page(id, number)
-        return as_asked(await records.page(job, number), job.options)
+    async def page(id: str, number: int, caller: Identified) -> Page:
+        job = await with_page(id, number, caller)
+        return by_itself(await records.page(job, number), job.options)
 
     @routes.get("/{id}/pages/{number}/image", summary="See one page", response_class=Response)
-    async def image(id: str, number: int) -> Response:
-        return Response(await jobs.preview(await with_page(id, number), number), media_type="image/jpeg")
+    async def image(id: str, number: int, caller: Identified) -> Response:
+        return Response(await jobs.preview(await with_page(id, number, caller), number), media_type="image/jpeg")
 
     @routes.delete("/{id}", status_code=204, summary="Cancel a job, and erase all of it")
-    async def delete(id: str) -> None:
-        job, _, _ = await records.find(id)
+    async def delete(id: str, caller: Identified) -> None:
+        job, _, _ = await records.find(id, caller)
         await jobs.delete(job)
 
-    async def with_page(id: str, number: int) -> Job:
-        job, _, _ = await records.find(id)
+    async def with_page(id: str, number: int, caller: Caller) -> Job:
+        job, _, _ = await records.find(id, caller)
         if number not in job.numbers:
             raise Refusal("not_found", f"The job has no page {number}.")
         return job

@@ -16,7 +16,7 @@ from deployments.options import Options
 from deployments.results import Document
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import BINARY
-from serve_app.pipeline.spool import Data, spooled
+from serve_app.files.spool import Data, spooled
 
 # The body may be either of these, so it is read by hand, and FastAPI cannot describe it.
 _FORM = {"file": BINARY, "password": {"type": "string", "format": "password", "default": ""}}
@@ -66,7 +66,7 @@ async def file_and_password(request: Request, header_password: str | None) -> As
 def document_response(document: Document, body: bytes, format: Format) -> Response:
     counts = {
         "X-Pages-Failed": str(sum(bool(page.error) for page in document.pages)),
-        "X-Pages-Warned": str(sum(bool(page.warnings) for page in document.pages)),
+        "X-Pages-Warned": str(sum(bool(page.notices) for page in document.pages)),
     }
     return Response(body, media_type=format.media_type, headers=headers(document.model, document.page_count) | counts)
 

@@ -10,6 +10,7 @@ from fastapi.responses import StreamingResponse
 from deployments.export import FORMATS
 from deployments.results import Page
 from serve_app.api.adapter import Api, Service
+from serve_app.api.auth import Identified
 from serve_app.api.inputs import Password
 from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, file_and_password, headers
 
@@ -18,7 +19,9 @@ def router(service: Service) -> APIRouter:
     routes, pipeline = APIRouter(tags=["Sunray"]), service.pipeline
 
     @routes.post("/v1/read", summary="Read a PDF or an image", responses=RESPONSES, openapi_extra={"requestBody": BODY})
-    async def read(request: Request, query: Annotated[ReadQuery, Query()], header_password: Password) -> Response:
+    async def read(
+        request: Request, query: Annotated[ReadQuery, Query()], caller: Identified, header_password: Password
+    ) -> Response:
         """Choose a file below and press Execute, or send one from a shell:
 
         ```
@@ -28,7 +31,7 @@ def router(service: Service) -> APIRouter:
         """
         format = FORMATS[query.format]
         async with file_and_password(request, header_password) as (data, password):
-            upload = await pipeline.accept(data, format.options(query.options), password)
+            upload = await pipeline.accept(data, format.options(query.options), caller, password)
         if format.write_page:
             return StreamingResponse(
                 _stream(pipeline.pages(upload), format.write_page),

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from starlette.types import Message, Receive
 
-from serve_app.pipeline.spool import IN_MEMORY, new_spool
+from serve_app.files.spool import IN_MEMORY, new_spool
 
 
 @contextmanager

@@ -14,11 +14,11 @@ from ray.data.block import BlockMetadata
 from ray.exceptions import RayError
 
 from serve_app.batch.fleet import Fleet
-from serve_app.batch.locations import is_url
 from serve_app.batch.order import BatchError, Order
 from serve_app.batch.plan import Plan, waiting
 from serve_app.batch.reading import FileReader
 from serve_app.batch.rows import Outcome
+from serve_app.files.locations import is_url
 
 _PASS = 50_000  # Files in one dataset. Until that ends, Ray Data keeps up to 10 KB of statistics for each.
 _PAGES_PER_ACTOR = 320  # Eight GPUs' worth, which leaves one event loop half idle.

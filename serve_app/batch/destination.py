@@ -1,15 +1,13 @@
 """The destination's files. Each appears whole or not at all, and none lies outside it."""
 
 import json
-import os
 import shutil
-import uuid
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any
 
-from serve_app.batch.locations import cause_of, is_url, locate
 from serve_app.batch.order import BatchError
+from serve_app.files.locations import cause_of, is_url, locate
+from serve_app.files.whole import is_bucket, write_whole
 
 OURS = "_sunray"  # pandas, Spark and Arrow pass over a folder whose name begins so.
 _OPTIONS, _PARTS = f"{OURS}/options.json", f"{OURS}/parts"
@@ -26,7 +24,7 @@ class Destination:
     def check(self) -> None:
         """Refuses a place that has files of someone else's, since results would replace them."""
         try:
-            if self._fs.async_impl:
+            if is_bucket(self._fs):
                 self._fs.info(self._root.partition("/")[0])
             is_file, names = self._fs.isfile(self._root), self.names("")
         except Exception as error:  # Each filesystem has errors of its own.
@@ -58,32 +56,10 @@ class Destination:
 
     def write(self, path: str, data: bytes, only_new: bool = False) -> None:
         """With `only_new`, raises `FileExistsError` in place of replacing a file."""
-        full = self._full(path)
-        if self._fs.async_impl:  # As fsspec's S3, Google and Azure stores are. Their objects appear whole.
-            self._put(full, data, only_new)
-            return
-        part = self._full(f"{_PARTS}/{uuid.uuid4().hex}")
-        for file in (part, full):
-            self._fs.makedirs(file.rpartition("/")[0], exist_ok=True)
-        try:
-            self._fs.pipe_file(part, data)
-            if not is_url(self.location):
-                _move(Path(part), Path(full), only_new)
-            elif only_new and self._fs.exists(full):
-                raise FileExistsError(full)
-            else:
-                self._fs.mv(part, full)
-        finally:
-            with suppress(OSError):
-                self._fs.rm_file(part)
-
-    def _put(self, full: str, data: bytes, only_new: bool) -> None:
-        try:
-            self._fs.pipe_file(full, data, mode="create" if only_new else "overwrite")
-        except OSError:
-            if only_new and self._fs.exists(full):  # Not every server words its refusal as AWS does.
-                raise FileExistsError(full) from None
-            raise
+        full, parts = self._full(path), self._full(_PARTS)
+        for folder in () if is_bucket(self._fs) else (parts, full.rpartition("/")[0]):
+            self._fs.makedirs(folder, exist_ok=True)
+        write_whole(self._fs, full, data, only_new, parts)
 
     def erase(self, path: str) -> None:
         if self._fs.isfile(full := self._full(path)):
@@ -96,15 +72,3 @@ class Destination:
 def contained(name: str) -> str:
     """A source's name for a file, as a path that stays within the destination and out of our own folder."""
     return "/".join(_ESCAPES.get(part, part) for part in name.split("/"))
-
-
-def _move(part: Path, target: Path, only_new: bool) -> None:
-    with part.open("rb") as file:
-        os.fsync(file.fileno())  # Or a power cut could leave the name without its contents.
-    if only_new:
-        with suppress(OSError):  # Some filesystems have no hard links. There, the check below is nearly as good.
-            target.hardlink_to(part)
-            return
-        if target.exists():
-            raise FileExistsError(target)
-    part.replace(target)

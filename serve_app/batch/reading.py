@@ -8,13 +8,14 @@ from deployments.errors import Refusal
 from deployments.export.format import Format
 from deployments.results import Document
 from serve_app.batch.destination import Destination, contained
-from serve_app.batch.entries import Entry
-from serve_app.batch.locations import cause_of
 from serve_app.batch.order import BatchError, Order
 from serve_app.batch.rows import Outcome, Row
+from serve_app.files.entries import Entry
+from serve_app.files.locations import cause_of
+from serve_app.files.spool import new_spool, size_of
+from serve_app.pipeline.callers import INSIDER
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
-from serve_app.pipeline.spool import new_spool, size_of
 
 _BAD_NAME = errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EINVAL, errno.EILSEQ
 
@@ -48,7 +49,7 @@ class FileReader:
         with new_spool() as spool:
             row.sha256 = await asyncio.to_thread(entry.sha256, spool)
             row.size = size_of(spool)
-            return await self._pipeline.accept(spool, self._order.options, self._order.password)
+            return await self._pipeline.accept(spool, self._order.options, INSIDER, self._order.password)
 
     def _save(self, row: Row, export: Format, result: bytes | None) -> None:
         """Before its row is written. If that never happens, the next run writes the same name again."""
@@ -67,4 +68,4 @@ class FileReader:
 
 
 def _is_outage(document: Document) -> bool:
-    return any(page.error and page.error_code == "unavailable" for page in document.pages)
+    return any(page.error_code == "unavailable" for page in document.pages)

@@ -6,9 +6,10 @@ from typing import Any, Self
 import pyarrow as pa
 from pydantic import BaseModel
 
+from deployments.document.notices import error_line, warning_lines
 from deployments.export.markdown import MARKDOWN
 from deployments.results import Document
-from serve_app.batch.entries import Entry
+from serve_app.files.entries import Entry
 
 _TEXT, _NUMBER = pa.string(), pa.int32()
 _PAGE = {"number": _NUMBER, "width": _NUMBER, "height": _NUMBER, "source": _TEXT}
@@ -64,8 +65,8 @@ class Row(BaseModel):
     def describe(self, document: Document) -> None:
         self.model, self.page_count, self.title = document.model, document.page_count, document.title
         self.pages = [page.model_dump(include=set(_PAGE)) for page in document.pages]
-        self.warnings = [notice for page in document.pages if not page.error for notice in page.notices]
-        self.error = "\n".join(page.notices[0] for page in document.pages if page.error) or None
+        self.warnings = [line for page in document.pages for line in warning_lines(page)]
+        self.error = "\n".join(error_line(page) for page in document.pages if page.error) or None
 
     def add_text(self, document: Document) -> None:
         self.markdown = MARKDOWN.write(document, None).decode()

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from deployments.settings import Settings
 from serve_app.batch.destination import Destination
-from serve_app.batch.entries import Entry
 from serve_app.batch.order import BatchError, Order
 from serve_app.batch.plan import Plan
 from serve_app.batch.rows import Outcome
 from serve_app.batch.shards import Shards
 from serve_app.batch.writer import ShardWriter
+from serve_app.files.entries import Entry
 
 _LAYOUT = 1  # Of a destination. A release that changes the rows or their names raises it.
 _SETTINGS = {"dpi", "text_layer", "auto_rotate", "cross_check"}  # Those that change a result, besides the model.

@@ -10,12 +10,12 @@ from typing import TypeVar
 
 from fsspec.utils import glob_translate
 
+from deployments.errors import Refusal
 from serve_app.batch import manifest
-from serve_app.batch.entries import Entry
-from serve_app.batch.locations import cause_of, is_url, locate, normalized
 from serve_app.batch.order import BatchError
-from serve_app.batch.walk import Warn, walk
-from serve_app.file_names import is_document, is_hidden
+from serve_app.files.entries import Entry
+from serve_app.files.locations import cause_of, is_url, locate, normalized
+from serve_app.files.walk import Warn, is_document, walk
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -26,13 +26,13 @@ _THREADS, _IN_HAND = 32, 512  # A bucket takes some 30 ms to answer about a file
 
 class Listing:
     def __init__(self, source: str, destination: str, warn: Warn) -> None:
-        self._source, self._results, self._warn = normalized(source), f"{destination}/", warn
+        self._source, self._results, self._warn = normalized(source), destination, warn
         self.others = 0  # Files that are not named as documents.
 
     def __iter__(self) -> Iterator[Entry]:
         try:
             yield from self._entries()
-        except BatchError:
+        except (BatchError, Refusal):
             raise
         except Exception as error:  # Each filesystem has errors of its own.
             raise BatchError(f"{self._source} cannot be listed: {cause_of(error)}") from None
@@ -54,12 +54,11 @@ class Listing:
 
     def _under(self, top: str, pattern: str) -> Iterator[Entry]:
         matches = re.compile(glob_translate(pattern)).match
-        for name, info in walk(top, None if "**" in pattern else pattern.count("/") + 1, self._warn):
-            location = f"{top}/{name}"
-            if location.startswith(self._results) or any(map(is_hidden, name.split("/"))) or not matches(name):
+        for name, info in walk(top, self._results, self._warn, None if "**" in pattern else pattern.count("/") + 1):
+            if not matches(name):
                 continue
             if is_document(name) or not pattern.endswith("*"):  # A pattern may name any suffix.
-                yield Entry.of(location, name, info)
+                yield Entry.of(f"{top}/{name}", name, info)
             else:
                 self.others += 1
 

@@ -7,7 +7,7 @@ import typer
 from pydantic import ValidationError
 
 from deployments.options import Notices, Options
-from serve_app.batch.locations import is_url
+from serve_app.files.locations import is_url
 
 CHUNK_SIZE = Options().chunk_size
 
@@ -20,9 +20,10 @@ ChunkSize = Annotated[int, typer.Option(help="In characters, for --format chunks
 Password = Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")]
 
 
-def checked_options(**given: Any) -> Options:
+def checked_options(arguments: dict[str, Any]) -> Options:
+    """From those of a command's arguments that are named as options."""
     try:
-        return Options(**given)
+        return Options(**{name: value for name, value in arguments.items() if name in Options.model_fields})
     except ValidationError as error:
         problem = error.errors()[0]
         cause = problem["msg"].removeprefix("Value error, ")

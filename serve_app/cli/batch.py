@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from deployments.options import Mode, Options, TextLayer
-from serve_app.batch.locations import normalized
+from deployments.options import Mode, TextLayer
 from serve_app.batch.order import BatchFormat, Order
 from serve_app.cli import arguments
 from serve_app.cli.arguments import checked_options
-from serve_app.cli.batch_ray import prepare_environment
+from serve_app.cli.launch import LOCAL, prepare_environment
+from serve_app.files.locations import normalized
 
 
 def batch(
@@ -34,10 +34,10 @@ def batch(
     password: arguments.Password = None,
 ) -> None:
     """Read a whole archive on Ray Data. Run it again, and it does only what is missing."""
-    asked = checked_options(**{name: value for name, value in locals().items() if name in Options.model_fields})
+    asked = checked_options(locals())
     if address and address.startswith("ray://"):
         raise typer.BadParameter("Ray Data does not run over Ray Client. Use `ray job submit`, with --address auto.")
-    prepare_environment(address)
+    prepare_environment(address or LOCAL)
     from serve_app.cli.batch_run import read_archive  # Ray reads those variables when it is imported.
 
     raise typer.Exit(

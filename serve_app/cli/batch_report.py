@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from serve_app.batch.locations import as_text
 from serve_app.batch.plan import Plan
 from serve_app.batch.rows import Outcome
 from serve_app.cli.progress import console, print_note
+from serve_app.files.locations import as_text
 
 _LOG_EVERY_S = 30
 _MAX_NAMED = 100  # Failures. The rows have them all.

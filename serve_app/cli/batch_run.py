@@ -1,8 +1,9 @@
 """`sunray batch`, once its arguments are checked."""
 
+import logging
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,9 @@ from serve_app.batch.order import BatchError, Order
 from serve_app.batch.run import Run, planned
 from serve_app.batch.sources import Listing
 from serve_app.cli import servers
-from serve_app.cli.batch_ray import connected
 from serve_app.cli.batch_report import BatchReport
 from serve_app.cli.doctor.examination import checked_settings, config_problem
+from serve_app.cli.launch import LOCAL, connected
 from serve_app.cli.progress import console
 
 ChooseEngine = Callable[[Settings], EngineFactory | None]
@@ -44,11 +45,17 @@ def read_archive(
             stack.callback(report.show, run.plan, listing.others, order.destination)
             if run.plan.left:
                 with console.status("Starting Ray"):
-                    stack.enter_context(connected(address, runtime_env))
+                    stack.enter_context(batch_ray(address, runtime_env))
                 read_on_ray(run, order, settings, choose_engine, report)
     except (BatchError, Refusal) as error:
         sys.exit(str(error))
     return int(bool(report.problems or run.plan.failed_before))
+
+
+def batch_ray(address: str | None, runtime_env: dict[str, Any]) -> AbstractContextManager[None]:
+    # No page of a Ray of our own shows the tasks, and their records would grow for the first 100,000.
+    own = {} if address else {"include_dashboard": False, "_system_config": {"task_events_report_interval_ms": 0}}
+    return connected(address or LOCAL, runtime_env=runtime_env, logging_level=logging.ERROR, log_to_driver=False, **own)
 
 
 def read_on_ray(run: Run, order: Order, settings: Settings, choose_engine: ChooseEngine, report: BatchReport) -> None:

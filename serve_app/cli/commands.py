@@ -1,6 +1,5 @@
 """The `sunray` command."""
 
-import os
 import signal
 import sys
 from contextlib import ExitStack
@@ -14,9 +13,13 @@ from deployments.options import Mode, TextLayer
 from serve_app.cli import arguments, reading, servers
 from serve_app.cli.arguments import checked_options, local_file, local_folder
 from serve_app.cli.batch import batch
+from serve_app.cli.launch import FailedStart, prepare_environment
 from serve_app.cli.plan import plan
 from serve_app.cli.progress import console
 from serve_app.client import Client
+from serve_app.version import VERSION
+
+_DRAIN_S = 20  # For open requests to finish at the end. Kubernetes waits 30 s in all.
 
 app = typer.Typer(
     help="PDFs and images in; Markdown, HTML and located blocks out.",
@@ -24,6 +27,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"sunray {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show it, and exit.")] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -53,19 +69,7 @@ def read(
     force: Annotated[bool, typer.Option("--force", help="Read files that are done, and replace any result.")] = False,
 ) -> None:
     """Read files, or every PDF, image and Office file in folders. Without --url, this starts the service itself."""
-    asked = checked_options(
-        pages=pages,
-        dpi=dpi,
-        mode=mode,
-        text_layer=text_layer,
-        pictures=pictures,
-        languages=languages,
-        links=links,
-        comments=comments,
-        notices=notices,
-        page_markers=page_markers,
-        chunk_size=chunk_size,
-    )
+    asked = checked_options(locals())
     if url and config:
         raise typer.BadParameter("--config is for a service that this command starts, so not with --url.")
     chosen = servers.read_config(config) if config else None
@@ -93,15 +97,13 @@ def serve(
     config: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="A Serve config.")] = None,
     host: Annotated[str | None, typer.Option(help="127.0.0.1, unless the config names another.")] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="8000, unless the config names another.")] = None,
-    drain: Annotated[
-        float, typer.Option(min=0, help="Seconds for open requests to finish at the end.")
-    ] = servers.DRAIN_S,
+    drain: Annotated[float, typer.Option(min=0, help="Seconds for open requests to finish at the end.")] = _DRAIN_S,
 ) -> None:
     """Run the service until Ctrl-C or SIGTERM."""
     chosen = servers.read_config(config) if config else servers.DEFAULT_CONFIG
     given = {name: value for name, value in {"host": host, "port": port}.items() if value}
     http = {"host": "127.0.0.1"} | (chosen.get("http_options") or {}) | given
-    os.environ.update(servers.RAY_ENVIRONMENT | os.environ)
+    prepare_environment(None)
     from serve_app.cli import serving  # Ray reads those variables when it is imported.
 
     serving.run(chosen | {"http_options": http}, drain)
@@ -125,5 +127,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a service that we started is ended too.
     try:
         app()
-    except (servers.FailedStart, reading.Unusable, OSError) as error:
+    except (FailedStart, reading.Unusable, OSError) as error:
         sys.exit(str(error))

@@ -1,9 +1,7 @@
 """Which files to read, and where each one's result goes."""
 
-import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os.path import lexists, realpath
 from pathlib import Path
@@ -12,8 +10,8 @@ import typer
 
 from deployments.export.format import Format
 from deployments.options import Options
-from serve_app.cli.journal import Journal
-from serve_app.file_names import is_document, is_hidden
+from serve_app.cli.journal_file import JournalFile
+from serve_app.files.walk import is_document, walk
 
 DEFAULT_OUT = Path("sunray-output")
 PICTURES = ".pictures"  # Ends the name of the folder that holds a result's pictures.
@@ -28,7 +26,7 @@ class Task:
 @dataclass
 class Plan:
     out: Path | None = None
-    journal: Journal | None = None
+    journal: JournalFile | None = None
     tasks: list[Task] = field(default_factory=list)
     done: int = 0
     others: int = 0  # Files in the folders that are not named as documents.
@@ -46,7 +44,7 @@ def plan(paths: list[Path], out: Path | None, format: Format, options: Options, 
     source_folders = {realpath(path if path.is_dir() else path.parent) for path in paths}
     if format.needs_source and realpath(out) in source_folders:
         raise typer.BadParameter("The results would take the originals' place. Give -o another folder.")
-    journal = Journal(out, options.model_dump(exclude_defaults=True))
+    journal = JournalFile(out, options.model_dump(exclude_defaults=True))
     work = Plan(out, journal)
     names = _names(paths, out, work)
     stems = Counter(name.with_suffix("") for name in names.values())
@@ -72,23 +70,19 @@ def _names(paths: list[Path], out: Path, work: Plan) -> dict[Path, Path]:
     for path in paths:
         if path.is_dir():
             top = Path(path.resolve().name if len(paths) > 1 else "")
-            names |= {file: top / file.relative_to(path) for file in _walk(path, out, work)}
+            names |= {path / name: top / name for name in _documents(path, out, work)}
         else:
             names[path] = Path(path.name)
     return names
 
 
-def _walk(top: Path, out: Path, work: Plan) -> Iterator[Path]:
-    """The documents in a folder, leaving out hidden ones and our own results."""
+def _documents(top: Path, out: Path, work: Plan) -> list[Path]:
+    """The documents in a folder, by their places within it."""
 
-    def unreadable(error: OSError) -> None:
-        work.failures.append((Path(error.filename), str(error.strerror)))
+    def unreadable(folder: str, problem: str) -> None:
+        work.failures.append((Path(folder), problem))
 
-    for parent, folders, files in os.walk(top, onerror=unreadable):
-        shown = (name for name in folders if not name.startswith(".") and not name.endswith(PICTURES))
-        folders[:] = sorted(name for name in shown if realpath(Path(parent, name)) != realpath(out))
-        for file in sorted(Path(parent, name) for name in files if not is_hidden(name)):
-            if is_document(file.name):
-                yield file
-            else:
-                work.others += 1
+    names = sorted(Path(name) for name, _ in walk(realpath(top), realpath(out), unreadable))
+    names = [name for name in names if not any(folder.endswith(PICTURES) for folder in name.parent.parts)]
+    work.others += sum(not is_document(name.name) for name in names)
+    return [name for name in names if is_document(name.name)]

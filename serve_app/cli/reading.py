@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any
 
+from deployments.document.notices import notice_lines
 from deployments.errors import Refusal
 from deployments.export.format import Format
 from deployments.options import Options
@@ -15,6 +15,7 @@ from serve_app.cli.plan import Plan, Task
 from serve_app.cli.progress import PageBar, console, print_note
 from serve_app.cli.results import write_result
 from serve_app.client import Client, Unreachable
+from serve_app.files.journal import Record
 
 _FOR_EVERY_FILE = ("invalid_api_key", "not_found")
 _ADVICE = {
@@ -35,7 +36,7 @@ class Report:
         self.pages += len(document.pages)
         for page in document.pages:
             notes = self.failures if page.error else self.warnings
-            notes.extend((source, notice) for notice in page.notices)
+            notes.extend((source, notice) for notice in notice_lines(page))
 
     def show(self) -> None:
         for style, notes in (("yellow", self.warnings), ("red", self.failures)):
@@ -70,29 +71,29 @@ def read_all(
     journal, bar = report.work.journal, PageBar(len(report.work.tasks))
     writing = threading.Lock()  # PyMuPDF is not thread-safe.
 
-    def write(task: Task, document: Document, fingerprint: dict[str, Any] | None) -> None:
+    def write(task: Task, document: Document, record: Record | None) -> None:
         """A result with failed pages gets another name, and is not noted, so that the next run tries it again."""
-        if not (task.target and journal):
+        if not (task.target and journal and record):
             return write_result(task.source, None, document, format, password)
         incomplete = task.target.with_suffix(f".incomplete{task.target.suffix}")
         if any(page.error for page in document.pages):
             return write_result(task.source, incomplete, document, format, password)
-        journal.note(task.source, task.target, None)
+        journal.note(task.target, Record(record.path))
         write_result(task.source, task.target, document, format, password)
-        journal.note(task.source, task.target, fingerprint)
+        journal.note(task.target, record)
         with suppress(OSError):
             incomplete.unlink()
         return None
 
     def read(task: Task) -> None:
         try:
-            fingerprint = journal.fingerprint(task.source) if journal else None  # First, in case the file changes.
+            record = journal.record_of(task.source) if journal else None  # First, in case the file changes.
             progress = partial(bar.show, task)
             document = client.read(task.source, password=password, progress=progress, **options.model_dump())
             if not task.target:
                 bar.stop()
             with writing:
-                write(task, document, fingerprint)
+                write(task, document, record)
                 report.add(task.source, document)
         except Exception as error:
             code = error.code if isinstance(error, Refusal) else ""

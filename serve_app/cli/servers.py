@@ -3,7 +3,6 @@
 import copy
 import ctypes
 import os
-import re
 import signal
 import site
 import socket
@@ -21,38 +20,19 @@ import httpx
 import psutil
 import yaml
 
+from serve_app.cli.launch import LOCAL, ON_LOOPBACK, FailedStart
+
 Config = dict[str, Any]
 
 DEFAULT_CONFIG: Config = {"applications": [{"name": "ocr", "import_path": "serve_app:build"}]}
-# docs/settings.md gives the reasons.
-RAY_ENVIRONMENT = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_worker_niceness": "0",
-    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.5",
-    "RAY_SERVE_METRICS_EXPORT_INTERVAL_MS": "2000",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-}
 IMPORT_PATHS = "serve_app:build", "serve_app.build", "serve_app.app:build"  # Each names our application.
-# In a home without this file, Ray asks the clouds' metadata servers where it is.
-CLUSTER_FILE = "ray_bootstrap_config.yaml"
-
-DRAIN_S = 20  # For open requests to finish at the end. Kubernetes waits 30 s in all.
 
 # These stay in the user's own home, or each start would download the weights and compile the kernels again.
 _CACHES = {"XDG_CACHE_HOME": ".cache", "TRITON_HOME": "", "FLASHINFER_WORKSPACE_BASE": ""}
-ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "VLLM_HOST_IP": "127.0.0.1"}
 _START_S = 1800  # Time to download the weights and compile the kernels.
 _STOP_S = 20  # For Ray to shut down, before it is killed.
 _POLL_S = 0.5
 _SEE_DOCTOR = "`sunray doctor [CONFIG]` checks this machine."
-# `serve run` logs these, and then goes on running with no application.
-_FAILED = re.compile(
-    r"Exception in Replica|Deploying app '\w+' failed|Failed to build app|Deploying application \w+ failed"
-)
-
-
-class FailedStart(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -81,21 +61,20 @@ def free_port() -> int:
 
 @contextmanager
 def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[Server]:
-    """`serve run`, with a Ray, a port and a default store of its own."""
+    """`sunray serve`, with a Ray, a port and a default store of its own."""
     port = free_port()
     with tempfile.TemporaryDirectory() as home:
-        Path(home, CLUSTER_FILE).touch()
         path = Path(home, "config.yaml")
         http = {"http_options": {"host": "127.0.0.1", "port": port}}
         path.write_text(yaml.safe_dump(_without_keys(config or DEFAULT_CONFIG) | http))
-        environment = RAY_ENVIRONMENT | ON_LOOPBACK | {"HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
+        environment = ON_LOOPBACK | {"RAY_ADDRESS": LOCAL, "HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
         environment |= {name: os.environ.get(name, str(Path.home() / folder)) for name, folder in _CACHES.items()}
         environment["PYTHONUSERBASE"] = site.getuserbase()
         if logical_cpus:
             environment["RAY_OVERRIDE_RESOURCES"] = f'{{"CPU": {logical_cpus}}}'
         # Ray imports modules from the current folder. A config may need that, but code among documents must not run.
         folder = None if config else home
-        command = [sys.executable, "-m", "ray.serve.scripts", "run", "--address", "local", str(path)]
+        command = [sys.executable, "-m", "serve_app.cli", "serve", str(path), "--drain", "0"]
         with running("The service", command, port, environment, folder) as server:
             yield server
 
@@ -127,10 +106,8 @@ def running(
         try:
             deadline = time.monotonic() + _START_S
             while not _is_healthy(server.url):
-                ended = process.poll() is not None
-                said = Path(log.name).read_text(errors="replace")
-                if ended or _FAILED.search(said) or time.monotonic() > deadline:
-                    # The whole log, since an engine's own error comes long before its end.
+                if process.poll() is not None or time.monotonic() > deadline:
+                    said = Path(log.name).read_text(errors="replace")  # An engine's error comes long before its end.
                     raise FailedStart(f"{said}\n{name} did not start. Its log is above. {_SEE_DOCTOR}")
                 time.sleep(_POLL_S)
             yield server

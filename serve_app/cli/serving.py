@@ -1,18 +1,11 @@
-"""`serve run`, but a start that fails ends with its cause, and an end lets the requests in hand finish.
+"""`serve run`, but a start that fails ends with its cause, and an end lets the requests in hand finish."""
 
-`python -m serve_app.cli.serving CONFIG` takes the config as it is, with Serve's default host.
-"""
-
-import logging
 import re
 import signal
-import sys
 import tempfile
 import time
 from contextlib import suppress
-from pathlib import Path
 
-import ray
 import yaml
 from ray import serve
 from ray.exceptions import RayError
@@ -22,34 +15,35 @@ from ray.serve.scripts import run as serve_run
 
 from serve_app.cli.doctor import host
 from serve_app.cli.doctor.examination import checked_settings, config_problem
-from serve_app.cli.servers import CLUSTER_FILE, DRAIN_S, IMPORT_PATHS, Config, FailedStart, read_config
+from serve_app.cli.launch import FailedStart, connected
+from serve_app.cli.servers import IMPORT_PATHS, Config
 
 _POLL_S = 1
 _SPARE_S = 10  # For an ingress to answer, beyond its time to drain.
 _ERROR_LINE = re.compile(r"^(?:[\w.]+\.)?\w*(?:Error|Exception): (.+)", re.MULTILINE)
 
 
-def run(config: Config, drain_s: float = DRAIN_S) -> None:
-    if not (marker := Path.home() / CLUSTER_FILE).exists():
-        marker.touch()
-    names = _check(config)
-    try:
-        with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
-            yaml.safe_dump(config, file)
-            serve_run.main([file.name, "--non-blocking"], standalone_mode=False)
+def run(config: Config, drain_s: float) -> None:
+    parsed = _checked(config)
+    with connected(None, namespace="serve"):
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray's own would end everything at once.
-        _wait_for_start(names)
-        while True:
-            time.sleep(_POLL_S)
-    except KeyboardInterrupt:
-        _drain(drain_s)
-    finally:
-        if ray.is_initialized():
+        port = host.port(parsed.http_options.host, parsed.http_options.port)
+        if port.status == "FAIL" and not serve.status().proxies:  # On a cluster that is serving, it is Serve's own.
+            raise FailedStart(port.text)
+        try:
+            with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+                yaml.safe_dump(config, file)
+                serve_run.main([file.name, "--non-blocking"], standalone_mode=False)
+            _wait_for_start([application.name for application in parsed.applications])
+            while True:
+                time.sleep(_POLL_S)
+        except KeyboardInterrupt:
+            _drain(drain_s)
+        finally:
             serve.shutdown()
 
 
-def _check(config: Config) -> list[str]:
-    """Returns the applications' names."""
+def _checked(config: Config) -> ServeDeploySchema:
     try:
         parsed = ServeDeploySchema.model_validate(config)
         for application in parsed.applications:
@@ -57,11 +51,7 @@ def _check(config: Config) -> list[str]:
                 checked_settings(application.args)
     except ValueError as error:
         raise FailedStart(f"The config is wrong: {config_problem(error)}") from None
-    if (port := host.port(parsed.http_options.host, parsed.http_options.port)).status == "FAIL":
-        ray.init(namespace="serve", logging_level=logging.ERROR)
-        if not serve.status().proxies:  # On a cluster that is serving already, the port is Serve's own.
-            raise FailedStart(port.text)
-    return [application.name for application in parsed.applications]
+    return parsed
 
 
 def _wait_for_start(names: list[str]) -> None:
@@ -82,16 +72,9 @@ def _cause(status: ApplicationStatusOverview) -> str:
 
 def _drain(seconds: float) -> None:
     """A second signal cuts this short."""
-    applications = serve.status().applications if ray.is_initialized() else {}
+    applications = serve.status().applications
     running = [name for name, status in applications.items() if status.status == "RUNNING"]
     with suppress(KeyboardInterrupt, TimeoutError, RayError, RayServeException):
         ours = [name for name in running if {"Ingress", "Rasterizer"} <= applications[name].deployments.keys()]
         for draining in [serve.get_app_handle(name).broadcast("drain", seconds) for name in ours]:
             draining.results(timeout_s=seconds + _SPARE_S)
-
-
-if __name__ == "__main__":
-    try:
-        run(read_config(Path(sys.argv[1])))
-    except (FailedStart, OSError) as problem:
-        sys.exit(str(problem))

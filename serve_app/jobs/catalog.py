@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 from serve_app.jobs.store import READS_AT_ONCE, Kind, Record, Store, unless_gone
-from serve_app.pipeline.callers import caller
+from serve_app.pipeline.callers import Caller
 
 R = TypeVar("R", bound=Record)
 
@@ -23,10 +23,10 @@ class Catalog(Generic[R]):
             await asyncio.gather(*map(self._learn, unknown[start : start + READS_AT_ONCE]))
         return [self._known[id] for id in wanted if id in self._known]
 
-    async def of_caller(self) -> list[R]:
+    async def of(self, caller: Caller) -> list[R]:
         """The newest first. Some may have expired."""
-        caller().check_may_list()
-        own = (record for record in await self.records(await self.refresh()) if record.owner == caller().key)
+        caller.check_may_list()
+        own = (record for record in await self.records(await self.refresh()) if record.owner == caller.key)
         return sorted(own, key=lambda record: record.entry, reverse=True)
 
     async def refresh(self) -> list[str]:

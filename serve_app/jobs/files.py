@@ -1,8 +1,8 @@
 """Uploads that a later request names. They are in the store, where every ingress finds them."""
 
+from serve_app.files.spool import Data, size_of
 from serve_app.jobs.store import Record, Store
-from serve_app.pipeline.callers import caller
-from serve_app.pipeline.spool import Data, size_of
+from serve_app.pipeline.callers import Caller
 
 
 class File(Record):
@@ -10,14 +10,14 @@ class File(Record):
     size: int
 
 
-async def add(store: Store, name: str, data: Data) -> File:
-    await store.create("files", file := File(name=name, size=size_of(data), owner=caller().key), data)
+async def add(store: Store, name: str, data: Data, caller: Caller) -> File:
+    await store.create("files", file := File(name=name, size=size_of(data), owner=caller.key), data)
     return file
 
 
-async def find(store: Store, id: str) -> File:
+async def find(store: Store, id: str, caller: Caller) -> File:
     """One of the caller's own."""
-    (file := await look_up(store, id)).check_owner("files")
+    (file := await look_up(store, id)).check_owner("files", caller)
     return file
 
 
@@ -28,5 +28,5 @@ async def look_up(store: Store, id: str) -> File:
     return file
 
 
-async def content(store: Store, id: str) -> Data:
-    return await store.data("files", (await find(store, id)).id)
+async def content(store: Store, id: str, caller: Caller) -> Data:
+    return await store.data("files", (await find(store, id, caller)).id)

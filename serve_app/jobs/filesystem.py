@@ -1,18 +1,16 @@
-"""Files that are written whole or not at all, and never seem to be written or erased when they were not."""
+"""The store's files, which never seem to be written or erased when they were not."""
 
 import shutil
 import time
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
 import fsspec
 
-from serve_app.pipeline.spool import Data, from_start, new_spool, size_of
+from serve_app.files.spool import Data, new_spool
+from serve_app.files.whole import BLOCK, PART, is_bucket, write_whole
 
-_PART = ".part"
 _MAX_WRITE_S = 3600  # A part that has not grown for so long was left by a killed process.
-_BLOCK = 8 * 2**20  # Bytes of a large file that are in memory at a time. S3 takes no less than 5 MB.
 
 
 class Filesystem:
@@ -22,9 +20,7 @@ class Filesystem:
         # Another ingress may change any folder at any time, so no listing may be kept.
         self._fs, root = fsspec.url_to_fs(url, use_listings_cache=False)
         self._root = root.rstrip("/")
-        self._is_bucket = (
-            self._fs.async_impl
-        )  # As fsspec's S3, Google and Azure stores are. Their objects appear whole.
+        self._is_bucket = is_bucket(self._fs)
 
     def missing_bucket(self) -> str | None:
         """Its name. Any other error may be an outage that will pass."""
@@ -48,37 +44,18 @@ class Filesystem:
         return None
 
     def spool(self, path: str) -> Data | None:
-        with suppress(FileNotFoundError), self._fs.open(self._full(path), block_size=_BLOCK) as stored:
-            shutil.copyfileobj(stored, file := new_spool(), _BLOCK)
+        with suppress(FileNotFoundError), self._fs.open(self._full(path), block_size=BLOCK) as stored:
+            shutil.copyfileobj(stored, file := new_spool(), BLOCK)
             return file
         return None
 
     def write(self, path: str, data: Data) -> None:
-        full = self._full(path)
-        if self._is_bucket:
-            self._put(full, data)
-            return
-        try:
-            self._put(part := f"{full}.{uuid.uuid4().hex}{_PART}", data)
-            self._fs.mv(part, full)
-        except OSError:  # As when the disk is full.
-            with suppress(OSError):
-                self._fs.rm_file(part)
-            raise
-
-    def _put(self, full: str, data: Data) -> None:
-        if (size := size_of(data)) <= _BLOCK:
-            self._fs.pipe_file(full, from_start(data).read())
-            return
-        with self._fs.open(full, "wb", block_size=_BLOCK) as stored:
-            shutil.copyfileobj(from_start(data), stored, _BLOCK)
-        if self._fs.size(full) != size:
-            raise OSError(f"Only part of {full} was written.")
+        write_whole(self._fs, self._full(path), data)
 
     def names(self, path: str) -> list[str]:
         with suppress(FileNotFoundError):
             names = (name.rstrip("/").rpartition("/")[2] for name in self._fs.ls(self._full(path), detail=False))
-            return sorted(name for name in names if name and not name.endswith(_PART))
+            return sorted(name for name in names if name and not name.endswith(PART))
         return []
 
     def erase(self, path: str) -> None:
@@ -99,7 +76,7 @@ class Filesystem:
         if self._is_bucket:
             return
         for folder in ("queue", "jobs", "files", "webhooks", "idempotency"):
-            for part in (path for path in self._fs.find(self._full(folder)) if path.endswith(_PART)):
+            for part in (path for path in self._fs.find(self._full(folder)) if path.endswith(PART)):
                 with suppress(FileNotFoundError):
                     if self._fs.modified(part).timestamp() < time.time() - _MAX_WRITE_S:
                         self._fs.rm_file(part)

@@ -4,16 +4,14 @@ The store has no locks, so the job's id is worked out from the request, and ingr
 depends on the file too, or whoever guessed an `Idempotency-Key` would have the job.
 """
 
-import asyncio
 import hashlib
 import json
 from typing import Any
 
 from deployments.errors import Refusal
+from serve_app.files.spool import Data, sha256_of
 from serve_app.jobs.records import Job, Records
 from serve_app.jobs.store import unless_gone
-from serve_app.pipeline.callers import caller
-from serve_app.pipeline.spool import Data, from_start
 
 _ID_LENGTH = 32
 
@@ -22,15 +20,14 @@ class Idempotency:
     def __init__(self, records: Records) -> None:
         self._records, self._store = records, records.store
 
-    async def job_id(self, key: str, data: Data, request: dict[str, Any]) -> str:
-        file = await asyncio.to_thread(hashlib.file_digest, from_start(data), "sha256")  # type: ignore[arg-type]
-        return _hash(caller().key, key, file.hexdigest(), request)
+    async def job_id(self, owner: str, key: str, data: Data, request: dict[str, Any]) -> str:
+        return _hash(owner, key, (await sha256_of(data)).hex(), request)
 
-    async def was_used(self, key: str) -> bool:
-        return await self._store.read(_path(key)) is not None
+    async def was_used(self, owner: str, key: str) -> bool:
+        return await self._store.read(_path(owner, key)) is not None
 
-    async def earlier_job(self, key: str, id: str) -> Job | None:
-        first = await self._job_in(_path(key))
+    async def earlier_job(self, owner: str, key: str, id: str) -> Job | None:
+        first = await self._job_in(_path(owner, key))
         if first and first.id != id:
             raise Refusal(
                 "idempotency_key_reused", "This `Idempotency-Key` was used for another file, or with other options."
@@ -39,7 +36,7 @@ class Idempotency:
 
     async def remember(self, key: str, job: Job) -> None:
         await self._store.make_folder("idempotency")
-        await self._store.write(_path(key), job.id.encode())
+        await self._store.write(_path(job.owner, key), job.id.encode())
 
     async def sweep(self) -> None:
         for name in await self._store.names("idempotency"):
@@ -59,8 +56,8 @@ class Idempotency:
         return None
 
 
-def _path(key: str) -> str:
-    return f"idempotency/{_hash(caller().key, key)}"
+def _path(owner: str, key: str) -> str:
+    return f"idempotency/{_hash(owner, key)}"
 
 
 def _hash(*parts: object) -> str:

@@ -12,18 +12,18 @@ from deployments.export import FORMATS, FormatName
 from deployments.export.format import Format
 from deployments.options import Options
 from deployments.rasterizer.pdf import unlocked
-from deployments.results import Document, Page
+from deployments.results import Document, Notice, Page
+from serve_app.files.spool import Data
 from serve_app.jobs.admission import JobAdmission
 from serve_app.jobs.idempotency import Idempotency
 from serve_app.jobs.records import Job, Records
 from serve_app.jobs.runner import Runner
 from serve_app.jobs.store import Store
 from serve_app.jobs.webhooks import Webhooks
-from serve_app.pipeline.callers import caller
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.office import check_request
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
-from serve_app.pipeline.spool import Data
 
 _PREVIEW_DPI = 144
 # Someone who scrolls through a job asks for page after page, so its file stays loaded for a while.
@@ -39,15 +39,16 @@ class Jobs:
         self._admission, self._idempotency = JobAdmission(pipeline.settings, self.records), Idempotency(self.records)
         self._previewed: TTLCache[str, Upload] = TTLCache(_PREVIEWED_FILES, _PREVIEWED_TTL_S)
 
-    async def check_room(self, idempotency_key: str | None = None) -> None:
+    async def check_room(self, caller: Caller, idempotency_key: str | None = None) -> None:
         """Before a file is taken. A request that is sent again needs no room."""
-        if not (idempotency_key and await self._idempotency.was_used(idempotency_key)):
-            await self._admission.check_room()
+        if not (idempotency_key and await self._idempotency.was_used(caller.key, idempotency_key)):
+            await self._admission.check_room(caller.key)
 
     async def submit(
         self,
         data: Data,
         options: Options,
+        caller: Caller,
         password: str | None,
         format: FormatName,
         *,
@@ -56,19 +57,19 @@ class Jobs:
         idempotency_key: str | None = None,
     ) -> Job:
         if webhook:
-            self.webhooks.check(webhook, caller().key)
+            self.webhooks.check(webhook, caller.key)
         asked: dict[str, Any] = {"format": format, "name": name, "webhook": webhook}
         if idempotency_key:
             request = asked | options.model_dump(exclude_defaults=True) | {"password": password}
-            asked["id"] = await self._idempotency.job_id(idempotency_key, data, request)
-            if earlier := await self._idempotency.earlier_job(idempotency_key, asked["id"]):
+            asked["id"] = await self._idempotency.job_id(caller.key, idempotency_key, data, request)
+            if earlier := await self._idempotency.earlier_job(caller.key, idempotency_key, asked["id"]):
                 return earlier
-        upload = await self._pipeline.accept(data, options, password)
+        upload = await self._pipeline.accept(data, options, caller, password)
         check_request(upload.file, FORMATS[format].options(options), prompt=None)
         if upload.file.is_locked:  # So that the password need not be stored.
             data = await self._pipeline.transform_pdf(upload, unlocked)
         job = Job(
-            owner=caller().key,
+            owner=caller.key,
             options=upload.options,
             model=self._pipeline.reader.id,
             page_count=upload.file.page_count,
@@ -89,11 +90,11 @@ class Jobs:
                 await self.delete(job)
             raise
 
-    async def retry(self, id: str) -> None:
-        job, state, end = await self.records.find(id)
+    async def retry(self, id: str, caller: Caller) -> None:
+        job, state, end = await self.records.find(id, caller)
         if not end:
             raise Refusal("not_ready", f"The job is {state}. Its failed pages can be read again once it has ended.")
-        await self.check_room()
+        await self.check_room(caller)
         await self.records.reopen(job, end)
         self.runner.wake()
 
@@ -102,26 +103,28 @@ class Jobs:
         pages = await self.records.pages(job)
         upload = await self.runner.load(job, job.options) if format.needs_source or format.needs_lines else None
         if upload and format.needs_lines:
-            await self._add_lines(job, upload, pages)
+            pages = await self._with_lines(job, upload, pages)
         options = format.options(job.options).model_copy(update=changes)
         document = await asyncio.to_thread(assemble, pages, options, model=job.model, page_count=job.page_count)
         return document, await self._pipeline.export(document, format, upload)
 
-    async def _add_lines(self, job: Job, upload: Upload, pages: list[Page]) -> None:
+    async def _with_lines(self, job: Job, upload: Upload, pages: list[Page]) -> list[Page]:
         """For pages that were read without them. Each is saved at once, in case the caller gives up."""
-        lacking = {
-            page.number: page for page in pages if page.lines is None and page.source == "ocr" and not page.error
-        }
+        by_number = {page.number: page for page in pages}
+        lacking = [page.number for page in pages if page.lines is None and page.source == "ocr" and not page.error]
         options = upload.options.model_copy(update={"mode": "lines", "pictures": False})
-        only_lines = dataclasses.replace(upload, options=options, numbers=list(lacking))
-        async with aclosing(self._pipeline.pages(only_lines)) as results:
+        async with aclosing(
+            self._pipeline.pages(dataclasses.replace(upload, options=options, numbers=lacking))
+        ) as results:
             async for found in results:
-                page = lacking[found.number]
+                page = by_number[found.number].replace(lines=found.lines)
                 if found.lines is None:
-                    page.warnings.append(f"Its lines could not be found, so words may be misplaced: {found.error}")
+                    message = f"Its lines could not be found, so words may be misplaced: {found.error}"
+                    page = page.with_notices(Notice(code="no_place", message=message))
                 else:
-                    page.lines = found.lines
                     await self.records.save(job, page)
+                by_number[found.number] = page
+        return list(by_number.values())
 
     async def preview(self, job: Job, number: int) -> bytes:
         options = Options(pages=str(number), dpi=_PREVIEW_DPI)

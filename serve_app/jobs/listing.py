@@ -5,17 +5,18 @@ import asyncio
 from deployments.results import JobList, JobState, JobStatus
 from serve_app.jobs.records import Job, Records, id_in
 from serve_app.jobs.store import READS_AT_ONCE, unless_gone
+from serve_app.pipeline.callers import Caller
 
 
-async def list_jobs(records: Records, state: JobState | None, limit: int, after: str | None) -> JobList:
-    jobs = [job for job in await records.catalog.of_caller() if not after or job.entry < after]
+async def list_jobs(records: Records, caller: Caller, state: JobState | None, limit: int, after: str | None) -> JobList:
+    jobs = [job for job in await records.catalog.of(caller) if not after or job.entry < after]
     if state in ("queued", "running"):
         unfinished = set(map(id_in, await records.queue()))
         jobs = [job for job in jobs if job.id in unfinished]
 
     async def status(job: Job) -> JobStatus | None:
         with unless_gone():
-            found = await records.find(job.id)
+            found = await records.find(job.id, caller)
             if state in (None, found[1]):
                 return await records.status(*found)
         return None

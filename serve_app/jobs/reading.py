@@ -6,6 +6,7 @@ from functools import partial
 
 from deployments.results import Page
 from serve_app.jobs.records import Job, Records
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 
@@ -51,7 +52,8 @@ class JobReading:
                 await self._save(page)
             return True
 
-        async with aclosing(self._pipeline.limiter.in_order([partial(read, n) for n in sorted(missing)])) as results:
+        work = [partial(read, number) for number in sorted(missing)]
+        async with aclosing(self._pipeline.limiter.in_order(work, upload.caller)) as results:
             async for was_tried in results:
                 if not was_tried:
                     break
@@ -63,14 +65,14 @@ class JobReading:
                 break
             async with self._alone:
                 await self._wait_for_reader()  # Another job's page may have brought it down meanwhile.
-                async with self._pipeline.limiter.one():
+                async with self._pipeline.limiter.one(upload.caller):
                     page = await self._pipeline.read_page(upload, page.number)
         return page
 
     async def _wait_for_reader(self) -> bool:
         """Whether it was down."""
         wait_s, was_down = FIRST_WAIT_S, False
-        while fault := await self._pipeline.reader_fault():
+        while fault := await self._pipeline.reader_fault(Caller(self._job.owner)):
             self.waiting_for, was_down = f"A working reader. {fault}", True
             self.changed.set()
             await asyncio.sleep(wait_s)
@@ -96,4 +98,4 @@ def _was_cut_off(page: Page) -> bool:
 
 
 def _may_be_outage(page: Page) -> bool:
-    return bool(page.error) and page.error_code in ("unavailable", "engine_failed")
+    return page.error_code in ("unavailable", "engine_failed")

@@ -12,9 +12,10 @@ from deployments.errors import Refusal
 from deployments.export import FormatName
 from deployments.options import Options
 from deployments.results import JobState, JobStatus, Page
+from serve_app.files.spool import Data
 from serve_app.jobs.catalog import Catalog
 from serve_app.jobs.store import READS_AT_ONCE, Record, Store
-from serve_app.pipeline.spool import Data
+from serve_app.pipeline.callers import Caller
 
 LEASE_S = 15  # A job whose lease has not been renewed for so long is taken by another ingress.
 
@@ -76,10 +77,10 @@ class Records:
         await self.store.make_folder("queue")
         await self.set_lease(job, Lease())
 
-    async def find(self, id: str) -> tuple[Job, JobState, End | None]:
+    async def find(self, id: str, caller: Caller) -> tuple[Job, JobState, End | None]:
         """One of the caller's own."""
         found = await self.look_up(id)
-        found[0].check_owner("jobs")
+        found[0].check_owner("jobs", caller)
         return found
 
     async def look_up(self, id: str) -> tuple[Job, JobState, End | None]:

@@ -19,7 +19,7 @@ from deployments.options import Options
 from serve_app.jobs.reading import JobReading
 from serve_app.jobs.records import LEASE_S, Job, Lease, Records, id_in
 from serve_app.jobs.webhooks import Webhooks
-from serve_app.pipeline.callers import Caller, on_behalf_of
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.fair_semaphore import FairSemaphore
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
@@ -68,7 +68,9 @@ class Runner:
     async def load(self, job: Job, options: Options) -> Upload:
         await self._loading.acquire(job.owner)
         try:
-            return await self._pipeline.accept(await self._records.store.data("jobs", job.id), options)
+            return await self._pipeline.accept(
+                await self._records.store.data("jobs", job.id), options, Caller(job.owner)
+            )
         finally:
             self._loading.release()
 
@@ -80,8 +82,7 @@ class Runner:
             if entry not in self._running and (free := await self._free_job(entry)):
                 job, lease = free[0], free[1].model_copy(update={"owner": self._name, "at": time.time()})
                 await self._records.set_lease(job, lease)
-                with on_behalf_of(Caller(job.owner)):
-                    self._running[entry] = task = asyncio.create_task(self._work_on(job, lease))
+                self._running[entry] = task = asyncio.create_task(self._work_on(job, lease))
                 self._running_by_key[job.owner] += 1
                 task.add_done_callback(partial(self._forget, job))
 

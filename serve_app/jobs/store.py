@@ -15,9 +15,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from deployments.errors import Refusal
 from deployments.settings import DEFAULT_KEY
+from serve_app.files.spool import Data
 from serve_app.jobs.filesystem import Filesystem
-from serve_app.pipeline.callers import caller
-from serve_app.pipeline.spool import Data
+from serve_app.pipeline.callers import Caller
 
 logger = logging.getLogger("ray.serve")
 
@@ -44,9 +44,9 @@ class Record(BaseModel):
         """Its name in the queue and its place in a listing, which sorts by age."""
         return f"{int(self.created_at * 1000):015d}-{self.id}"
 
-    def check_owner(self, kind: Kind) -> None:
+    def check_owner(self, kind: Kind, caller: Caller) -> None:
         """To another key, it is as if it were not there."""
-        if self.owner != caller().key:
+        if self.owner != caller.key:
             raise missing(kind)
 
 

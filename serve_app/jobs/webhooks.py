@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import hmac
 import json
 import logging
 import os
@@ -14,6 +13,7 @@ from http import HTTPStatus
 
 import httpx
 from pydantic import BaseModel, ValidationError
+from standardwebhooks import Webhook
 
 from deployments.errors import Refusal
 from deployments.settings import DEFAULT_KEY
@@ -155,6 +155,6 @@ def _secret(key: str) -> bytes:
 
 
 def _signed(message: str, body: str, secret: bytes) -> dict[str, str]:
-    now = str(int(time.time()))
-    signature = base64.b64encode(hmac.digest(secret, f"{message}.{now}.{body}".encode(), "sha256")).decode()
-    return {"webhook-id": message, "webhook-timestamp": now, "webhook-signature": f"v1,{signature}"}
+    now = datetime.now(UTC)
+    signature = Webhook(secret).sign(message, now, body)
+    return {"webhook-id": message, "webhook-timestamp": str(int(now.timestamp())), "webhook-signature": signature}

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from deployments.errors import Refusal
 from deployments.settings import Settings
-from serve_app.pipeline.callers import caller
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.retries import SHUTTING_DOWN
 
 
@@ -19,11 +19,11 @@ class Admission:
         self.is_closed = False
 
     @contextmanager
-    def request(self) -> Iterator[None]:
+    def request(self, caller: Caller) -> Iterator[None]:
         """Held for the whole of a request, from before its body is read."""
         if self.is_closed:
             raise Refusal("unavailable", SHUTTING_DOWN)
-        key = caller().key
+        key = caller.key
         _check_room(self._requests.total(), self._settings.max_requests, "`max_requests`")
         _check_room(self._requests[key], self._settings.limits_of(key).max_requests, "this key's `max_requests`")
         self._requests[key] += 1

@@ -1,8 +1,5 @@
-"""Whose work this is. A request's tasks inherit their caller, so no API can forget to pass it on."""
+"""Whose work this is."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 
 from deployments.errors import Refusal
@@ -11,7 +8,7 @@ from deployments.settings import DEFAULT_KEY
 
 @dataclass(frozen=True)
 class Caller:
-    key: str = DEFAULT_KEY  # Its name, not its secret.
+    key: str  # Its name, not its secret.
     may_list: bool = False
 
     def check_may_list(self) -> None:
@@ -23,17 +20,5 @@ class Caller:
             )
 
 
-_caller = ContextVar[Caller]("caller")
-
-
-def caller() -> Caller:
-    return _caller.get(Caller())
-
-
-@contextmanager
-def on_behalf_of(someone: Caller) -> Iterator[None]:
-    token = _caller.set(someone)
-    try:
-        yield
-    finally:
-        _caller.reset(token)
+# Whoever has the Python handle, or runs a batch, is inside the cluster and shows no key.
+INSIDER = Caller(DEFAULT_KEY)

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from deployments.core.metrics import metrics
-from serve_app.pipeline.callers import caller
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.fair_semaphore import FairSemaphore
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class PageLimiter:
         self._free = FairSemaphore(size)
         self._counts = {"waiting": 0, "in_flight": 0}
 
-    async def in_order(self, work: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> AsyncGenerator[T]:
+    async def in_order(self, work: Sequence[Callable[[], Coroutine[Any, Any, T]]], caller: Caller) -> AsyncGenerator[T]:
         """The results of work that runs side by side. Closing the generator cancels what is left."""
         started: asyncio.Queue[asyncio.Task[T]] = asyncio.Queue(_LOOK_AHEAD * self.size)
         running: set[asyncio.Task[T]] = set()
@@ -39,7 +39,7 @@ class PageLimiter:
         async def feed() -> None:
             nonlocal waiting
             for start in work:
-                await self._free.acquire(caller().key)
+                await self._free.acquire(caller.key)
                 waiting -= 1
                 self._count(waiting=-1, in_flight=1)
                 task = asyncio.create_task(start())
@@ -59,10 +59,10 @@ class PageLimiter:
                 task.cancel()
 
     @asynccontextmanager
-    async def one(self) -> AsyncIterator[None]:
+    async def one(self, caller: Caller) -> AsyncIterator[None]:
         self._count(waiting=1)
         try:
-            await self._free.acquire(caller().key)
+            await self._free.acquire(caller.key)
         finally:
             self._count(waiting=-1)
         self._count(in_flight=1)
@@ -73,14 +73,14 @@ class PageLimiter:
             self._count(in_flight=-1)
 
     @asynccontextmanager
-    async def aside(self) -> AsyncIterator[None]:
+    async def aside(self, caller: Caller) -> AsyncIterator[None]:
         """For work that has been let in, and must wait: another page has its place meanwhile."""
         self._free.release()
         try:
             yield
         finally:
             # Even if it is cancelled, since its end releases a place.
-            await asyncio.shield(self._free.acquire(caller().key))
+            await asyncio.shield(self._free.acquire(caller.key))
 
     def _count(self, **changes: int) -> None:
         for state, change in changes.items():

@@ -2,14 +2,12 @@
 
 from collections.abc import Awaitable, Callable
 
-from deployments.core.blocks import block_markdown
-from deployments.core.page_result import make_block
 from deployments.errors import Refusal
 from deployments.markup.sanitize import element
 from deployments.native.file import NativePage
 from deployments.options import Options
 from deployments.rasterizer.deployment import FileInfo
-from deployments.results import HEADERS_AND_FOOTERS, Block, Page
+from deployments.results import HEADERS_AND_FOOTERS, Block, Notice, Page
 
 _UNREADABLE = ("damaged_file", "image_too_large")  # The picture's own fault, unlike a service that is unavailable.
 
@@ -41,30 +39,31 @@ async def with_pictures_read(native: NativePage, read_picture: Callable[[int], A
             if refusal.code not in _UNREADABLE:
                 raise
             readings[number] = Page(number=number, width=0, height=0, model=page.model, error=refusal.message)
-    blocks = []
+    blocks, notices = list[Block](), list[Notice]()
     for index, block in enumerate(page.blocks):
-        blocks += _in_place_of(block, readings[native.pictures[index]]) if index in native.pictures else [block]
-    for count, block in enumerate((block for block in blocks if block.picture), 1):
-        block.picture = block.picture and block.picture.model_copy(update={"name": f"page-{page.number}-{count}.jpg"})
-        block.markdown = block_markdown(block)
-    warnings = [f"A picture could not be read: {reading.error}" for reading in readings.values() if reading.error]
-    warnings += [f"In a picture: {warning}" for reading in readings.values() for warning in reading.warnings]
-    page.blocks, page.warnings = blocks, list(dict.fromkeys(page.warnings + warnings))
-    page.write_markdown()
-    return page
+        reading = readings[native.pictures[index]] if index in native.pictures else None
+        blocks += _in_place_of(block, reading) if reading else [block]
+        notices += _notices_about(block, reading) if reading else []
+    for count, (index, picture) in enumerate(
+        [(i, block.picture) for i, block in enumerate(blocks) if block.picture], 1
+    ):
+        blocks[index] = blocks[index].replace(picture=picture.replace(name=f"page-{page.number}-{count}.jpg"))
+    return page.replace(blocks=blocks).with_notices(*notices)
 
 
 def _in_place_of(picture: Block, reading: Page) -> list[Block]:
     """What is a heading or a footer within the picture is none of the document's."""
     blocks = []
-    for found in reading.blocks:
-        block = found.model_copy(update={"table": None})
+    for block in reading.blocks:
         if block.label == "SectionHeader":
-            block = make_block("Text", block.bbox, element("p", block.text), block.confidence)
-        if picture.label in HEADERS_AND_FOOTERS:
-            block.label = picture.label
-        elif block.label in HEADERS_AND_FOOTERS:
-            block.label = "Text"
-        block.bbox = picture.bbox
-        blocks.append(block)
+            block = block.replace(label="Text", html=element("p", block.text))
+        label = "Text" if block.label in HEADERS_AND_FOOTERS else block.label
+        label = picture.label if picture.label in HEADERS_AND_FOOTERS else label
+        blocks.append(block.replace(label=label, bbox=picture.bbox, table=None, columns=()))
     return [block for block in blocks if block.label != "BlankPage"] or [picture]
+
+
+def _notices_about(picture: Block, reading: Page) -> list[Notice]:
+    if reading.error:
+        return [Notice(code="missing_text", message=f"A picture could not be read: {reading.error}", bbox=picture.bbox)]
+    return [notice.replace(message=f"In a picture: {notice.message}", bbox=picture.bbox) for notice in reading.notices]

@@ -3,30 +3,33 @@
 import asyncio
 import dataclasses
 import uuid
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
+from typing import TypeVar
 
 from deployments.core.chat import Delta, Prompt
 from deployments.core.metrics import metrics
 from deployments.core.page_result import failed_page
 from deployments.core.reader import ReaderInfo
-from deployments.document.assembly import as_asked, assemble
+from deployments.document.assembly import assemble, by_itself
 from deployments.errors import Refusal
 from deployments.export.format import Format
 from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey
 from deployments.results import Document, Page
 from deployments.settings import Settings
+from serve_app.files.spool import Data, size_of
 from serve_app.pipeline.admission import Admission
-from serve_app.pipeline.callers import caller
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.limiter import PageLimiter
 from serve_app.pipeline.office import check_has_pixels, check_request
 from serve_app.pipeline.retries import Fatal, Retries
 from serve_app.pipeline.router import PageRouter, Upload
-from serve_app.pipeline.spool import Data, size_of
 from serve_app.pipeline.trial_page import trial_page
 from serve_app.pipeline.workers import PdfTransform, Readiness, ReplicaLost, Workers
+
+T = TypeVar("T")
 
 _LAST_WORD_S = 3  # For requests to send their answers, once their pages have been stopped.
 
@@ -42,7 +45,7 @@ class Pipeline:
         self._pdf_writers = asyncio.Semaphore(settings.max_pdf_writers)
 
     async def accept(
-        self, data: Data, options: Options, password: str | None = None, prompt: str | None = None
+        self, data: Data, options: Options, caller: Caller, password: str | None = None, prompt: str | None = None
     ) -> Upload:
         """Raises `Refusal` for whatever can be known to be wrong before a page is read."""
         self.admission.check_size(size_of(data))
@@ -56,7 +59,7 @@ class Pipeline:
             raise file
         check_request(file, options, prompt)
         numbers = options.page_numbers(file.page_count, self.settings.max_pages)
-        return Upload(key, stored, file, self.settings.with_defaults(options), numbers, prompt)
+        return Upload(caller, key, stored, file, self.settings.with_defaults(options), numbers, prompt)
 
     async def document(self, upload: Upload) -> Document:
         [document] = await self.documents(upload)
@@ -74,21 +77,19 @@ class Pipeline:
         return documents
 
     def pages(self, *uploads: Upload) -> AsyncGenerator[Page]:
-        """The pages in order, read side by side. Closing the generator stops those still being read."""
+        """One caller's pages in order, read side by side. Closing the generator stops those still being read."""
         work = [partial(self.read_page, upload, number) for upload in uploads for number in upload.numbers]
-        return self.limiter.in_order(work)
+        return self.limiter.in_order(work, uploads[0].caller)
 
     async def read_page(self, upload: Upload, number: int) -> Page:
         """The caller must have been let in by the limiter."""
         try:
             with metrics().timed("page"):
-                page = await self._retries.run(
-                    lambda: self._router.read(upload, number), upload.key.id, self.limiter.aside
-                )
+                page = await self._tried(partial(self._router.read, upload, number), upload.key.id, upload.caller)
         except Exception as error:
             page = failed_page(number, (0, 0), self.reader.id, error)
-        metrics().count_page(page, caller().key)
-        return as_asked(page, upload.options)
+        metrics().count_page(page, upload.caller.key)
+        return by_itself(page, upload.options)
 
     async def export(self, document: Document, format: Format, upload: Upload | None) -> bytes:
         """`upload` may be None unless the format `needs_source`."""
@@ -103,26 +104,22 @@ class Pipeline:
 
     async def preview(self, upload: Upload, number: int) -> bytes:
         """A JPEG of a page, to be looked at."""
-        async with self.limiter.one():
+        async with self.limiter.one(upload.caller):
             try:
-                return await self._retries.run(
-                    lambda: self._router.preview(upload, number), upload.key.id, self.limiter.aside
-                )
+                return await self._tried(partial(self._router.preview, upload, number), upload.key.id, upload.caller)
             except Fatal as error:
                 raise Refusal("damaged_file", f"The page cannot be drawn. {error}") from None
 
-    async def chat(self, upload: Upload | None, prompt: Prompt) -> AsyncGenerator[Delta]:
+    async def chat(self, upload: Upload | None, prompt: Prompt, caller: Caller) -> AsyncGenerator[Delta]:
         """The model's bare answer about the upload's first page. Once any of it is sent, it cannot be tried again."""
 
         async def begin() -> tuple[Delta, AsyncGenerator[Delta]]:
             deltas = self._router.chat(upload, prompt)
             return await anext(deltas), deltas
 
-        async with self.limiter.one():
+        async with self.limiter.one(caller):
             try:
-                first, rest = await self._retries.run(
-                    begin, upload.key.id if upload else uuid.uuid4().hex, self.limiter.aside
-                )
+                first, rest = await self._tried(begin, upload.key.id if upload else uuid.uuid4().hex, caller)
                 async with aclosing(rest):
                     yield first
                     async for delta in rest:
@@ -132,17 +129,20 @@ class Pipeline:
             except ReplicaLost:
                 raise Refusal("unavailable", "The replica was lost in the middle of its answer.") from None
 
+    async def _tried(self, work: Callable[[], Awaitable[T]], document: str, caller: Caller) -> T:
+        return await self._retries.run(work, document, partial(self.limiter.aside, caller))
+
     async def readiness(self) -> Readiness:
         readiness = await self._workers.readiness()
         return dataclasses.replace(readiness, ready=False) if self.admission.is_closed else readiness
 
-    async def reader_fault(self) -> str | None:
+    async def reader_fault(self, caller: Caller) -> str | None:
         """Why not even a simple page can be read, if it cannot."""
         try:
-            upload = await self.accept(trial_page(), Options(auto_rotate=False))
+            upload = await self.accept(trial_page(), Options(auto_rotate=False), caller)
         except Refusal as refusal:
             return refusal.message
-        async with self.limiter.one():
+        async with self.limiter.one(caller):
             return (await self.read_page(upload, 1)).error
 
     async def drain(self, seconds: float) -> None:

@@ -31,7 +31,7 @@ async def readiness(settings: Settings) -> Readiness:
     if ready and settings.remote:
         ready = not await _recent_server_problem(settings)
     verdict = await _self_test(settings) if _running(inference) else None
-    return Readiness(ready, _running(inference), verdict, [self_test.FAILED] if verdict == "failed" else [])
+    return Readiness(ready, _running(inference), verdict, [self_test.FAILED.message] if verdict == "failed" else [])
 
 
 async def _recent_server_problem(settings: Settings) -> str | None:

@@ -12,7 +12,7 @@ from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from deployments.errors import Refusal
-from serve_app.pipeline.spool import Data, from_start, size_of
+from serve_app.files.spool import Data, from_start, size_of
 from serve_app.pipeline.workers import Ref
 
 _LARGE = 32 * 2**20  # Bytes. From here on, the ingress's memory matters more than the second that a worker takes.

@@ -24,9 +24,9 @@ from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
 from deployments.results import Page
 from deployments.settings import Settings
+from serve_app.files.spool import Data
 from serve_app.pipeline.ray_readiness import readiness
 from serve_app.pipeline.ray_store import put
-from serve_app.pipeline.spool import Data
 from serve_app.pipeline.workers import PdfTransform, Readiness, Ref, ReplicaLost, Workers
 
 _FAILED_START = "The service failed to start. Its log says why, and `sunray doctor` checks its machine."

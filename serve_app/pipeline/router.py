@@ -17,6 +17,7 @@ from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
 from deployments.results import FIGURES, Page
 from deployments.settings import Settings
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.office import check_has_pixels, with_pictures_read
 from serve_app.pipeline.workers import Ref, Workers
 
@@ -27,6 +28,7 @@ _PREVIEW = Sizing(dpi=144, min_pixels=1, max_pixels=2_000_000)  # Fills a screen
 class Upload:
     """A file that has been accepted, and what is wanted from it."""
 
+    caller: Caller
     key: DocumentKey
     data: Ref
     file: FileInfo

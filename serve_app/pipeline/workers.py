@@ -14,7 +14,7 @@ from deployments.native.file import NativePage
 from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
 from deployments.results import Page
-from serve_app.pipeline.spool import Data
+from serve_app.files.spool import Data
 
 Ref = Any  # Stands for a file or a raster that stays in the object store.
 PdfTransform = Callable[[SourceFile], bytes]

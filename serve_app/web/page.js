@@ -28,7 +28,9 @@ export class PageView {
     if (page.width && page.height) preview.style.aspectRatio = `${page.width} / ${page.height}`;
     preview.querySelectorAll(".box").forEach((box) => box.remove());
 
-    reading.replaceChildren(...page.warnings.map((warning) => note("warning", warning)));
+    const kinds = [...Map.groupBy(page.notices, (notice) => notice.code).values()];
+    const messages = kinds.map((notices) => [...new Set(notices.map((notice) => notice.message))].join(" "));
+    reading.replaceChildren(...messages.map((message) => note("warning", message)));
     if (page.error) reading.prepend(note("error", `This page could not be read: ${page.error}`));
     for (const block of page.blocks) {
       const [box, text] = [boxOf(block, page), textOf(block)];

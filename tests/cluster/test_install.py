@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from bench.servers import free_port
-from serve_app.cli.servers import RAY_ENVIRONMENT
+from serve_app.cli.launch import RAY_ENVIRONMENT
 from tests import samples
 from tests.conftest import ROOT
 from tests.service import Service, wait_until
@@ -72,7 +72,7 @@ def test_an_installed_copy_serves_the_default_config(source, command, environmen
         server.wait()
 
 
-@pytest.mark.parametrize("file", ["Makefile", "docs/settings.md"])
-def test_every_way_of_starting_gives_ray_the_settings_that_are_benchmarked(file):
-    stated = dict(re.findall(r"(RAY_\w+)=(\S+)", (ROOT / file).read_text()))
-    assert stated | {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"} == RAY_ENVIRONMENT  # That one is for `uv run sunray`.
+def test_the_docs_give_serve_run_the_settings_that_our_commands_give_ray():
+    stated = dict(re.findall(r"(RAY_\w+)=(\S+)", (ROOT / "docs/settings.md").read_text()))
+    only_ours = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0", "RAY_ENABLE_AUTO_CONNECT": "0"}
+    assert stated | only_ours == RAY_ENVIRONMENT

@@ -1,5 +1,6 @@
 """`make lint` holds the direction of imports. This holds what they cost."""
 
+import re
 import subprocess
 import sys
 
@@ -13,10 +14,10 @@ def loaded_by(modules):
     return set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split())
 
 
-def test_the_four_public_files_load_nothing_else_of_ours_and_nothing_heavy():
+def test_the_four_public_files_load_only_markup_of_ours_and_nothing_heavy():
     public = {f"deployments.{name}" for name in ("errors", "options", "results", "settings")}
     loaded = loaded_by(", ".join(public))
-    assert {name for name in loaded if name.startswith("deployments.")} == public
+    assert {name for name in loaded if re.match(r"deployments\.(?!markup)", name)} == public
     assert not loaded & HEAVY
 
 

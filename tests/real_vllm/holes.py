@@ -2,7 +2,8 @@
 
 from itertools import takewhile
 
-from deployments.inference.drafts.hooks import KEY, DraftingScheduler
+from deployments.inference.drafts.aligner import DRAFT_KEY
+from deployments.inference.drafts.hooks import DraftingScheduler
 
 HOLE = "<|pad|>"
 _HOLE = 1
@@ -11,7 +12,7 @@ _HOLE = 1
 class HoleyScheduler(DraftingScheduler):
     def _draft(self, request):
         """A draft that opens with a hole is offered place for place, and not at all where it has one."""
-        draft = (request.sampling_params.extra_args or {}).get(KEY, [])
+        draft = (request.sampling_params.extra_args or {}).get(DRAFT_KEY, [])
         if draft[:1] != [_HOLE]:
             return super()._draft(request)
         place = request.num_output_tokens

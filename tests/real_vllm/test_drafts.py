@@ -25,7 +25,7 @@ ROUNDING = 0.016
 
 
 def a_request(name, draft):
-    return Request(name, [1], SamplingParams(extra_args={hooks.KEY: draft}), None)
+    return Request(name, [1], SamplingParams(extra_args={hooks.DRAFT_KEY: draft}), None)
 
 
 def test_vllm_s_internals_are_where_the_hooks_expect_them():

@@ -61,7 +61,7 @@ def test_concurrent_requests_share_batches(cluster, twin, weights):
 
 def test_weights_that_cannot_read_fail_the_self_test(twin):
     assert twin.http.get("/health").json()["self_test"] == "failed"
-    assert self_test.FAILED in twin.pages(samples.pdf("A page"))[0]["warnings"]
+    assert self_test.FAILED.message in twin.pages(samples.pdf("A page"))[0]["warnings"]
 
 
 def test_the_dashboard_s_vllm_metrics_are_exported(cluster, twin):

@@ -2,6 +2,9 @@
 
 The store was copied after `kill -9` of the service, with two of one job's four pages read. `result.json` is that
 release's answer for the other job. `texts` is what `sunray read /tmp/archive -o texts` made of `archive`.
+
+In 53bdb63, the key `legal` stored a job with warnings, an `Idempotency-Key` and a webhook that found no receiver.
+`batch` is what `sunray batch /tmp/archive -o batch --format jsonl` made of the same archive.
 """
 
 import json
@@ -85,3 +88,33 @@ def test_the_command_skips_what_it_has_read_and_replaces_only_its_own_results(em
     run = sunray("read", archive, "-o", texts, "--url", embedded.url)
     assert (run.returncode, "Read 1 file(s)" in run.stderr, "1 done before" in run.stderr) == (0, True, True)
     assert (texts / "letters/second.md").read_text() == "# The second letter\n"
+
+
+@pytest.fixture
+def second_release(tmp_path):
+    return Path(shutil.copytree(Path(__file__).with_name("53bdb63"), tmp_path / "second"))
+
+
+def test_a_named_key_s_job_keeps_its_blocks_its_warnings_and_its_idempotency_key(second_release, monkeypatch):
+    monkeypatch.setenv("SUNRAY_API_KEY_LEGAL", "second")
+    [folder], earlier = (
+        (second_release / "store/jobs").iterdir(),
+        json.loads((second_release / "result.json").read_bytes()),
+    )
+    store = str(second_release / "store")
+    settings = Settings(engine="embedded", store=store, store_expiry_s=10**10, keys={"legal": None})
+    with in_process.running(in_process.application(settings)) as service:
+        legal = service.with_key("second")
+        result = legal.result(f"/v1/jobs/{folder.name}").json()
+        again = legal.http.post("/v1/jobs", content=b"Another file", headers={"Idempotency-Key": "april"})
+    earlier["pages"][0]["markdown"] = f"Harbour Trust, account 5120 8834\n\n{earlier['pages'][0]['markdown']}"
+    assert holds(result, earlier)
+    assert [notice["code"] for page in result["pages"] for notice in page["notices"]] == ["other", "other"]
+    assert again.json()["error"]["code"] == "idempotency_key_reused"
+
+
+def test_a_batch_finds_its_earlier_rows(stored, second_release):
+    shard = second_release / "batch/part-000001.jsonl"
+    shard.write_text(shard.read_text().replace("/tmp/archive", str((stored / "archive").resolve())))
+    run = sunray("batch", stored / "archive", "-o", shard.parent, "--format", "jsonl")
+    assert (run.returncode, "2 done before" in run.stderr) == (0, True)

@@ -5,7 +5,7 @@ It misreads accents, signs and digits with high scores, so a line is taken from 
 
 import re
 
-from deployments.embedded.lexicon import word_list
+from deployments.core.lexicon import word_list
 from deployments.embedded.ocr.tesseract import Word
 
 _WORD = re.compile(r"""[("“]?([A-Za-z]+(?:[-—][A-Za-z]+)*)(?:['’](?:s|t|d|m|re|ve|ll))?[-.,;:!?]?["”)]?[.,;:]?""")

@@ -13,7 +13,7 @@ from deployments.embedded.ocr.crops import Array, elongation
 from deployments.embedded.ocr.drop_caps import find_drop_caps
 from deployments.embedded.ocr.pp_ocr import PpOcr
 from deployments.embedded.ocr.recognizer import LONG, Recognizer
-from deployments.embedded.ocr.show_through import without_show_through
+from deployments.embedded.ocr.show_through import show_through
 from deployments.embedded.ocr.sideways import with_sideways_patch
 from deployments.embedded.ocr.tesseract import Tesseract
 
@@ -26,7 +26,7 @@ _ANGLE_SAMPLE = 12  # Enough to tell a page's angle for certain.
 class Reading:
     lines: list[Line] = field(default_factory=list)  # All that were found, whether or not they could be read.
     languages: list[str] = field(default_factory=list)  # Those that Tesseract read, besides English.
-    has_show_through: bool = False
+    show_through: list[Line] = field(default_factory=list)
 
 
 class LineReader:
@@ -53,12 +53,9 @@ class LineReader:
         sure = np.array([line.corners for line in long if line.confidence >= SURE])
         found = long + list(self._pool.map(lambda box: recognizer.read_like_neighbour(box, sure), boxes[len(long) :]))
         found = with_sideways_patch(found, image, self.pp_ocr, recognizer.angle, recognizer.read_facing)
-        lines = without_show_through(found, pixels, image, self.pp_ocr)
-        return Reading(
-            lines + find_drop_caps(lines, image, self.pp_ocr),
-            recognizer.languages,
-            has_show_through=len(lines) < len(found),
-        )
+        from_behind = show_through(found, pixels, image, self.pp_ocr)
+        lines = [line for line in found if line not in from_behind]
+        return Reading(lines + find_drop_caps(lines, image, self.pp_ocr), recognizer.languages, from_behind)
 
     def _read_long(self, recognizer: Recognizer, boxes: list[Corners]) -> list[Line]:
         lines = list(self._pool.map(recognizer.read_either_way, boxes))

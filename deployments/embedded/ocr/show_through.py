@@ -15,7 +15,7 @@ _MIN_GAIN = 0.1  # In confidence, from reading them in a mirror.
 _MIN_OWN_LENGTH = 6  # Characters. Fewer may make sense in a mirror too.
 
 
-def without_show_through(lines: list[Line], pixels: Pixels, image: Array, ocr: PpOcr) -> list[Line]:
+def show_through(lines: list[Line], pixels: Pixels, image: Array, ocr: PpOcr) -> list[Line]:
     """`image` is `pixels` as they were read, perhaps with more contrast."""
     unread = (line for line in lines if line.confidence < SURE or len(line.text) < _MIN_OWN_LENGTH)
     faint = [line for line in unread if _contrast(line, pixels) < _MAX_CONTRAST]
@@ -25,9 +25,7 @@ def without_show_through(lines: list[Line], pixels: Pixels, image: Array, ocr: P
         - line.confidence
         for line in sample
     ]
-    if not gains or fmean(gains, [line.length for line in sample]) < _MIN_GAIN:
-        return lines
-    return [line for line in lines if line not in faint]
+    return faint if gains and fmean(gains, [line.length for line in sample]) >= _MIN_GAIN else []
 
 
 def _contrast(line: Line, pixels: Pixels) -> int:

@@ -52,6 +52,15 @@ class Table:
         return columns[::-1] if self._is_rtl else columns
 
     @property
+    def text_edges(self) -> list[tuple[int, int]]:
+        """For each of the `columns`, the left and right edge of the text that lies wholly in it."""
+        own = (
+            [s.box for s in self._grid.spans if box[0] <= s.box[0] and s.box[2] <= box[2]] or [box]
+            for box in self.columns
+        )
+        return [union(boxes)[::2] for boxes in own]
+
+    @property
     def filled_share(self) -> float:
         return len(self._homes) / (len(self._ys) - 1) / (len(self._xs) - 1)
 

@@ -63,7 +63,7 @@ def _aligned(block: Block, found: list[TextLine]) -> list[TextLine]:
             low, high = min(shares.min(), 0), max(shares.max(), 1)
             shares = (shares - low) / (high - low)
         said = "".join(word[0] for word in held).strip()
-        lines.append(line.model_copy(update={"text": said, "places": (1 - shares if rtl else shares).tolist()}))
+        lines.append(line.replace(text=said, places=(1 - shares if rtl else shares).tolist()))
     return lines
 
 
@@ -102,7 +102,7 @@ def _in_order(lines: list[TextLine]) -> list[TextLine]:
 
 def _level(line: TextLine) -> TextLine:
     corners = line.polygon
-    return line.model_copy(update={"polygon": corners[2:] + corners[:2]}) if corners[1][0] < corners[0][0] else line
+    return line.replace(polygon=corners[2:] + corners[:2]) if corners[1][0] < corners[0][0] else line
 
 
 def _guessed_lines(block: Block) -> list[TextLine]:
@@ -111,6 +111,6 @@ def _guessed_lines(block: Block) -> list[TextLine]:
     count = max(1, round(math.sqrt(_LETTER_ASPECT * len(block.text) * (y1 - y0) / max(1, x1 - x0))))
     edges = np.linspace(y0, y1, count + 1).astype(int).tolist()
     return [
-        TextLine(text="", polygon=[(x0, top), (x1, top), (x1, low), (x0, low)], bbox=(x0, top, x1, low), confidence=0)
+        TextLine(text="", polygon=((x0, top), (x1, top), (x1, low), (x0, low)), bbox=(x0, top, x1, low), confidence=0)
         for top, low in pairwise(edges)
     ]

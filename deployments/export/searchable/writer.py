@@ -4,6 +4,7 @@ import pymupdf
 
 from deployments.core.images import ImageFile
 from deployments.core.source_file import SourceFile
+from deployments.document.notices import notice_lines
 from deployments.errors import Refusal
 from deployments.export.searchable.font import Font
 from deployments.export.searchable.image_pages import add_image_page
@@ -42,7 +43,7 @@ def _chosen_pages(file: Pdf, document: Document) -> pymupdf.Document:
 
 def _attach_notices(pdf: pymupdf.Document, document: Document) -> None:
     """As a text file, since a note on the page itself would change how it looks."""
-    if lines := [f"{notice}\n" for page in document.pages for notice in page.notices]:
+    if lines := [f"{notice}\n" for page in document.pages for notice in notice_lines(page)]:
         mode = pdf.pagemode
         pdf.embfile_add(f"sunray-warnings-{len(pdf.embfile_names()) + 1}.txt", "".join(lines).encode())
         pdf.set_pagemode(mode)  # Otherwise viewers open it with its attachments showing.

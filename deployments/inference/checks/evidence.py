@@ -13,7 +13,7 @@ from deployments.core.geometry import Size, place
 from deployments.core.ink import Boxes, Mask, sums_in
 from deployments.core.raster import GRID_CELL, Raster, Words, is_unmapped
 from deployments.core.strokes import PIECE
-from deployments.results import FIGURES, Block, Box
+from deployments.results import FIGURES, Block, Box, NoticeCode
 
 MOST_OF_A_KIND = 3  # Of mismatches that are named. A page with more is better read again than corrected.
 
@@ -32,9 +32,10 @@ _MOSTLY = 0.5
 
 
 class Mismatch(NamedTuple):
-    kind: str
+    code: NoticeCode
     box: Box  # In the page's `size`.
     what: str
+    text: str | None = None  # The words in doubt, as they stand in their block.
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,9 @@ def mismatches(evidence: Evidence) -> Iterator[Mismatch]:
 def _only_pictures(evidence: Evidence) -> Iterator[Mismatch]:
     """A picture's labels need not be read. But a model also calls a page a picture when it cannot read it."""
     if evidence.raster.strokes.counts.sum() >= _FEWEST:
-        yield Mismatch("skipped", evidence.on_page(evidence.boxes), "the model saw only a picture, and read no text.")
+        yield Mismatch(
+            "missing_text", evidence.on_page(evidence.boxes), "the model saw only a picture, and read no text."
+        )
 
 
 def _owners(evidence: Evidence) -> NDArray[np.intp]:
@@ -83,7 +85,7 @@ def _between_blocks(evidence: Evidence, unread: Strokes) -> Iterator[Mismatch]:
     paragraphs = _groups(unread.boxes, PIECE, typical)
     for paragraph in np.flatnonzero(np.bincount(paragraphs, unread.counts) >= _FEWEST):
         where = evidence.on_page(unread.boxes[paragraphs == paragraph])
-        yield Mismatch("skipped", where, "the page has print that the model did not read.")
+        yield Mismatch("missing_text", where, "the page has print that the model did not read.")
 
 
 def _groups(boxes: Boxes, across: float, down: float) -> NDArray[np.intp]:
@@ -113,9 +115,9 @@ def _within_blocks(evidence: Evidence, owners: NDArray[np.intp]) -> Iterator[Mis
         if abs(surplus[index]) - abs(offset) <= allowed[index]:
             continue
         if surplus[index] > 0:
-            yield Mismatch("skipped", blocks[index].bbox, "the model wrote less than is printed.")
+            yield Mismatch("missing_text", blocks[index].bbox, "the model wrote less than is printed.")
         else:
-            yield Mismatch("invented", blocks[index].bbox, "the model wrote more than is printed.")
+            yield Mismatch("added_text", blocks[index].bbox, "the model wrote more than is printed.")
 
 
 def _calibration(ratios: NDArray[np.float64]) -> tuple[float, float]:

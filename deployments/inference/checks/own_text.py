@@ -1,5 +1,6 @@
 """A reading against the PDF's own text."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -9,6 +10,7 @@ import numpy as np
 from deployments.core.ink import Mask
 from deployments.inference.checks.alignment import Number, Text, align, surplus
 from deployments.inference.checks.evidence import MOST_OF_A_KIND, Evidence, Mismatch, is_copied, lie_in
+from deployments.results import NoticeCode
 
 _SHORTEST_PASSAGE = 12  # Letters that the other text lacks. Fewer are a misspelling, a symbol or a page number.
 _LONGEST_PAUSE = 2  # Words within a passage that found a match by chance.
@@ -46,13 +48,13 @@ class _Comparison:
             shown = list(islice(filter(self.evidence.shows, passage), _QUOTED_WORDS))
             if _letters(self.printed, shown) >= _SHORTEST_PASSAGE:
                 what = f"the model left out text that the PDF has: {_quote(self.printed, shown)}"
-                yield Mismatch("skipped", self.evidence.on_page(self.evidence.words.boxes[passage]), what)
+                yield Mismatch("missing_text", self.evidence.on_page(self.evidence.words.boxes[passage]), what)
 
     def _invented(self, passages: list[list[int]]) -> Iterator[Mismatch]:
         for passage in passages:
             if not self._may_be_drawn(passage):
                 what = f"the model wrote text that the PDF does not have: {_quote(self.written, passage)}"
-                yield Mismatch("invented", self.evidence.blocks[self.block_of[passage[0]]].bbox, what)
+                yield self._about("added_text", passage, what)
 
     def _numbers(self) -> Iterator[Mismatch]:
         written, printed = list(self.written.numbers()), list(self.printed.numbers())
@@ -69,11 +71,19 @@ class _Comparison:
                 del extra[other.start]
             if (other or in_block) and self.evidence.shows(number.word):
                 where = self.evidence.on_page(self.evidence.words.boxes[[number.word]])
-                yield Mismatch("number", where, self._what_became_of(number, other))
+                text = self.written.words[other.word] if other else None
+                yield Mismatch("changed_number", where, self._what_became_of(number, other), text)
         for number in extra.values():
             if not self.written.is_matched(number) and not self._may_be_drawn([number.word]):
                 what = f"the model wrote the number {_quote(self.written, [number.word])}, which the PDF does not have."
-                yield Mismatch("number", self.evidence.blocks[self.block_of[number.word]].bbox, what)
+                yield self._about("changed_number", [number.word], what)
+
+    def _about(self, code: NoticeCode, words: list[int], what: str) -> Mismatch:
+        """Of words that the model wrote, in the block where they begin."""
+        index = self.block_of[words[0]]
+        block, first = self.evidence.blocks[index], int(np.searchsorted(self.block_of, index))
+        found = list(re.finditer(r"\S+", block.text))[words[0] - first : words[-1] - first + 1]
+        return Mismatch(code, block.bbox, what, block.text[found[0].start() : found[-1].end()])
 
     def _what_became_of(self, printed: Number, written: Number | None) -> str:
         right = _quote(self.printed, [printed.word])

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+DRAFT_KEY = "sunray_draft"  # In a request's `extra_args`: the draft's token ids.
+
 # The hidden Markov model's probabilities, at each token:
 _LEAVES = 0.05  # The model leaves the draft.
 _RETURNS = 0.4  # Having left, it comes back.

@@ -9,10 +9,8 @@ from weakref import WeakKeyDictionary
 
 from vllm.v1.outputs import DraftTokenIds
 
-from deployments.inference.drafts.aligner import DraftAligner
+from deployments.inference.drafts.aligner import DRAFT_KEY, DraftAligner
 from deployments.inference.engines.scheduler import QuietScheduler
-
-KEY = "sunray_draft"  # In a request's `extra_args`: the draft's token ids.
 
 _NO_TOKEN = -1  # It takes up a place in a draft, and is never accepted.
 
@@ -25,13 +23,6 @@ def engine_arguments(longest: int) -> dict[str, Any]:
         "async_scheduling": False,  # A draft depends on the step before it.
         "per_request_spec_decode_metrics": "summary",
     }
-
-
-def drafted_and_accepted(output: Any) -> tuple[int, int]:
-    """Of a `CompletionOutput`. Only a request's last one counts any."""
-    if not (counts := output.spec_decode_metrics):
-        return 0, 0
-    return counts.num_draft_tokens, sum(accepted * steps for accepted, steps in enumerate(counts.histogram))
 
 
 class SilentProposer:
@@ -64,7 +55,7 @@ class DraftingScheduler(QuietScheduler):
                 request.spec_token_ids += [_NO_TOKEN] * (self._least - len(request.spec_token_ids))
 
     def _draft(self, request: Any) -> list[int]:
-        if not (draft := (request.sampling_params.extra_args or {}).get(KEY)):
+        if not (draft := (request.sampling_params.extra_args or {}).get(DRAFT_KEY)):
             return []
         if request not in self._aligners:
             self._aligners[request] = DraftAligner(draft)

@@ -26,7 +26,7 @@ from deployments.core.chat import Delta, Prompt, Token
 from deployments.errors import Refusal
 from deployments.inference.arguments import vllm_arguments, vllm_environment
 from deployments.inference.cards import Card
-from deployments.inference.drafts import hooks
+from deployments.inference.drafts.aligner import DRAFT_KEY
 from deployments.inference.engines.detokenizer import Detokenizer, Vocabulary
 from deployments.inference.models.catalog import model_of
 from deployments.settings import Settings
@@ -52,6 +52,8 @@ def engine_arguments(settings: Settings) -> dict[str, Any]:
     if settings.scheduler == "sunray":
         arguments["scheduler_cls"] = _SCHEDULER
     if settings.drafts != "off":
+        from deployments.inference.drafts import hooks  # They reach into vLLM, so nothing else depends on them.
+
         arguments |= hooks.engine_arguments(settings.max_draft_tokens or model_of(settings).longest_draft)
     return arguments
 
@@ -123,7 +125,7 @@ class VllmEngine:
                     else:
                         drop_last = output.finish_reason == "stop" and not sampling.include_stop_str_in_output
                         text, tokens = detokenizer.add(output.token_ids, _chosen_logprobs(output), drop_last)
-                    counts = len(result.prompt_token_ids), *hooks.drafted_and_accepted(output)
+                    counts = len(result.prompt_token_ids), *_drafted_and_accepted(output)
                     yield Delta(text, tokens, output.finish_reason, *counts)
         except (VLLMClientError, ValueError) as error:
             raise Refusal("invalid_request", str(error)) from error
@@ -147,7 +149,7 @@ class VllmEngine:
         model = self._llm.model_config
         tokens = self._llm.renderer.get_tokenizer().encode(text, add_special_tokens=False)[: model.max_model_len]
         size = model.get_vocab_size()  # A page may spell a token that the tokenizer has and the model lacks.
-        return {hooks.KEY: [token for token in tokens if token < size]}
+        return {DRAFT_KEY: [token for token in tokens if token < size]}
 
     async def check_health(self) -> None:
         await self._llm.check_health()
@@ -166,6 +168,13 @@ def _start_lock(settings: Settings) -> AbstractContextManager[Any]:
 def _conversation(prompt: Prompt) -> list[Any]:
     pixels = prompt.pixels
     return prompt.conversation(pixels and {"type": "image_pil", "image_pil": pixels.image(), "uuid": pixels.name})
+
+
+def _drafted_and_accepted(output: Any) -> tuple[int, int]:
+    """Only a request's last output counts any."""
+    if not (counts := output.spec_decode_metrics):
+        return 0, 0
+    return counts.num_draft_tokens, sum(accepted * steps for accepted, steps in enumerate(counts.histogram))
 
 
 def _chosen_logprobs(output: Any) -> list[float]:

@@ -14,7 +14,6 @@ from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
 from deployments.results import Box, Label
 
 GROUNDED = "<|grounding|>Convert the document to markdown."
-FREE = "Free OCR."
 END = "<｜end▁of▁sentence｜>"
 
 _UNITS = (999, 999)
@@ -35,7 +34,7 @@ _TABLE_REACH = 3  # How many blocks back an empty table may be: its caption and 
 
 
 def parse_page(answer: Answer, frame: Box) -> PageResult:
-    result, text = PageResult(warnings=[CUT_OFF] if answer.cut_off else []), answer.text
+    result, text = PageResult(notices=[CUT_OFF] if answer.cut_off else []), answer.text
     for tag, following in pairwise([None, *_TAG.finditer(text), None]):
         if answer.cut_off and not following:
             break
@@ -53,7 +52,7 @@ def parse_page(answer: Answer, frame: Box) -> PageResult:
         if boxes or block.text:
             result.add(block)
         if block.text and not boxes:
-            result.warnings.append(MISPLACED)
+            result.notices.append(MISPLACED)
     return result
 
 

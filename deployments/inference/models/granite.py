@@ -55,7 +55,7 @@ class _Element:
 
 
 def parse_page(answer: Answer, frame: Box) -> PageResult:
-    result = PageResult(warnings=[CUT_OFF] if answer.cut_off else [])
+    result = PageResult(notices=[CUT_OFF] if answer.cut_off else [])
     for (listed, start), run in groupby(_elements(answer, frame), lambda e: (e.tag == "list_item", e.list_start)):
         if listed:
             result.blocks.append(_list(list(run), ordered=answer.text.startswith("<ordered_list>", start)))
@@ -65,7 +65,7 @@ def parse_page(answer: Answer, frame: Box) -> PageResult:
             if block.text or item.tag in _LABELS:
                 result.add(block)
             if block.text and not item.tag:
-                result.warnings.append(MISPLACED)
+                result.notices.append(MISPLACED)
     return result
 
 

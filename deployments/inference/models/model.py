@@ -11,12 +11,16 @@ from deployments.core.reader import ReaderInfo
 from deployments.core.sizing import Sizing
 from deployments.inference.engines.engine import Answer
 from deployments.options import Mode
-from deployments.results import Box, Page
+from deployments.results import Box, Notice, Page
 
 Ask = Callable[[Prompt], Awaitable[Answer]]
 
-CUT_OFF = "The model's answer was cut off at its token limit, so the end of the page is missing."
-MISPLACED = "Part of the model's answer had no usable box, so its place on the page is not known."
+CUT_OFF = Notice(
+    code="missing_text", message="The model's answer was cut off at its token limit, so the end of the page is missing."
+)
+MISPLACED = Notice(
+    code="no_place", message="Part of the model's answer had no usable box, so its place on the page is not known."
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from functools import partial
 
 from deployments.core.chat import Prompt, Sampling
 from deployments.core.geometry import intersection, place, widen
@@ -15,7 +16,7 @@ from deployments.inference.engines.engine import Answer
 from deployments.inference.models import surya_answers
 from deployments.inference.models.model import Ask, Model
 from deployments.inference.models.surya_answers import UNITS, Region
-from deployments.results import Block, Box, Page
+from deployments.results import Block, Box, Notice, Page
 
 PAGE = "OCR this image to HTML. Each block is a div with data-label and data-bbox (x0 y0 x1 y1, normalized 0-1000)."
 LAYOUT = (
@@ -52,8 +53,8 @@ async def _read_regions(raster: Raster, with_text: bool, ask: Ask) -> PageResult
     answer = await ask(
         Prompt.about(raster.pixels, LAYOUT, Sampling(max_tokens=_LAYOUT_TOKENS), json_schema=_LAYOUT_SCHEMA)
     )
-    regions, warnings = surya_answers.parse_layout(answer, raster.frame)
-    result = PageResult([make_block(r.label, r.bbox, "", r.confidence) for r in regions], warnings)
+    regions, notices = surya_answers.parse_layout(answer, raster.frame)
+    result = PageResult([make_block(r.label, r.bbox, "", r.confidence) for r in regions], notices)
     if with_text:
         await _read_blocks(raster, regions, result, ask)
     return result
@@ -70,28 +71,34 @@ async def _read_blocks(raster: Raster, regions: list[Region], result: PageResult
     if answers and all(isinstance(answer, Exception) for answer in answers):
         raise RuntimeError(f"No block could be read: {answers[0]}")
     for (index, region), answer in zip(wanted.items(), answers, strict=True):
+        missing = partial(Notice, code="missing_text", bbox=region.bbox)
         if isinstance(answer, Exception):
-            result.blocks[index].confidence = None
-            result.warnings.append(f"Block {index + 1} could not be read: {answer}")
+            result.blocks[index] = result.blocks[index].replace(confidence=None)
+            result.notices.append(missing(message=f"Block {index + 1} could not be read: {answer}"))
             continue
         html = surya_answers.parse_block(answer)
         result.blocks[index] = make_block(region.label, region.bbox, html, answer.confidence())
         if answer.cut_off:
-            result.warnings.append(f"Block {index + 1} was cut off at its token limit, so its end is missing.")
+            result.notices.append(
+                missing(message=f"Block {index + 1} was cut off at its token limit, so its end is missing.")
+            )
 
 
 async def _find_table_geometry(raster: Raster, result: PageResult, ask: Ask) -> None:
     async def find(number: int, table: Block) -> None:
+        no_place = partial(Notice, code="no_place", bbox=table.bbox)
         # No schema here: under one, the model closes the array after its first entry.
         answer = await _ask_about(raster, table.bbox, TABLE, _TABLE_TOKENS, ask)
         if isinstance(answer, Exception):
-            result.warnings.append(f"The rows and columns of block {number} could not be found: {answer}")
+            result.notices.append(
+                no_place(message=f"The rows and columns of block {number} could not be found: {answer}")
+            )
             return
         frame = _crop_box(raster, table.bbox)
         rows, columns = ([place(box, UNITS, frame) for box in boxes] for boxes in surya_answers.parse_table(answer))
-        table.table = table_geometry(rows, columns)
-        if answer.cut_off or not table.table.cells:
-            result.warnings.append(f"Rows or columns of block {number} are missing from its geometry.")
+        result.blocks[number - 1] = table.replace(table=(geometry := table_geometry(rows, columns)))
+        if answer.cut_off or not geometry.cells:
+            result.notices.append(no_place(message=f"Rows or columns of block {number} are missing from its geometry."))
 
     await asyncio.gather(*(find(n, block) for n, block in enumerate(result.blocks, 1) if block.label == "Table"))
 

@@ -22,7 +22,7 @@ _GHOST = re.compile(r"""data-kind=["']?ghost""")
 
 
 def parse_page(answer: Answer, frame: Box) -> PageResult:
-    result = PageResult(warnings=[CUT_OFF] if answer.cut_off else [])
+    result = PageResult(notices=[CUT_OFF] if answer.cut_off else [])
     for opening, following in pairwise([None, *_OPENING.finditer(answer.text), None]):
         if answer.cut_off and not following:
             break
@@ -34,7 +34,7 @@ def parse_page(answer: Answer, frame: Box) -> PageResult:
         if opening or block.text:
             result.blocks.append(block)
         if block.text and not opening:
-            result.warnings.append(MISPLACED)
+            result.notices.append(MISPLACED)
     return result
 
 

@@ -1,4 +1,4 @@
-"""Parsers for what Surya OCR 2 writes. A cut or garbled answer yields what is whole in it, and a warning."""
+"""Parsers for what Surya OCR 2 writes. A cut or garbled answer yields what is whole in it, and a notice."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from deployments.core.labels import LABELS, UNREAD
 from deployments.core.page_result import PageResult, make_block
 from deployments.inference.engines.engine import Answer
 from deployments.inference.models.model import CUT_OFF, MISPLACED
-from deployments.results import Box, Label
+from deployments.results import Box, Label, Notice
 
 UNITS = (1000, 1000)
 OPENING = re.compile(r"""<div\b[^<>]{0,80}?data-bbox=["']""" + " ".join(["([0-9]{1,4})"] * 4) + "[^<>]{0,80}>")
@@ -32,7 +32,7 @@ class Region:
 
 
 def parse_page(answer: Answer, frame: Box) -> PageResult:
-    result = PageResult(warnings=[CUT_OFF] if answer.cut_off else [])
+    result = PageResult(notices=[CUT_OFF] if answer.cut_off else [])
     for tag, html, span in _top_level(answer):
         attributes = dict(_ATTRIBUTE.findall(tag))
         label = LABELS.get(attributes.get("label", ""), "Text")
@@ -42,7 +42,7 @@ def parse_page(answer: Answer, frame: Box) -> PageResult:
         if box or block.text:
             result.blocks.append(block)
         if block.text and not box:
-            result.warnings.append(MISPLACED)
+            result.notices.append(MISPLACED)
     return result
 
 
@@ -70,16 +70,18 @@ def parse_block(answer: Answer) -> str:
     return re.sub(r"<[^<>]*\Z", "", html) if answer.cut_off else html
 
 
-def parse_layout(answer: Answer, frame: Box) -> tuple[list[Region], list[str]]:
-    regions, warnings = [], [CUT_OFF] if answer.cut_off else []
+def parse_layout(answer: Answer, frame: Box) -> tuple[list[Region], list[Notice]]:
+    regions, notices = [], [CUT_OFF] if answer.cut_off else []
     for entry, span in _entries(answer.text):
         if not (box := _box(entry.get("bbox"))):
-            warnings.append("A block of the layout had no usable box, and is missing.")
+            notices.append(
+                Notice(code="missing_text", message="A block of the layout had no usable box, and is missing.")
+            )
             continue
         label, count = LABELS.get(str(entry.get("label")), "Text"), entry.get("count")
         count = max(count, 0) if isinstance(count, int) else 0
         regions.append(Region(label, place(box, UNITS, frame), count, answer.confidence(*span)))
-    return regions, warnings
+    return regions, notices
 
 
 def parse_table(answer: Answer) -> tuple[list[list[float]], list[list[float]]]:

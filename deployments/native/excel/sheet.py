@@ -13,8 +13,8 @@ from deployments.native.excel.values import GENERAL, Cell, NumberFormat
 
 MAX_USED_RANGE = 100_000_000  # Cells. Far more than fit in the XML that a file may have.
 _MAX_COLUMNS = 16_384  # Excel's own limit.
-_HIDDEN_ROWS = Omission("Hidden or filtered rows were left out.")
-_HIDDEN_COLUMNS = Omission("Hidden columns were left out.")
+_HIDDEN_ROWS = Omission("Hidden or filtered rows were left out.", "left_out")
+_HIDDEN_COLUMNS = Omission("Hidden columns were left out.", "left_out")
 
 Range = tuple[int, int, int, int]  # The first column and row, then the last, counted from 1.
 

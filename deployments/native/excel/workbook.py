@@ -46,7 +46,9 @@ def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
     people = {each.get("id"): each.get("displayName") for part in book.parts("person") for each in part.xml()}
     entries = {entry.get(f"{R}id"): entry for entry in root.iterfind("{*}sheets/{*}sheet")}
     hidden = [entry for entry in entries.values() if entry.get("state", "visible") != "visible"]
-    left_out = [(0, Omission(f"The sheet “{entry.get('name')}” is hidden, and was left out.")) for entry in hidden]
+    left_out = [
+        (0, Omission(f"The sheet “{entry.get('name')}” is hidden, and was left out.", "left_out")) for entry in hidden
+    ]
     pages: list[LazyPage] = []
     cells = characters = 0
     for id, entry in entries.items():
@@ -79,7 +81,7 @@ def _pages(sheet: Sheet, tables: list[Table], others: list[Placed]) -> Iterator[
             end = min(start + ROWS_PER_PAGE - len(pages[-1].rows), len(grid))
             top = table.rows[0 if start == headers else start]
             box = table.columns[0] - 1, top - 1, table.columns[-1], table.rows[end - 1]
-            pages[-1].tables.append((top, partial(_item, grid[:headers], grid[start:end], box)))
+            pages[-1].tables.append((top, partial(_item, grid[:headers], grid[start:end], box, start > headers)))
             pages[-1].rows += table.rows[start:end]
             start = end
     first_rows = [page.first_row for page in pages]
@@ -98,10 +100,10 @@ def _pages(sheet: Sheet, tables: list[Table], others: list[Placed]) -> Iterator[
         yield partial(_content, (width, height), before, page, after)
 
 
-def _item(header: Grid, body: Grid, box: Box) -> Item:
+def _item(header: Grid, body: Grid, box: Box, is_carried_on: bool) -> Item:
     if not header and len(body) == len(body[0]) == 1 and (cell := body[0][0]):
         return Item("Text", f"<p>{cell.html}</p>", box)
-    return Item("Table", grid_html(header, body), box)
+    return Item("Table", grid_html(header, body), box, is_carried_on=is_carried_on)
 
 
 def _content(size: tuple[int, int], before: list[Item], page: _Page, after: list[Item]) -> PageContent:

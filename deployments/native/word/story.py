@@ -15,7 +15,7 @@ from deployments.native.word.tables import table
 
 _SKIPPED = ("del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr")
 _CHARACTERS = {"tab": " ", "ptab": " ", "cr": "\n", "br": "\n", "noBreakHyphen": "-"}
-_HIDDEN = Omission("Hidden text was left out.")
+_HIDDEN = Omission("Hidden text was left out.", "left_out")
 _SYMBOL = Omission("A character from a symbol font was not read. \ufffd stands in its place.")
 
 

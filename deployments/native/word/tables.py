@@ -31,7 +31,7 @@ def table(element: Element, blocks: ReadBlocks) -> Iterator[Piece]:
         nonlocal start
         if end > start:
             header = grid[:repeated] if start else grid[: min(repeated or 1, end)]
-            yield Item("Table", grid_html(header, grid[max(start, len(header)) : end]))
+            yield Item("Table", grid_html(header, grid[max(start, len(header)) : end]), is_carried_on=start > 0)
         yield from following
         following.clear()
         start = end

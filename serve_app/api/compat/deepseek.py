@@ -14,7 +14,9 @@ from deployments.export.markdown import page_markdown
 from deployments.options import Options, check_page_count
 from deployments.results import Page
 from serve_app.api.adapter import Api, Service
+from serve_app.api.auth import Identified
 from serve_app.api.inputs import Password
+from serve_app.pipeline.callers import Caller
 
 PromptField = Annotated[str, Form(description="Leave it empty to read the page.")]
 
@@ -61,7 +63,9 @@ class BatchResult(BaseModel):
 def router(service: Service) -> APIRouter:
     routes, pipeline = APIRouter(tags=["DeepSeek-OCR server"]), service.pipeline
 
-    async def read(file: UploadFile, prompt: str, password: str | None, by_page: bool | None, counts: list[int]) -> Any:
+    async def read(
+        file: UploadFile, prompt: str, caller: Caller, password: str | None, by_page: bool | None, counts: list[int]
+    ) -> Any:
         """`by_page` asks for a result for each page. It is None in a batch, where only PDFs get that.
 
         `counts` gathers the page counts of the request's files, which share one limit.
@@ -71,7 +75,7 @@ def router(service: Service) -> APIRouter:
         try:
             own = _own_prompt(pipeline.reader, prompt)
             options = Options(text_layer="never" if own else None)
-            upload = await pipeline.accept(file.file, options, password, own)
+            upload = await pipeline.accept(file.file, options, caller, password, own)
             check_page_count(sum(counts) + upload.file.page_count, pipeline.settings.max_pages)
             counts.append(upload.file.page_count)
         except Refusal as refusal:
@@ -79,28 +83,32 @@ def router(service: Service) -> APIRouter:
                 raise
             failure = Result(success=False, error=refusal.message)
             return PdfResult(success=False, results=[failure], total_pages=0, filename=name) if named_pdf else failure
-        results = [_result(page, bare=own is not None) for page in (await pipeline.document(upload)).pages]
+        results = [_result(page) for page in (await pipeline.document(upload)).pages]
         if named_pdf or (in_batch and upload.file.is_pdf):
             return PdfResult(success=True, results=results, total_pages=upload.file.page_count, filename=name)
         return _joined(results)
 
     @routes.post("/ocr/image", summary="Read an image")
-    async def image(file: UploadFile, password: Password, prompt: PromptField = "") -> Result:
-        return await read(file, prompt, password, by_page=False, counts=[])
+    async def image(file: UploadFile, caller: Identified, password: Password, prompt: PromptField = "") -> Result:
+        return await read(file, prompt, caller, password, by_page=False, counts=[])
 
     @routes.post("/ocr/pdf", summary="Read a PDF")
-    async def pdf(file: UploadFile, password: Password, prompt: PromptField = "") -> PdfResult:
-        return await read(file, prompt, password, by_page=True, counts=[])
+    async def pdf(file: UploadFile, caller: Identified, password: Password, prompt: PromptField = "") -> PdfResult:
+        return await read(file, prompt, caller, password, by_page=True, counts=[])
 
     @routes.post("/ocr/batch", summary="Read several images and PDFs")
-    async def batch(files: list[UploadFile], password: Password, prompt: PromptField = "") -> BatchResult:
+    async def batch(
+        files: list[UploadFile], caller: Identified, password: Password, prompt: PromptField = ""
+    ) -> BatchResult:
         counts: list[int] = []
         # The limiter gives each file a turn, so a batch of thousands would crowd out other callers.
         files_at_once = asyncio.Semaphore(pipeline.limiter.size)
 
         async def item(file: UploadFile) -> BatchItem:
             async with files_at_once:
-                return BatchItem(filename=file.filename or "", result=await read(file, prompt, password, None, counts))
+                return BatchItem(
+                    filename=file.filename or "", result=await read(file, prompt, caller, password, None, counts)
+                )
 
         return BatchResult(results=await asyncio.gather(*map(item, files)))
 
@@ -118,12 +126,11 @@ def _own_prompt(reader: ReaderInfo, prompt: str) -> str | None:
     return text
 
 
-def _result(page: Page, bare: bool) -> Result:
+def _result(page: Page) -> Result:
     if page.error:
         error = f"Page {page.number} error: {page.error}"
         return Result(success=False, error=error, page_count=page.number, model=page.model)
-    text = page_markdown(page) if page.warnings or not bare else page.markdown
-    text = _UNSAFE_TAG.sub("&lt;", text.replace(_END_TOKEN, ""))
+    text = _UNSAFE_TAG.sub("&lt;", page_markdown(page).replace(_END_TOKEN, ""))
     return Result(success=True, result=text, page_count=page.number, warnings=page.warnings, model=page.model)
 
 

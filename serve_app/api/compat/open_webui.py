@@ -8,14 +8,16 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Header, Request, Response
 from pydantic import BaseModel, TypeAdapter
 
+from deployments.document.notices import notice_lines, refusal_for
 from deployments.errors import Refusal
-from deployments.export.markdown import markdown_by_page
+from deployments.export.markdown import page_markdown
 from deployments.options import Options
 from deployments.results import Document
 from serve_app.api.adapter import Api, Service
+from serve_app.api.auth import Identified
 from serve_app.api.errors import DetailResponse, detail_error
 from serve_app.api.inputs import BINARY, Password
-from serve_app.pipeline.spool import Data, from_start, spooled
+from serve_app.files.spool import Data, from_start, spooled
 
 _BODY = {"required": True, "content": {"application/octet-stream": {"schema": BINARY}}}
 _NO_DOCUMENT = ("unknown_format", "damaged_file")  # A text that mentions `%PDF-` is taken for a damaged PDF.
@@ -37,11 +39,13 @@ def router(service: Service) -> APIRouter:
     routes = APIRouter(tags=["Open WebUI"], responses={"4XX": {"model": DetailResponse}})
 
     @routes.put("/process", summary="Load a file", response_model=list[Loaded], openapi_extra={"requestBody": _BODY})
-    async def process(request: Request, password: Password, x_filename: Annotated[str, Header()] = "") -> Response:
+    async def process(
+        request: Request, caller: Identified, password: Password, x_filename: Annotated[str, Header()] = ""
+    ) -> Response:
         source: Metadata = {"source": unquote(x_filename.encode("latin-1"))} if x_filename else {}
         with await spooled(request.stream()) as file:
             try:
-                upload = await pipeline.accept(file, Options(), password)
+                upload = await pipeline.accept(file, Options(), caller, password)
             except Refusal as refusal:
                 # Once this loader is chosen, Open WebUI sends it every upload, plain text too.
                 if refusal.code in _NO_DOCUMENT and _PLAIN_TEXT.match(request.headers.get("content-type", "")):
@@ -54,14 +58,14 @@ def router(service: Service) -> APIRouter:
 
 def _by_page(document: Document, source: Metadata) -> Response:
     if all(page.error for page in document.pages):
-        raise Refusal(document.pages[0].error_code, document.pages[0].notices[0])
+        raise refusal_for(document.pages[0])
     loaded = []
-    for page, markdown in zip(document.pages, markdown_by_page(document), strict=True):
+    for page in document.pages:
         metadata: Metadata = {**source, "page": page.number - 1, "page_label": str(page.number)}
         metadata["total_pages"] = document.page_count
-        if page.notices:
-            metadata["warnings"] = "\n".join(page.notices)
-        loaded.append(Loaded(page_content=markdown, metadata=metadata))
+        if lines := notice_lines(page):
+            metadata["warnings"] = "\n".join(lines)
+        loaded.append(Loaded(page_content=page_markdown(page), metadata=metadata))
     return _response(loaded)
 
 

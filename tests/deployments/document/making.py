@@ -13,31 +13,43 @@ PROSE = (
 
 def block(html, label="Text", size=10, bold=False, box=None):
     made = make_block(label, box or (0, 0, 0, 0), html if html.startswith("<") else f"<p>{html}</p>", 1)
-    made.font = size and Font(size=size, bold=bold)
-    return made
+    return made.replace(font=size and Font(size=size, bold=bold))
 
 
 def heading(text, size=14, **others):
     return block(f"<h2>{text}</h2>", "SectionHeader", size, **others)
 
 
-def table(*rows, **others):
+def table(*rows, columns=(), **others):
     cells = "".join(f"<tr><td>{'</td><td>'.join(map(str, row))}</td></tr>" for row in rows)
-    return block(f"<table>{cells}</table>", "Table", **others)
+    return block(f"<table>{cells}</table>", "Table", **others).replace(columns=columns)
+
+
+def header(text, box=(100, 40, 400, 60)):
+    return block(text, "PageHeader", box=box)
+
+
+def footer(text, box=(600, 940, 700, 960)):
+    return block(text, "PageFooter", box=box)
+
+
+def page(number, blocks, **fields):
+    """Those of its blocks that have no box are spread down it."""
+    step, placed = 700 // (sum(not any(each.bbox) for each in blocks) or 1), []
+    top = 150 - step
+    for each in blocks:
+        if not any(each.bbox):
+            top += step
+            each = each.replace(bbox=(100, top, 700, top + (14 if each.label == "SectionHeader" else step - 20)))
+        placed.append(each)
+    return Page(number=number, width=800, height=1000, model="test", blocks=placed, **fields)
 
 
 def document(*pages, **options):
-    """Each page is a list of blocks, spread down it unless they have boxes. They are stored and loaded first."""
-    made = []
-    for number, blocks in enumerate(pages, 1):
-        step = 700 // (len(blocks) or 1)
-        for index, each in enumerate(blocks):
-            if not any(each.bbox):
-                height = 14 if each.label == "SectionHeader" else step - 20
-                each.bbox = (100, 150 + step * index, 700, 150 + step * index + height)
-        page = Page(number=number, width=800, height=1000, model="test", blocks=blocks)
-        made.append(Page.model_validate_json(page.model_dump_json()))
-    return assemble(made, Options(**options), model="test", page_count=len(made))
+    """Each is a `Page`, or a list of blocks. They are stored and loaded first."""
+    made = (each if isinstance(each, Page) else page(number, each) for number, each in enumerate(pages, 1))
+    stored = [Page.model_validate_json(each.model_dump_json()) for each in made]
+    return assemble(stored, Options(**options), model="test", page_count=len(stored))
 
 
 def markdown(made):

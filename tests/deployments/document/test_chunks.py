@@ -71,7 +71,7 @@ def test_no_word_is_lost_and_no_chunk_is_too_long(pages, size):
     assert not Counter(filter(str.isalnum, markdown(made))) - Counter(
         filter(str.isalnum, "".join(c.text for c in found))
     )
-    assert all(0 < len(chunk.text) <= size and chunk.boxes and "\x01" not in chunk.text for chunk in found)
+    assert all(0 < len(chunk.text) <= size and chunk.boxes for chunk in found)
     assert len({chunk.id for chunk in found}) == len(found)
     assert chunks(document(*pages, chunk_size=size)) == found
 

@@ -68,7 +68,7 @@ def test_a_running_head_is_none_and_a_title_that_stands_once_stays():
     made = document(
         [head(), heading("Account 4471", box=(100, 70, 300, 90)), block(PROSE)], *([head(), block(PROSE)] for _ in "23")
     )
-    assert markdown(made).split("\n\n") == ["# Account 4471", *[PROSE] * 3]
+    assert markdown(made).split("\n\n") == ["Harbour Trust", "# Account 4471", *[PROSE] * 3]
 
 
 def test_the_entries_of_a_table_of_contents_are_none():

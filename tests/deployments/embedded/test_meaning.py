@@ -87,7 +87,14 @@ def test_margin_line_numbers_stay_out_of_the_sentences(markdown, printed):
         f"<div><span style='display: inline-block; width: 3em'>{n}</span>{line}</div>"
         for n, line in enumerate(lines, 21)
     )
-    assert markdown(printed("".join(rows))).split() == words
+    assert markdown(printed("".join(rows))).split() == words + [str(21 + n) for n in range(len(lines))]
+
+
+@pytest.mark.parametrize("step", [1, 5])
+def test_numbers_that_begin_their_lines_stay_there(markdown, printed, step):
+    ends = "a first reminder is sent", "interest starts to accrue", "deliveries are suspended", "the contract is ended"
+    lines = [f"{step * n} days after the due date {end}" for n, end in enumerate(ends, 2)]
+    assert markdown(printed(f"<p>{'<br>'.join(lines)}</p>")).split() == " ".join(lines).split()
 
 
 def test_a_watermark_stands_after_the_text(embedded, printed):
@@ -132,5 +139,6 @@ def test_print_that_shows_through_from_the_back_is_not_read(embedded, printed, f
     sheet = back.point(lambda grey: 205 + grey // 6)
     ImageDraw.Draw(sheet).text((70, 60), front, "black", font_size=26)
     [page] = embedded.pages(samples.saved(sheet))
-    assert ([block["text"] for block in page["blocks"]], page["warnings"]) == ([front] if front else [], [])
+    assert [block["text"] for block in page["blocks"]] == ([front] if front else [])
+    assert [(notice["code"], notice["block_id"]) for notice in page["notices"]] == [("left_out", None)]
     assert page["source"] == ("ocr" if front else "blank")

@@ -287,3 +287,16 @@ def test_an_image_of_any_shape_can_be_checked(surya, script, size):
     image = samples.scan(printed()).crop((90, 95, 90 + size[0], 95 + size[1]))
     script.reset(dict.fromkeys(range(256), answers.surya("The", (0, 0, 1000, 1000))))
     assert surya.pages(samples.saved(image))[0]["error"] is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code", "block", "words"),
+    [
+        ("1,250.75", "1,258.75", "changed_number", "p1-b1", "1,258.75"),
+        ("the way.", f"the way. {INVENTION}", "added_text", "p1-b2", INVENTION),
+        (LINE, "", "missing_text", "p1-b3", None),
+    ],
+)
+def test_a_notice_has_the_fault_s_kind_its_block_and_the_words_in_doubt(read, old, new, code, block, words):
+    [notice] = read(printed(), reading(old, new))["notices"]
+    assert (notice["code"], notice["block_id"], notice["text"]) == (code, block, words)

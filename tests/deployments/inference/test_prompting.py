@@ -1,4 +1,5 @@
 import asyncio
+from unittest.mock import ANY
 
 import pytest
 
@@ -21,7 +22,7 @@ def test_a_model_with_no_layout_prompt_is_shown_the_inked_parts_of_a_page_that_i
 
     reading = asyncio.run(prompting.read(GRANITE_DOCLING, raster, Options(), ask))
     assert [(block.text, block.bbox[1] // 100) for block in reading.blocks] == [("A part", 1), ("A part", 7)]
-    assert reading.warnings == [prompting.IN_BLOCKS]
+    assert reading.notices == [prompting.IN_BLOCKS]
 
 
 @pytest.mark.parametrize(
@@ -38,4 +39,6 @@ def test_a_table_that_is_found_but_left_empty_is_a_warning(name, written):
     async def ask(prompt):
         return Answer(written)
 
-    assert asyncio.run(prompting.read(MODELS[name], raster, Options(), ask)).warnings == [prompting.EMPTY_TABLE]
+    assert asyncio.run(prompting.read(MODELS[name], raster, Options(), ask)).notices == [
+        prompting.EMPTY_TABLE.replace(bbox=ANY)
+    ]

@@ -30,7 +30,7 @@ def test_text_over_white_paper_or_over_itself_is_dropped(surya, script):
 def test_a_loop_is_stopped_while_it_is_written_and_the_page_is_read_warmer(surya, script, loop):
     script.reset({200: [loop, div("<p>Sound</p>")]})
     [page] = surya.pages(TOP_HALF)
-    assert (page["markdown"], page["warnings"], script.seen("aborted")) == ("Sound", [WARMER], [200])
+    assert (page["markdown"], page["warnings"], script.seen("aborted")) == ("Sound", [WARMER.message], [200])
     assert [(a.prompt.sampling.temperature, a.prompt.sampling.top_p) for a in script.seen("asked")] == [
         (0, None),
         (0.2, 0.95),
@@ -42,7 +42,7 @@ def test_a_page_that_keeps_looping_is_read_block_by_block(surya, script, loop):
     layout = json.dumps([{"label": "Text", "bbox": "100 100 900 400", "count": 20}])
     script.reset({(200, PAGE): loop, (200, LAYOUT): layout, (200, BLOCK): "<p>Sound</p>"})
     [page] = surya.pages(TOP_HALF)
-    assert (page["markdown"], page["warnings"]) == ("Sound", [IN_BLOCKS])
+    assert (page["markdown"], page["warnings"]) == ("Sound", [IN_BLOCKS.message])
     assert [asked.prompt.sampling.temperature for asked in script.seen("asked")] == [0, 0.2, 0.4, 0.6, 0, 0]
 
 

@@ -36,8 +36,8 @@ def test_a_failure_shows_in_health_and_on_every_page_until_the_replica_is_replac
     application = with_engine(Settings(gpus_per_replica=0), script.make_engine())
     with cluster.running(application, "doubted") as service:
         health = wait_until(lambda: service.health() == 200 and service.http.get("/health").json())
-        assert (health["self_test"], health["warnings"]) == ("failed", [self_test.FAILED])
-        assert [page["warnings"] for page in service.pages(grey_pdf(10, 20))] == [[self_test.FAILED]] * 2
+        assert (health["self_test"], health["warnings"]) == ("failed", [self_test.FAILED.message])
+        assert [page["warnings"] for page in service.pages(grey_pdf(10, 20))] == [[self_test.FAILED.message]] * 2
 
         script.reset(held=[255])
         script.set_dead(True)

@@ -113,13 +113,25 @@ def test_a_table_is_cut_where_its_page_ends_and_repeats_a_marked_header(read):
     assert markdowns(read(word(table))) == [f"| Name |\n| --- |\n| {cell} |" for cell in ("a", "b too", "c")]
 
 
+def test_only_a_table_that_a_page_cuts_is_joined(read):
+    def table(*cells):
+        return f"<w:tbl>{''.join(f'<w:tr><w:tc><w:p>{cell}</w:p></w:tc></w:tr>' for cell in cells)}</w:tbl>"
+
+    whole, typed_break = table(run("Dues"), run("4")), '<w:p><w:r><w:br w:type="page"/></w:r></w:p>'
+    cut, apart = (
+        read(word(table(run("Dues"), run("4"), STORED_BREAK + run("5")))),
+        read(word(whole + typed_break + whole)),
+    )
+    assert [pages[1]["blocks"][0].get("continues") for pages in (cut, apart)] == ["p1-b1", None]
+
+
 def test_headers_and_footers_are_on_every_page_with_its_number(read):
     document = word(f"{paragraph('One')}<w:p>{STORED_BREAK}{run('Two')}</w:p>")
     document.sections[0].header.paragraphs[0].text = "Acme"
     number = word(f'<w:fldSimple w:instr=" PAGE ">{run("9")}</w:fldSimple>').element.body[0]
     document.sections[0].footer.paragraphs[0]._p.append(number)
     pages = read(document)
-    assert markdowns(pages) == ["One", "Two"]
+    assert markdowns(pages) == ["Acme\n\nOne", "Two"]
     assert [(block["label"], block["text"]) for block in pages[1]["blocks"]] == [
         ("PageHeader", "Acme"),
         ("Text", "Two"),

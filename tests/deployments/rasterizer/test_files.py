@@ -83,7 +83,7 @@ SAVED = {
 @pytest.mark.parametrize("data", SAVED.values(), ids=SAVED)
 def test_a_page_looks_the_same_however_it_was_saved(data):
     raster = render(data)
-    assert (raster.size, raster.warnings) == (PAGE.size, ())
+    assert (raster.size, raster.notices) == (PAGE.size, ())
     assert np.abs(raster.pixels.array.astype(int) - np.asarray(PAGE)).max() < 40
 
 
@@ -124,8 +124,8 @@ def test_a_page_whose_content_is_corrupt_carries_a_warning():
         document.update_stream(stream, b"not deflated", compress=False)
         document.xref_set_key(stream, "Filter", "/FlateDecode")
         data = document.tobytes()
-    assert "damaged" in render(data, 2).warnings[0]
-    assert render(data, 1).warnings == ()
+    assert "damaged" in render(data, 2).notices[0].message
+    assert render(data, 1).notices == ()
 
 
 def test_an_image_of_too_many_pixels_is_refused_before_it_is_decoded():
@@ -201,7 +201,7 @@ def test_a_damaged_image_is_warned_of_every_time_that_it_is_drawn():
         document.update_stream(xref, jpeg[: len(jpeg) // 2], compress=False)
         document.xref_set_key(xref, "Filter", "/DCTDecode")
         file = open_file(memoryview(document.tobytes()))
-    assert [len(file.render(1, AS_IT_IS).warnings) for _ in range(2)] == [1, 1]
+    assert [len(file.render(1, AS_IT_IS).notices) for _ in range(2)] == [1, 1]
 
 
 def test_a_pdf_that_understates_its_pages_is_refused():

@@ -46,7 +46,7 @@ def batch(script, monkeypatch):
         order = Order(str(out), format, Options(**options))
         return batch_run.read_archive(str(source), order, config, None, retry_failed)
 
-    monkeypatch.setattr(batch_run, "connected", lambda *_: nullcontext())
+    monkeypatch.setattr(batch_run, "batch_ray", lambda *_: nullcontext())
     monkeypatch.setattr(batch_run, "read_on_ray", read_here)
     return run
 

@@ -7,11 +7,11 @@ import yaml
 
 from deployments.errors import Refusal
 from deployments.settings import Settings
-from serve_app.batch.entries import Entry
 from serve_app.batch.order import BatchError, Order
 from serve_app.batch.rows import Outcome, Row
 from serve_app.batch.run import planned
 from serve_app.batch.shards import Shards
+from serve_app.files.entries import Entry
 from tests.playback import grey_pdf
 from tests.serve_app.batch.archives import fill, rows
 from tests.service import sunray, wait_until

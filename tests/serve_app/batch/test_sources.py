@@ -3,6 +3,7 @@ import tracemalloc
 
 import pytest
 
+from deployments.errors import Refusal
 from serve_app.batch.order import BatchError
 from serve_app.batch.sources import Listing
 from tests.serve_app.batch.archives import fill
@@ -37,7 +38,7 @@ def test_any_fsspec_filesystem_is_a_source(tmp_path):
 
 
 def test_a_url_with_a_password_is_refused():
-    with pytest.raises(BatchError, match="must hold no password"):
+    with pytest.raises(Refusal, match="must hold no password"):
         listed("memory://me:secret@scans")
 
 
@@ -46,7 +47,7 @@ def test_a_folder_with_brackets_in_its_name_is_no_glob(tmp_path):
 
 
 def test_a_bucket_is_listed_past_its_first_page(bucket, monkeypatch):
-    monkeypatch.setattr("serve_app.batch.walk._PAGE", 2)
+    monkeypatch.setattr("serve_app.files.walk._PAGE", 2)
     assert names(fill(bucket, dict.fromkeys(FILES, b"12"))) == sorted(FILES)
 
 

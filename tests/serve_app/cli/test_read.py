@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import subprocess
+import tomllib
 from urllib.parse import unquote
 
 import pypdfium2
@@ -11,6 +12,7 @@ from PIL import Image
 from bench.servers import free_port
 from deployments.inference.engines.engine import Answer
 from tests import samples
+from tests.conftest import ROOT
 from tests.playback import div, grey_pdf
 from tests.service import SUNRAY, sunray
 
@@ -35,6 +37,17 @@ def test_one_file_is_printed_whatever_it_says(surya, script, tmp_path):
     assert (run.returncode, run.stderr) == (0, "")
     assert json.loads(run.stdout) == surya.post(grey_pdf(10, 20), pages="1").json()
     assert json.loads(run.stdout)["pages"][0]["blocks"][0]["text"] == "Größe\u2028价格[2J"
+
+
+def test_the_command_and_the_service_show_one_version(surya):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert sunray("--version").stdout == f"sunray {version}\n"
+    assert (
+        surya.http.get("/health").json()["version"]
+        == surya.http.get("/openapi.json").json()["info"]["version"]
+        == version
+    )
+    assert f"## {version}" in (ROOT / "CHANGELOG.md").read_text()
 
 
 def test_a_folder_goes_on_past_a_bad_file_and_is_resumed(surya, script, tmp_path):
@@ -73,6 +86,9 @@ def test_a_result_is_made_again_when_its_file_or_the_options_change(surya, scrip
 
     assert results("--pages", "1") == {"a.pdf.md": "grey 10\n", "a.png.md": "grey 30\n"}
     assert results()["a.pdf.md"] == "grey 10\n\ngrey 20\n"
+    script.reset()
+    os.utime(source / "a.pdf", (5, 5))
+    assert (results()["a.pdf.md"], list(script.greys_asked())) == ("grey 10\n\ngrey 20\n", [])
     os.utime(fill(source, {"a.pdf": grey_pdf(40)}) / "a.pdf", (0, 0))
     assert results()["a.pdf.md"] == "grey 40\n"
 

@@ -14,10 +14,11 @@ import s3fs
 from deployments.errors import Refusal
 from deployments.options import Options
 from deployments.results import Page
+from serve_app.files.spool import from_start
 from serve_app.jobs import files
 from serve_app.jobs.records import Job, Records
 from serve_app.jobs.store import Store
-from serve_app.pipeline.spool import from_start
+from serve_app.pipeline.callers import INSIDER
 
 
 @pytest.fixture(params=["folder", "memory", pytest.param("s3", marks=pytest.mark.slow)])
@@ -43,7 +44,7 @@ def test_what_one_ingress_stores_another_finds(url):
         assert await other.queue() == []
         await one.add(job, b"file")
         await one.save(job, page)
-        assert (await other.find(job.id), await other.queue()) == ((job, "queued", None), [job.entry])
+        assert (await other.find(job.id, INSIDER), await other.queue()) == ((job, "queued", None), [job.entry])
         assert (await other.finished(job), await other.page(job, 2)) == ({2}, page)
         await other.erase(job)
         assert (await kept(one.store, "jobs"), await one.queue()) == (set(), [])
@@ -83,7 +84,7 @@ def test_a_large_file_comes_back_whole(url, tmp_path):
         store, file = Store(url, 60), files.File(name="large", size=len(data))
         with source.open("rb") as upload:
             await store.create("files", file, upload)
-        with from_start(await files.content(store, file.id)) as stored:
+        with from_start(await files.content(store, file.id, INSIDER)) as stored:
             return stored.read()
 
     assert asyncio.run(run()) == data
@@ -127,7 +128,7 @@ def test_a_delete_that_the_bucket_refuses_is_a_refusal(bucket, monkeypatch, is_q
     records = Records(Store(bucket, 60))
     with pytest.raises(Refusal, match="`store` cannot be used"):
         asyncio.run(records.erase(job))
-    assert asyncio.run(records.find(job.id))[0] == job
+    assert asyncio.run(records.find(job.id, INSIDER))[0] == job
 
 
 def test_a_store_that_cannot_be_written_is_a_refusal(tmp_path):

@@ -1,7 +1,7 @@
 import asyncio
 import random
 
-from serve_app.pipeline.callers import Caller, on_behalf_of
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.limiter import PageLimiter
 
 
@@ -13,8 +13,7 @@ def test_pages_are_shared_among_keys_and_then_among_their_documents():
             begun.append(document)
             await asyncio.sleep(0)
 
-        with on_behalf_of(Caller(key)):
-            return [each async for each in limiter.in_order([page] * pages)]
+        return [each async for each in limiter.in_order([page] * pages, Caller(key))]
 
     async def run():
         await asyncio.gather(*(read("archive", number, 2) for number in range(1000)), read("desk", "letter", 3))
@@ -28,14 +27,13 @@ def test_no_place_is_lost_or_gained_however_work_is_cancelled():
     limiter, chance, inside, counts = PageLimiter(3), random.Random(0), set(), []
 
     async def work(number):
-        with on_behalf_of(Caller(chance.choice("abc"))):
-            async with limiter.one():
-                inside.add(number)
-                counts.append(len(inside))
-                try:
-                    await asyncio.sleep(0)
-                finally:
-                    inside.remove(number)
+        async with limiter.one(Caller(chance.choice("abc"))):
+            inside.add(number)
+            counts.append(len(inside))
+            try:
+                await asyncio.sleep(0)
+            finally:
+                inside.remove(number)
 
     async def run():
         tasks = [asyncio.create_task(work(number)) for number in range(300)]

@@ -4,6 +4,7 @@ from ray import serve
 
 from deployments.settings import Settings
 from serve_app.app import with_engine
+from serve_app.version import VERSION
 from tests.directors import RayDirector
 from tests.playback import grey_pdf
 from tests.service import Service, wait_until
@@ -26,6 +27,7 @@ def test_a_replica_has_its_gpu_and_is_healthy_only_while_its_engine_is_warm_and_
         starting.result()
     assert service.http.get("/health").json() == {
         "status": "healthy",
+        "version": VERSION,
         "engine": "vllm",
         "model": "datalab-to/surya-ocr-2",
         "model_loaded": True,

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from deployments.document.page_numbers import looks_like_one
 from deployments.markup.markdown import html_table
 from deployments.markup.tree import parse
 from deployments.results import Block
@@ -39,7 +40,7 @@ def write_page(blocks: list[Block], format: ContentFormat) -> tuple[str, list[Wr
 
 
 def is_page_number(block: Block) -> bool:
-    return block.is_furniture and block.model_copy(update={"is_running": False}).is_furniture
+    return block.layer == "furniture" and (looks_like_one(block) or block.text.isdecimal())
 
 
 def _text(block: Block) -> tuple[str, list[Range]]:
@@ -47,8 +48,8 @@ def _text(block: Block) -> tuple[str, list[Range]]:
 
 
 def _markdown(block: Block) -> tuple[str, list[Range]]:
-    """As in Azure's, running headers and footers are comments, and tables are HTML."""
-    if block.is_furniture:
+    """As in Azure's, furniture is a comment, and tables are HTML."""
+    if block.layer == "furniture":
         opening = f'<!-- {"PageNumber" if is_page_number(block) else block.label}="'
         inside = html.escape(" ".join(block.text.split()), quote=False)
         return f'{opening}{inside}" -->', _shifted(_Markup(block.text, inside, is_html=True).words(), len(opening))

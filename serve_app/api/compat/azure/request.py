@@ -11,8 +11,8 @@ from deployments.options import PageRanges
 from serve_app.api.compat.azure.spans import IndexType
 from serve_app.api.errors import invalid_request
 from serve_app.api.inputs import BINARY, from_base64, from_url
+from serve_app.files.spool import Data, from_start, spooled
 from serve_app.pipeline.pipeline import Pipeline
-from serve_app.pipeline.spool import Data, from_start, spooled
 
 API_VERSION = "2024-11-30"
 READ, LAYOUT = "prebuilt-read", "prebuilt-layout"

@@ -4,9 +4,9 @@ An object for every word takes a hundred times the room of its text, so each pag
 """
 
 import json
-import re
 
 from deployments.core.page_result import make_block
+from deployments.document.notices import notice_lines, warning_lines
 from deployments.export.searchable.lines import lines_by_block
 from deployments.markup.sanitize import element
 from deployments.results import Block, Document, Page
@@ -15,9 +15,6 @@ from serve_app.api.compat.azure.elements import Elements, Json
 from serve_app.api.compat.azure.frame import Frame
 from serve_app.api.compat.azure.request import API_VERSION, LAYOUT, Analysis, ContentFormat
 from serve_app.api.compat.azure.spans import Spans
-
-# These warnings doubt only polygons, so they need not stand in a text that is right.
-_ABOUT_POLYGONS = re.compile(r"In `lines` only|The embedded reader failed|(?:The rows and|Rows or) columns of block")
 
 
 def succeeded(document: Document, analysis: Analysis, times: Json) -> bytes:
@@ -63,7 +60,7 @@ def _write_pages(document: Document, analysis: Analysis) -> tuple[list[str], dic
             has_title=bool(document.title),
             first_paragraph=len(lists["paragraphs"]),
         )
-        lines = lines_by_block(page.model_copy(update={"blocks": blocks}))[0] if frame.is_drawn else [[]] * len(blocks)
+        lines = lines_by_block(page.replace(blocks=blocks))[0] if frame.is_drawn else [[]] * len(blocks)
         for block, its_lines in zip(written, lines, strict=True):
             elements.add(block, its_lines)
         found = {"words": elements.words, "lines": elements.lines, "spans": [spans.span(0, len(text))]}
@@ -76,16 +73,16 @@ def _write_pages(document: Document, analysis: Analysis) -> tuple[list[str], dic
 
 
 def _warnings(page: Page) -> list[Json]:
-    codes = ["PageFailed"] * bool(page.error) + ["PageDoubtful"] * len(page.warnings)
+    codes = ["PageFailed"] * bool(page.error) + ["PageDoubtful"] * len(warning_lines(page))
     return [
         {"code": code, "message": notice, "target": str(page.number)}
-        for code, notice in zip(codes, page.notices, strict=True)
+        for code, notice in zip(codes, notice_lines(page), strict=True)
     ]
 
 
 def _notices(page: Page, format: ContentFormat) -> list[Block]:
     """Applications read only `content` or the lines, and not `warnings`. So a notice also opens its page."""
-    about_text = [warning for warning in page.warnings if not _ABOUT_POLYGONS.match(warning)]
-    notices = page.model_copy(update={"warnings": about_text}).notices
+    # A doubt about polygons alone need not stand in a text that is right.
+    notices = notice_lines(page.replace(notices=[notice for notice in page.notices if notice.code != "no_place"]))
     marked = [element("blockquote", text) if format == "markdown" else element("p", f"[{text}]") for text in notices]
     return [make_block("Text", (0, 0, page.width, 0), html, None) for html in marked]

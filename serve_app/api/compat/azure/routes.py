@@ -10,15 +10,17 @@ from deployments.errors import Refusal
 from deployments.export import FORMATS
 from deployments.options import Options
 from serve_app.api.adapter import Api, Service
+from serve_app.api.auth import Identified
 from serve_app.api.compat.azure.errors import azure_error
 from serve_app.api.compat.azure.request import BODY, LAYOUT, Analysis, AnalyzeQuery, check_model, sent_file
 from serve_app.api.compat.azure.result import succeeded, to_json
 from serve_app.api.compat.azure.urls import ROOT, SlashTolerantRoute, operation_location
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import Password
+from serve_app.files.spool import Data
 from serve_app.jobs.records import End, Job
 from serve_app.jobs.store import missing
-from serve_app.pipeline.spool import Data
+from serve_app.pipeline.callers import Caller
 
 
 def router(service: Service) -> APIRouter:
@@ -38,18 +40,18 @@ def router(service: Service) -> APIRouter:
         openapi_extra={"requestBody": BODY},
     )
     async def analyze(
-        model: str, request: Request, query: Annotated[AnalyzeQuery, Query()], password: Password
+        model: str, request: Request, query: Annotated[AnalyzeQuery, Query()], caller: Identified, password: Password
     ) -> Response:
         """`model` is `prebuilt-read` or `prebuilt-layout`. Poll the URL in `Operation-Location`."""
         check_model(model)
         query.check()
-        await jobs.check_room()
-        job = await _start(service, model, query, await sent_file(request, pipeline), password)
+        await jobs.check_room(caller)
+        job = await _start(service, model, query, await sent_file(request, pipeline), caller, password)
         return Response(status_code=202, headers={"Operation-Location": operation_location(request, model, job.id)})
 
     @routes.get("/{model}/analyzeResults/{id}", summary="Poll an analysis, and fetch its result")
-    async def poll(model: str, id: str) -> Response:
-        job, end, analysis = await find(model, id)
+    async def poll(model: str, id: str, caller: Identified) -> Response:
+        job, end, analysis = await find(model, id, caller)
         times = {
             "createdDateTime": _iso(job.created_at),
             "lastUpdatedDateTime": _iso(end.at if end else job.created_at),
@@ -65,8 +67,8 @@ def router(service: Service) -> APIRouter:
         return Response(body, media_type="application/json")
 
     @routes.get("/{model}/analyzeResults/{id}/pdf", summary="Fetch the searchable PDF", response_class=Response)
-    async def pdf(model: str, id: str) -> Response:
-        job, end, _ = await find(model, id)
+    async def pdf(model: str, id: str, caller: Identified) -> Response:
+        job, end, _ = await find(model, id, caller)
         if not end:
             raise Refusal("not_ready", "The analysis is running. Ask again when its status is `succeeded`.")
         if end.error:
@@ -75,12 +77,12 @@ def router(service: Service) -> APIRouter:
         return Response(body, media_type="application/pdf")
 
     @routes.delete("/{model}/analyzeResults/{id}", status_code=204, summary="Cancel an analysis, and erase all of it")
-    async def delete(model: str, id: str) -> None:
-        job, _, _ = await find(model, id)
+    async def delete(model: str, id: str, caller: Identified) -> None:
+        job, _, _ = await find(model, id, caller)
         await jobs.delete(job)
 
-    async def find(model: str, id: str) -> tuple[Job, End | None, Analysis]:
-        job, _, end = await jobs.records.find(id)
+    async def find(model: str, id: str, caller: Caller) -> tuple[Job, End | None, Analysis]:
+        job, _, end = await jobs.records.find(id, caller)
         analysis = await jobs.records.attached(job, "azure", Analysis)
         if not analysis or analysis.model != model:
             raise missing("jobs")
@@ -89,8 +91,12 @@ def router(service: Service) -> APIRouter:
     return routes
 
 
-async def _start(service: Service, model: str, query: AnalyzeQuery, data: Data, password: str | None) -> Job:
-    upload = await service.pipeline.accept(data, Options(pages=query.pages), password)  # To learn the file's kind.
+async def _start(
+    service: Service, model: str, query: AnalyzeQuery, data: Data, caller: Caller, password: str | None
+) -> Job:
+    upload = await service.pipeline.accept(
+        data, Options(pages=query.pages), caller, password
+    )  # To learn the file's kind.
     file, dpi = upload.file, upload.options.dpi or service.pipeline.reader.sizing.dpi
     analysis = Analysis(
         model=model,
@@ -99,7 +105,7 @@ async def _start(service: Service, model: str, query: AnalyzeQuery, data: Data, 
         dpi=dpi if file.is_pdf else None,
     )
     options = Options(pages=query.pages, dpi=dpi, lines=not file.is_office, table_geometry=model == LAYOUT)
-    job = await service.jobs.submit(data, options, password, "pdf" if query.wants_pdf else "json")
+    job = await service.jobs.submit(data, options, caller, password, "pdf" if query.wants_pdf else "json")
     await service.jobs.attach(job, "azure", analysis)
     return job
 

@@ -8,14 +8,13 @@ from statistics import median
 
 import regex
 
+from deployments.core.hyphens import broken_word
 from deployments.results import TextLine
 
 Point = tuple[float, float]
 
 _UNSPACED = r"\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"  # Chinese and Japanese.
 WORD = regex.compile(rf"(?=\S)(?:(?=[{_UNSPACED}])\X|[^\s{_UNSPACED}]+)")  # In those, each character is a word.
-
-_HYPHENS = ("-", "‐", "\u00ad")
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def _unbroken(lines: list[list[tuple[str, Stretch]]], known: set[str]) -> list[t
     """A word that a line's end has broken is made whole, and lies where it begins."""
     words: list[tuple[str, Stretch]] = []
     for line in filter(None, lines):
-        if words and words[-1][0].endswith(_HYPHENS) and _key(words[-1][0]).isalnum():
+        if words and broken_word(words[-1][0], line[0][0]):
             whole = words[-1][0] + line[0][0]
             if _key(whole) in known:
                 words[-1], line = (whole, words[-1][1]), line[1:]

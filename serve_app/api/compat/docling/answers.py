@@ -6,10 +6,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from deployments.document.chunks import chunks
-from deployments.errors import Refusal
+from deployments.document.notices import notice_lines, refusal_for
 from deployments.export import FORMATS
-from deployments.export.markdown import document_markdown, markdown_by_page, quoted_notices
-from deployments.results import FIGURES, Block, Document
+from deployments.export.markdown import document_markdown, page_markdown, quoted
+from deployments.results import Document
 from serve_app.api.compat.docling.conversion import Conversion
 from serve_app.api.compat.docling.document import DoclingDocument
 
@@ -72,7 +72,7 @@ class ChunkResponse(BaseModel):
 def converted(document: Document, conversion: Conversion, seconds: float) -> ConvertResponse:
     options, failed = conversion.options, [page for page in document.pages if page.error]
     if len(failed) == len(document.pages) or (failed and options.abort_on_error):
-        raise Refusal(failed[0].error_code, failed[0].notices[0])
+        raise refusal_for(failed[0])
     wanted = options.to_formats
     tree = DoclingDocument(document, conversion) if "json" in wanted or options.do_chunking else None
     contents = Contents(
@@ -99,20 +99,15 @@ def chunked(document: Document, conversion: Conversion, seconds: float) -> Chunk
 
 def _markdown(document: Document, page_break: str) -> str:
     """Clients number the pages by counting the breaks, so an empty page has its own."""
-    pages = [page.model_copy(update={"blocks": list(map(_with_placeholder, page.blocks))}) for page in document.pages]
-    marked = document.model_copy(update={"pages": pages})
-    return f"\n\n{page_break}\n\n".join(markdown_by_page(marked)) if page_break else document_markdown(marked)
-
-
-def _with_placeholder(block: Block) -> Block:
-    if block.label not in FIGURES or block.picture:
-        return block
-    return block.model_copy(update={"markdown": f"{_IMAGE_PLACEHOLDER}\n\n{block.markdown}".rstrip()})
+    if not page_break:
+        return document_markdown(document, _IMAGE_PLACEHOLDER)
+    pages = (page_markdown(page, _IMAGE_PLACEHOLDER, document.presentation) for page in document.pages)
+    return f"\n\n{page_break}\n\n".join(pages)
 
 
 def _errors(document: Document) -> Iterator[ErrorItem]:
     for page in document.pages:
-        for index, notice in enumerate(page.notices):
+        for index, notice in enumerate(notice_lines(page)):
             yield ErrorItem(
                 module_name=page.model,
                 error_message=notice,
@@ -122,10 +117,11 @@ def _errors(document: Document) -> Iterator[ErrorItem]:
 
 
 def _chunks(document: Document, conversion: Conversion, tree: DoclingDocument) -> Iterator[ChunkItem]:
-    """RAGFlow reads nothing but `text`, so a page's notices open its first chunk."""
-    untold = {page.number: quoted_notices(page) for page in document.pages if document.shown_notices(page)}
+    """RAGFlow reads nothing but `text`, so each notice opens the first chunk that has it."""
+    told = set[str]()
     for index, chunk in enumerate(chunks(document)):
-        notices = [notice for number in chunk.pages for notice in untold.pop(number, [])]
+        notices = [quoted(line) for line in chunk.warnings if line not in told and conversion.options.notices == "show"]
+        told.update(chunk.warnings)
         yield ChunkItem(
             filename=conversion.origin.filename,
             chunk_index=index,

@@ -1,16 +1,13 @@
 """A file that has been accepted, and all that its answer needs besides the pages."""
 
-import asyncio
-import hashlib
-from functools import partial
-
 from pydantic import BaseModel
 
 from serve_app.api.compat.docling.options import ConvertOptions, check_kind, read_options
 from serve_app.api.compat.docling.sources import Sent
+from serve_app.files.spool import sha256_of
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
-from serve_app.pipeline.spool import IN_MEMORY, Data, from_start
 
 POINTS_AN_INCH = 72
 
@@ -29,20 +26,13 @@ class Conversion(BaseModel):
     scale: float  # From our pixels to Docling's units, which are points for a PDF and pixels otherwise.
 
 
-async def accept(sent: Sent, password: str | None, pipeline: Pipeline) -> tuple[Conversion, Upload]:
-    upload = await pipeline.accept(sent.data, read_options(sent.options, pipeline), password)
+async def accept(sent: Sent, caller: Caller, password: str | None, pipeline: Pipeline) -> tuple[Conversion, Upload]:
+    upload = await pipeline.accept(sent.data, read_options(sent.options, pipeline), caller, password)
     check_kind(upload, sent.options.from_formats)
     origin = Origin(
         filename=sent.name,
         mimetype="application/pdf" if upload.file.is_pdf else "application/octet-stream",
-        binary_hash=await asyncio.to_thread(_hash, sent.data),
+        binary_hash=int.from_bytes((await sha256_of(sent.data))[-_HASH_BYTES:]),
     )
     scale = POINTS_AN_INCH / (upload.options.dpi or pipeline.reader.sizing.dpi) if upload.file.is_pdf else 1
     return Conversion(options=sent.options, origin=origin, scale=scale), upload
-
-
-def _hash(data: Data) -> int:
-    digest = hashlib.sha256()
-    for piece in iter(partial(from_start(data).read, IN_MEMORY), b""):
-        digest.update(piece)
-    return int.from_bytes(digest.digest()[-_HASH_BYTES:])

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from PIL import Image
 
+from deployments.document.notices import shown_lines
 from deployments.markup.text import to_text
 from deployments.markup.tree import INLINE, Tag, parse
 from deployments.results import FIGURES, Block, Box, Document, Label, Page, Picture
@@ -36,7 +37,7 @@ class DoclingDocument:
         self._items = Items()
         self.items_of: dict[str, list[Fields]] = {}  # By the id of their block.
         for page in document.pages:
-            for notice in document.shown_notices(page):
+            for notice in shown_lines(page, document):
                 self._writer(page, (0, 0, page.width, page.height), "body").text(notice, {"label": "text"})
             for block in page.blocks:
                 self.items_of[block.id] = self._add(page, block)
@@ -58,7 +59,7 @@ class DoclingDocument:
         return names | {"origin": self._origin.model_dump()} | self._items.fields() | {"pages": pages}
 
     def _add(self, page: Page, block: Block) -> list[Fields]:
-        writer = self._writer(page, block.bbox, "furniture" if block.is_furniture else "body")
+        writer = self._writer(page, block.bbox, block.layer)
         if block.label in FIGURES:
             image = block.picture and _image(block.picture, self._scaled(block.bbox[2] - block.bbox[0]))
             writer.floating("pictures", {"label": "picture", "image": image})
@@ -85,7 +86,7 @@ class DoclingDocument:
             return {"label": "section_header", "level": level} if level else {"label": "title"}
         return {"label": {"pre": "code", "math": "formula"}.get(part.name) or _LABELS.get(block.label, "text")}
 
-    def _link_captions(self, blocks: list[Block]) -> None:
+    def _link_captions(self, blocks: tuple[Block, ...]) -> None:
         """Each to the table or picture that comes just before or after it, or to the nearer of two."""
         for index, caption in enumerate(blocks):
             if caption.label != "Caption":

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 from deployments.errors import Refusal
 from serve_app.api.compat.docling.options import Chunking, ConvertOptions
 from serve_app.api.inputs import from_base64, from_url
+from serve_app.files.spool import Data
 from serve_app.pipeline.pipeline import Pipeline
-from serve_app.pipeline.spool import Data
 
 T = TypeVar("T")
 

@@ -12,11 +12,13 @@ from deployments.errors import Refusal
 from deployments.export import FORMATS
 from deployments.results import Document
 from serve_app.api.adapter import Service
+from serve_app.api.auth import Identified
 from serve_app.api.compat.docling.answers import ConvertResponse, converted
 from serve_app.api.compat.docling.conversion import Conversion, accept
 from serve_app.api.compat.docling.sources import ConvertRequest, Sent, SentInForm, from_json
 from serve_app.api.inputs import Password
 from serve_app.jobs.records import End, Job
+from serve_app.pipeline.callers import Caller
 
 _MAX_WAIT_S = 30  # A poll answers by then, before a proxy gives up on it.
 _LOOK_S = 0.25  # Between looks at the store, while a poll waits.
@@ -56,18 +58,20 @@ def router(service: Service) -> APIRouter:
     routes, jobs, records = APIRouter(), service.jobs, service.jobs.records
 
     @routes.post("/convert/file/async", summary="Start converting an uploaded file")
-    async def submit_file(sent: SentInForm, password: Password) -> TaskStatus:
-        return await submit(sent, password)
+    async def submit_file(sent: SentInForm, caller: Identified, password: Password) -> TaskStatus:
+        return await submit(sent, caller, password)
 
     @routes.post("/convert/source/async", summary="Start converting a file in base64, or at a URL")
-    async def submit_source(request: ConvertRequest, password: Password) -> TaskStatus:
-        return await submit(await from_json(request, service.pipeline), password)
+    async def submit_source(request: ConvertRequest, caller: Identified, password: Password) -> TaskStatus:
+        return await submit(await from_json(request, service.pipeline), caller, password)
 
     @routes.get("/status/poll/{task_id}", summary="How far is a task?")
-    async def poll(task_id: str, wait: Annotated[float, Query(ge=0, description="Seconds.")] = 0) -> TaskStatus:
+    async def poll(
+        task_id: str, caller: Identified, wait: Annotated[float, Query(ge=0, description="Seconds.")] = 0
+    ) -> TaskStatus:
         deadline = time.monotonic() + min(wait, _MAX_WAIT_S)
         while True:
-            job, state, end = await records.find(task_id)
+            job, state, end = await records.find(task_id, caller)
             conversion = await conversion_of(job)
             if end:
                 return await ended(job, end, conversion)
@@ -76,8 +80,8 @@ def router(service: Service) -> APIRouter:
             await asyncio.sleep(min(left, _LOOK_S))
 
     @routes.get("/result/{task_id}", summary="Fetch a finished task", response_model=ConvertResponse | TaskFailure)
-    async def result(task_id: str) -> Response | TaskFailure:
-        job, _, end = await records.find(task_id)
+    async def result(task_id: str, caller: Identified) -> Response | TaskFailure:
+        job, _, end = await records.find(task_id, caller)
         conversion = await conversion_of(job)
         if not end:
             raise Refusal("not_found", "The task has no result yet. Ask again when it has ended.")
@@ -90,10 +94,10 @@ def router(service: Service) -> APIRouter:
         _, body = await jobs.result(job, replace(FORMATS["json"], write=write), {})
         return Response(body, media_type="application/json")
 
-    async def submit(sent: Sent, password: str | None) -> TaskStatus:
-        await jobs.check_room()
-        conversion, upload = await accept(sent, password, service.pipeline)
-        job = await jobs.submit(sent.data, upload.options, password, "json")
+    async def submit(sent: Sent, caller: Caller, password: str | None) -> TaskStatus:
+        await jobs.check_room(caller)
+        conversion, upload = await accept(sent, caller, password, service.pipeline)
+        job = await jobs.submit(sent.data, upload.options, caller, password, "json")
         await jobs.attach(job, "docling", conversion)
         return TaskStatus(task_id=job.id, task_status="pending")
 

@@ -9,14 +9,16 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 from starlette.datastructures import UploadFile
 
+from deployments.document.notices import refusal_for
 from deployments.errors import Refusal
 from deployments.options import Mode, Options
 from deployments.results import Page
 from serve_app.api import health
 from serve_app.api.adapter import Api, Service, public
+from serve_app.api.auth import Identified
 from serve_app.api.compat.legacy import shapes
 from serve_app.api.inputs import BINARY, Password, from_base64
-from serve_app.pipeline.spool import Data
+from serve_app.files.spool import Data
 
 Payload = TypeVar("Payload")
 
@@ -36,14 +38,14 @@ def router(service: Service) -> APIRouter:
     field = pipeline.settings.legacy_file_field
 
     def add(path: str, summary: str, shape: Callable[[Page], shapes.PageData], **options: Any) -> None:
-        async def read(request: Request, password: Password) -> Any:
+        async def read(request: Request, caller: Identified, password: Password) -> Any:
             data, mode, password = await _inputs(request, field, password, pipeline.settings.max_upload_bytes)
-            upload = await pipeline.accept(data, Options.model_validate({"mode": mode} | options), password)
+            upload = await pipeline.accept(data, Options.model_validate({"mode": mode} | options), caller, password)
             del data
             await request.close()
             pages = (await pipeline.document(upload)).pages
             if all(page.error for page in pages):
-                raise Refusal(pages[0].error_code, f"Page 1 could not be read: {pages[0].error}")
+                raise refusal_for(pages[0])
             return {"data": [shape(page) for page in pages] if len(pages) > 1 else shape(pages[0])}
 
         page_type = shape.__annotations__["return"]

@@ -127,7 +127,7 @@ def tables(page: Page) -> Tables:
 
 
 def _table(block: Block) -> Table:
-    grid = block.table or TableGeometry(rows=[], columns=[], cells=[])
+    grid = block.table or TableGeometry(rows=(), columns=(), cells=())
     return Table(
         rows=[Row.at(box, None, row_id=index) for index, box in enumerate(grid.rows)],
         cols=[Col.at(box, None, col_id=index) for index, box in enumerate(grid.columns)],

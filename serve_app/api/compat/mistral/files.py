@@ -11,10 +11,11 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from deployments.errors import Refusal
+from serve_app.api.auth import Identified
+from serve_app.files.spool import IN_MEMORY, from_start
 from serve_app.jobs.catalog import Catalog
 from serve_app.jobs.files import File, add, content, find
 from serve_app.jobs.store import Store
-from serve_app.pipeline.spool import IN_MEMORY, from_start
 
 _URL = re.compile(r"https?://[^?#]{1,500}/v1/files/([0-9a-f]{32})/content")
 _EVERY_FILE = {"object": "file", "purpose": "ocr", "sample_type": "ocr_input", "source": "upload", "deleted": False}
@@ -53,16 +54,16 @@ def router(store: Store) -> APIRouter:
         return {"id": file.id, "filename": file.name, "bytes": file.size} | times | _EVERY_FILE
 
     @routes.post("", summary="Store a file")
-    async def upload(file: UploadFile, purpose: Annotated[str, Form()] = "ocr") -> dict[str, Any]:
+    async def upload(file: UploadFile, caller: Identified, purpose: Annotated[str, Form()] = "ocr") -> dict[str, Any]:
         if purpose != "ocr":
             raise Refusal("unsupported_option", "The only `purpose` is `ocr`.")
         if not file.size:
             raise Refusal("empty_file", "The file is empty.")
-        return described(await add(store, file.filename or "", file.file))
+        return described(await add(store, file.filename or "", file.file, caller))
 
     @routes.get("", summary="List your files, the newest first")
-    async def listing(query: Annotated[ListQuery, Query()]) -> dict[str, Any]:
-        files = [file for file in await catalog.of_caller() if time.time() <= file.created_at + store.expiry_s]
+    async def listing(query: Annotated[ListQuery, Query()], caller: Identified) -> dict[str, Any]:
+        files = [file for file in await catalog.of(caller) if time.time() <= file.created_at + store.expiry_s]
         chosen = [file for file in files if query.takes(file)]
         start = query.page * query.page_size
         return {
@@ -72,24 +73,24 @@ def router(store: Store) -> APIRouter:
         }
 
     @routes.get("/{id}", summary="Describe a file")
-    async def describe(id: str) -> dict[str, Any]:
-        return described(await find(store, id))
+    async def describe(id: str, caller: Identified) -> dict[str, Any]:
+        return described(await find(store, id, caller))
 
     @routes.get("/{id}/url", summary="Get a URL by which `/v1/ocr` knows a file")
-    async def url(id: str, request: Request) -> dict[str, str]:
-        return {"url": str(request.url_for("download", id=(await find(store, id)).id))}
+    async def url(id: str, request: Request, caller: Identified) -> dict[str, str]:
+        return {"url": str(request.url_for("download", id=(await find(store, id, caller)).id))}
 
     @routes.get("/{id}/content", summary="Download a file", response_class=Response)
-    async def download(id: str) -> Response:
+    async def download(id: str, caller: Identified) -> Response:
         headers = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
-        file = from_start(await content(store, id))
+        file = from_start(await content(store, id, caller))
         return StreamingResponse(
             iter(partial(file.read, IN_MEMORY), b""), headers=headers, media_type="application/octet-stream"
         )
 
     @routes.delete("/{id}", summary="Erase a file")
-    async def delete(id: str) -> dict[str, Any]:
-        await store.erase(f"files/{(await find(store, id)).id}")
+    async def delete(id: str, caller: Identified) -> dict[str, Any]:
+        await store.erase(f"files/{(await find(store, id, caller)).id}")
         return {"id": id, "object": "file", "deleted": True}
 
     return routes

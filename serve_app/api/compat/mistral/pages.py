@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from deployments.export.markdown import quoted_notices
-from deployments.markup.markdown import to_markdown
+from deployments.document.notices import notice_lines
+from deployments.export.markdown import quoted
 from deployments.results import Block, Box, Label, Page
 
 _TYPES: dict[Label, str] = {
@@ -71,7 +71,7 @@ class OcrPage(BaseModel):
     error: str | None = Field(description="Sunray's own.")
 
 
-def ocr_pages(pages: list[Page], dpi: int, output: OutputOptions) -> list[OcrPage]:
+def ocr_pages(pages: tuple[Page, ...], dpi: int, output: OutputOptions) -> list[OcrPage]:
     images = count() if output.image_limit is None else iter(range(output.image_limit))
     tables = count()
     return [_page(page, dpi, output, images, tables) for page in pages]
@@ -82,11 +82,11 @@ def _page(page: Page, dpi: int, output: OutputOptions, images: Iterator[int], ta
     dimensions = {"dpi": dpi, "width": page.width, "height": page.height}
     result = OcrPage(index=page.number - 1, dimensions=dimensions, warnings=page.warnings, error=page.error)
     # Some clients read only the Markdown and some only the blocks, so a notice goes in both.
-    parts = quoted_notices(page)
+    parts = [quoted(line) for line in notice_lines(page)]
     blocks = [OcrBlock(type="text", content=part, **_corners((0, 0, page.width, 0))) for part in parts]
     taken_out = {"header": output.extract_header, "footer": output.extract_footer}
     for block in page.blocks:
-        text = to_markdown(block.html) if block.picture else block.markdown
+        text = block.markdown
         ours = OcrBlock(type=_TYPES.get(block.label, "text"), content=text, **_corners(block.bbox))
         if image := _image(block, output, images):
             result.images.append(image)

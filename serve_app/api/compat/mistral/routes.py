@@ -6,17 +6,20 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from deployments.document.notices import refusal_for
 from deployments.errors import Refusal
 from deployments.options import Options
 from serve_app.api.adapter import Api, Service
+from serve_app.api.auth import Identified
 from serve_app.api.compat.mistral import files
 from serve_app.api.compat.mistral.pages import OcrPage, OutputOptions, ocr_pages
 from serve_app.api.errors import ErrorResponse, openai_error
 from serve_app.api.inputs import Password, from_url
+from serve_app.files.spool import Data, size_of
 from serve_app.jobs.files import content
 from serve_app.jobs.store import Store
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.pipeline import Pipeline
-from serve_app.pipeline.spool import Data, size_of
 
 _RANGE = re.compile(r"\s*([0-9]{1,8})\s*(?:-\s*([0-9]{1,8})\s*)?")
 
@@ -56,20 +59,20 @@ def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/v1", tags=["Mistral"], responses={"4XX": {"model": ErrorResponse}})
 
     @routes.post("/ocr", summary="Read a document")
-    async def ocr(request: OcrRequest, password: Password) -> OcrResponse:
+    async def ocr(request: OcrRequest, caller: Identified, password: Password) -> OcrResponse:
         if request.bbox_annotation_format or request.document_annotation_format:
             raise Refusal("unsupported_option", "Sunray reads documents, and makes no annotations.")
         options = Options(pages=_from_one(request.pages), pictures=request.image_limit != 0)
-        data = await _fetch(request.document, pipeline, store)
+        data = await _fetch(request.document, pipeline, store, caller)
         try:
-            upload = await pipeline.accept(data, options, password)
+            upload = await pipeline.accept(data, options, caller, password)
         except Refusal as refusal:
             if refusal.code == "pages_out_of_range":
                 raise Refusal(refusal.code, "`pages` counts from 0, and names a page past the file's end.") from None
             raise
         document = await pipeline.document(upload)
         if all(page.error for page in document.pages):
-            raise Refusal(document.pages[0].error_code, f"No page could be read: {document.pages[0].error}")
+            raise refusal_for(document.pages[0])
         return OcrResponse(
             model=document.model,
             pages=ocr_pages(document.pages, upload.options.dpi or pipeline.reader.sizing.dpi, request),
@@ -92,10 +95,10 @@ def _from_one(pages: str | list[int] | None) -> str | None:
     return ",".join(ranges)
 
 
-async def _fetch(source: Source, pipeline: Pipeline, store: Store) -> Data:
+async def _fetch(source: Source, pipeline: Pipeline, store: Store, caller: Caller) -> Data:
     url = source.document_url or (source.image_url.url if isinstance(source.image_url, Link) else source.image_url)
     if id := source.file_id or (url and files.id_in(url)):
-        return await content(store, id)
+        return await content(store, id, caller)
     if not url:
         raise Refusal("invalid_request", "`document` needs a `document_url`, an `image_url` or a `file_id`.")
     return await from_url(url, pipeline)

@@ -10,18 +10,21 @@ from fastapi import APIRouter, Body, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from deployments.core.chat import Delta
+from deployments.document.notices import refusal_for
 from deployments.errors import Refusal
 from deployments.export.markdown import document_markdown, page_markdown
 from deployments.options import Options, check_page_count
 from deployments.results import Page
 from serve_app.api.adapter import Api, Service, public
+from serve_app.api.auth import Identified
 from serve_app.api.compat.openai import completion
 from serve_app.api.compat.openai.request import ChatRequest, ImagePart
 from serve_app.api.errors import ErrorResponse, openai_error
 from serve_app.api.inputs import Password, from_base64, from_url
+from serve_app.files.spool import size_of
+from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
-from serve_app.pipeline.spool import size_of
 
 PIPELINE = "sunray"
 
@@ -66,9 +69,11 @@ def router(service: Service) -> APIRouter:
         return cards[name]
 
     @routes.post("/chat/completions", summary="Read files, or prompt the model")
-    async def chat(request: Annotated[ChatRequest, Body(examples=[_EXAMPLE])], password: Password) -> Response:
+    async def chat(
+        request: Annotated[ChatRequest, Body(examples=[_EXAMPLE])], caller: Identified, password: Password
+    ) -> Response:
         check(request.model)
-        deltas = await (_as_pipeline if request.model == PIPELINE else _as_model)(pipeline, request, password)
+        deltas = await (_as_pipeline if request.model == PIPELINE else _as_model)(pipeline, request, caller, password)
         if not request.stream:
             return JSONResponse(await completion.whole(request, deltas))
         first = await anext(deltas)  # Awaited before the response starts, so that a refusal can set the status.
@@ -77,40 +82,42 @@ def router(service: Service) -> APIRouter:
     return routes
 
 
-async def _as_model(pipeline: Pipeline, request: ChatRequest, password: str | None) -> AsyncGenerator[Delta]:
-    uploads = await _accept(pipeline, request, Options(text_layer="never"), password)
+async def _as_model(
+    pipeline: Pipeline, request: ChatRequest, caller: Caller, password: str | None
+) -> AsyncGenerator[Delta]:
+    uploads = await _accept(pipeline, request, Options(text_layer="never"), caller, password)
     if sum(upload.file.page_count for upload in uploads) > 1:
         raise Refusal("invalid_request", f"{request.model} takes one page a request. The model `sunray` takes any.")
-    return pipeline.chat(uploads[0] if uploads else None, request.prompt())
+    return pipeline.chat(uploads[0] if uploads else None, request.prompt(), caller)
 
 
-async def _as_pipeline(pipeline: Pipeline, request: ChatRequest, password: str | None) -> AsyncGenerator[Delta]:
+async def _as_pipeline(
+    pipeline: Pipeline, request: ChatRequest, caller: Caller, password: str | None
+) -> AsyncGenerator[Delta]:
     if request.logprobs or request.response_format.constraint:
         raise Refusal("unsupported_option", "`sunray` answers in Markdown, with no `logprobs` or `response_format`.")
     if not request.files:
         raise Refusal("invalid_request", "`sunray` reads files: send an `image_url` or a `file` part.")
-    uploads = await _accept(pipeline, request, Options(), password)
+    uploads = await _accept(pipeline, request, Options(), caller, password)
     return _markdown(pipeline.pages(*uploads)) if request.stream else _whole_markdown(pipeline, uploads)
 
 
 async def _whole_markdown(pipeline: Pipeline, uploads: list[Upload]) -> AsyncGenerator[Delta]:
     documents = await pipeline.documents(*uploads)
     if all(page.error for document in documents for page in document.pages):
-        raise _nothing_read(documents[-1].pages[-1])
+        raise refusal_for(documents[-1].pages[-1])
     texts = [await asyncio.to_thread(document_markdown, document) for document in documents]
     yield Delta("\n\n".join(filter(None, texts)), finish="stop")
 
 
-def _nothing_read(page: Page) -> Refusal:
-    return Refusal(page.error_code, f"No page could be read: {page.error}")
-
-
-async def _accept(pipeline: Pipeline, request: ChatRequest, options: Options, password: str | None) -> list[Upload]:
+async def _accept(
+    pipeline: Pipeline, request: ChatRequest, options: Options, caller: Caller, password: str | None
+) -> list[Upload]:
     uploads, size, pages = [], 0, 0
     for part in request.files:
         data = await (from_url(part.url, pipeline) if isinstance(part, ImagePart) else from_base64(part.file.file_data))
         pipeline.admission.check_size(size := size + size_of(data))
-        uploads.append(await pipeline.accept(data, options, password))
+        uploads.append(await pipeline.accept(data, options, caller, password))
         check_page_count(pages := pages + uploads[-1].file.page_count, pipeline.settings.max_pages)
     return uploads
 
@@ -126,7 +133,7 @@ async def _markdown(pages: AsyncGenerator[Page]) -> AsyncGenerator[Delta]:
                 yield Delta(held)
                 held = ""
     if not any_read:
-        raise _nothing_read(page)
+        raise refusal_for(page)
     yield Delta("", finish="stop")
 
 

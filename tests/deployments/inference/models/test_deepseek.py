@@ -26,7 +26,7 @@ def test_labels_become_ours_and_boxes_are_joined():
         ("Picture", ""),
         ("PageFooter", "7"),
     ]
-    assert (reading.blocks[1].bbox, reading.warnings) == ((0, 0, 999, 666), [])
+    assert (reading.blocks[1].bbox, reading.notices) == ((0, 0, 999, 666), [])
 
 
 def test_maths_is_kept_letter_for_letter():
@@ -54,7 +54,7 @@ def test_real_answers_are_read_whole(model_outputs):
         reading = parse_page(Answer(answer), FRAME)
         written = Counter(re.findall(r"\w+", re.sub(r"<\|ref.*?/det\|>|<[^<>]*>", " ", answer)))
         assert Counter(re.findall(r"\w+", " ".join(block.text for block in reading.blocks))) == written
-        assert reading.warnings == [MISPLACED]  # Both lack their first tag.
+        assert reading.notices == [MISPLACED]  # Both lack their first tag.
         assert sum("<table>" in block.html for block in reading.blocks if block.label == "Table") == answer.count(
             "<table>"
         )

@@ -30,7 +30,7 @@ def test_any_answer_gives_a_page_whose_boxes_lie_on_it(model, text, cut_off):
     page = model.parse_page(Answer(text, cut_off), PAGE.frame).page(PAGE, model.id)
     assert all(0 <= x0 <= x1 <= 640 and 0 <= y0 <= y1 <= 480 for x0, y0, x1, y1 in (b.bbox for b in page.blocks))
     assert "<script" not in "".join(block.html for block in page.blocks)
-    assert (CUT_OFF in page.warnings) == cut_off
+    assert (CUT_OFF in page.notices) == cut_off
     assert {repeats_text(text), repeats_blocks(text, model, PAGE.frame, PAGE.has_ink)} <= {True, False}
 
 

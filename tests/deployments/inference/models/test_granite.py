@@ -39,7 +39,7 @@ def test_each_kind_of_element_becomes_a_block(answer, label, markdown):
     reading = read(answer)
     [block] = reading.blocks
     assert (block.label, block.bbox, to_markdown(block.html)) == (label, (100, 400, 900, 480), markdown)
-    assert reading.warnings == []
+    assert reading.notices == []
 
 
 def test_otsl_spans_become_html_spans():
@@ -58,7 +58,7 @@ def test_a_caption_is_read_where_it_is_printed(top, labels):
 
 def test_text_without_a_box_is_kept_with_a_warning():
     reading = read(tag("text", "placed") + "<text>adrift</text>")
-    assert ([block.text for block in reading.blocks], reading.warnings) == (["placed", "adrift"], [MISPLACED])
+    assert ([block.text for block in reading.blocks], reading.notices) == (["placed", "adrift"], [MISPLACED])
 
 
 def test_wherever_an_answer_is_cut_exactly_its_finished_blocks_are_kept():
@@ -66,7 +66,7 @@ def test_wherever_an_answer_is_cut_exactly_its_finished_blocks_are_kept():
     for end in range(len(answer)):
         reading = read(answer[:end], cut_off=True)
         assert [block.text for block in reading.blocks] == ["one", "two"][: answer[:end].count("</text>")]
-        assert reading.warnings[0] == CUT_OFF
+        assert reading.notices[0] == CUT_OFF
 
 
 def test_real_answers_are_read_whole(model_outputs):
@@ -77,5 +77,5 @@ def test_real_answers_are_read_whole(model_outputs):
         reading = parse_page(Answer(answer), FRAME)
         written = Counter(re.findall(r"\w+", re.sub(r"^Assistant:|<[^<>]*>", " ", answer)))
         assert Counter(re.findall(r"\w+", " ".join(block.text for block in reading.blocks))) == written, path.name
-        assert reading.warnings == []
+        assert reading.notices == []
         assert [block.label for block in reading.blocks].count("Table") == answer.count("<otsl>")

@@ -22,7 +22,7 @@ GRID = [
 
 
 def test_a_page_comes_back_as_blocks_in_its_own_pixels(surya, script):
-    heading, footer = div("<h1>Invoice</h1>", "Section-Header", "250 125 500 250"), div("7", "Page-Footer")
+    heading, footer = div("<h1>Invoice</h1>", "Section-Header", "250 125 500 250"), div("Page 7", "Page-Footer")
     text = heading + footer
     probabilities = [0.5] * len(heading) + [1.0] * len(footer)
     script.reset({200: Answer(text, False, range(1, len(text) + 1), probabilities)})
@@ -45,6 +45,7 @@ def test_a_page_comes_back_as_blocks_in_its_own_pixels(surya, script):
                         "id": "p1-b1",
                         "level": 1,
                         "label": "SectionHeader",
+                        "layer": "body",
                         "bbox": [408, 264, 816, 528],
                         "html": "<h1>Invoice</h1>",
                         "text": "Invoice",
@@ -53,12 +54,14 @@ def test_a_page_comes_back_as_blocks_in_its_own_pixels(surya, script):
                     {
                         "id": "p1-b2",
                         "label": "PageFooter",
+                        "layer": "furniture",
                         "bbox": [163, 211, 1468, 422],
-                        "html": "7",
-                        "text": "7",
+                        "html": "Page 7",
+                        "text": "Page 7",
                         "confidence": 1,
                     },
                 ],
+                "notices": [],
                 "warnings": [],
                 "error": None,
             }

@@ -19,7 +19,7 @@ def test_blocks_have_labels_and_boxes_and_lose_their_special_tokens():
         ("Picture", ""),
         ("Text", "Sign here"),
     ]
-    assert (reading.blocks[0].bbox, reading.warnings) == ((500, 125, 1000, 750), [])
+    assert (reading.blocks[0].bbox, reading.notices) == ((500, 125, 1000, 750), [])
 
 
 def test_a_compact_table_is_closed_and_its_spans_are_real():

@@ -13,7 +13,7 @@ FRAME = (0, 0, 1000, 1000)
 
 def parsed(text, cut_off=False):
     reading = parse_page(Answer(text, cut_off), FRAME)
-    return [(block.label, block.bbox, block.text) for block in reading.blocks], reading.warnings
+    return [(block.label, block.bbox, block.text) for block in reading.blocks], reading.notices
 
 
 def test_a_fence_and_inner_divs_make_no_blocks_of_their_own():

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from deployments.inference.engines.engine import Answer
-from deployments.inference.models.deepseek import END, FREE, GROUNDED
+from deployments.inference.models.deepseek import END, GROUNDED
 from tests import answers, samples
 from tests.playback import Endless, div, grey_pdf
 from tests.service import wait_until
@@ -12,6 +12,9 @@ from tests.service import wait_until
 MODEL = "deepseek-ai/DeepSeek-OCR"
 PNG = samples.saved(samples.scan(grey_pdf(10)))
 TAGGED = answers.deepseek("# Report", (10, 20, 300, 40), "title") + answers.deepseek("", (1, 50, 900, 900), "image")
+
+
+FREE = "Free OCR."
 
 
 @pytest.fixture(scope="module")

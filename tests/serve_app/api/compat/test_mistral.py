@@ -94,7 +94,7 @@ def test_a_doubt_stands_in_the_markdown_and_the_blocks(surya, script):
     assert ("no good" in failed.markdown, "no good" in failed.blocks[0].content, "cut off" in cut.markdown) == (
         True,
     ) * 3
-    with pytest.raises(MistralError, match="No page could be read"):
+    with pytest.raises(MistralError, match="Page 1 could not be read"):
         ocr(surya, grey_pdf(10))
 
 

@@ -111,7 +111,7 @@ def test_every_kind_of_block_has_its_item(surya, script):
         ("Image", "<img/>"),
         ("Caption", "<p>The quay</p>"),
         ("Footnote", "<p>At low water.</p>"),
-        ("Page-Footer", "7"),
+        ("Page-Footer", "Page 7"),
     )
     document = loaded(response)
     items = document.iterate_items(included_content_layers=set(ContentLayer))
@@ -125,7 +125,7 @@ def test_every_kind_of_block_has_its_item(surya, script):
         (1, "picture", None),
         (1, "caption", "The quay"),
         (1, "footnote", "At low water."),
-        (1, "page_footer", "7"),
+        (1, "page_footer", "Page 7"),
     ]
     assert [item.marker for item in document.texts if item.label == "list_item"] == ["3.", "-", "4."]
     assert (document.pictures[0].caption_text(document), document.texts[-1].content_layer) == ("The quay", "furniture")

@@ -1,4 +1,4 @@
-"""Word lists, to tell a word's own hyphen from the typesetter's."""
+"""Word lists."""
 
 import re
 from collections import Counter
@@ -19,16 +19,16 @@ _LANGUAGE_OF = {word: language for language, words in _COMMON_WORDS.items() for 
 
 
 class Lexicon:
-    """For one page. A word that the page itself uses counts too."""
+    """The words of a text's language, and those that the text itself uses."""
 
     def __init__(self, text: str) -> None:
         self._words = Counter(re.findall(r"(?<![\w-])\w+(?![\w-])", text.lower()))
         votes = Counter[str]()
         for word in _LANGUAGE_OF.keys() & self._words.keys():
             votes[_LANGUAGE_OF[word]] += self._words[word]
-        self._language = max(sorted(votes), key=votes.__getitem__, default="")
+        self._language = max(sorted(votes), key=votes.__getitem__, default="en")
 
-    def is_on_page(self, word: str) -> bool:
+    def is_used(self, word: str) -> bool:
         return word.lower() in self._words
 
     def __contains__(self, word: str) -> bool:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import fsspec
 from fsspec import AbstractFileSystem
 
-from serve_app.batch.order import BatchError
+from deployments.errors import Refusal
 
 _URL = re.compile(r"[A-Za-z][\w+.:-]+://")
 
@@ -28,11 +28,11 @@ def locate(location: str) -> tuple[AbstractFileSystem, str]:
     if not is_url(location):
         return fsspec.filesystem("file"), location
     if urlsplit(location).password:  # It would be written into every row.
-        raise BatchError("A URL must hold no password; fsspec takes credentials from the environment.")
+        raise Refusal("bad_request", "A URL must hold no password; fsspec takes credentials from the environment.")
     try:
         filesystem, path = fsspec.url_to_fs(location, use_listings_cache=False)
     except (ImportError, ValueError) as error:
-        raise BatchError(f"{location} cannot be opened: {error}") from None
+        raise Refusal("bad_request", f"{location} cannot be opened: {error}") from None
     return filesystem, path
 
 

@@ -4,11 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from typing import IO, Any, Self
 
-from serve_app.batch.locations import as_text, cause_of, locate
+from serve_app.files.locations import as_text, cause_of, locate
+from serve_app.files.whole import BLOCK
 
 # What the filesystems call the thing that changes with a file, the surest first.
 _STAMPS = "ETag", "etag", "generation", "mtime", "LastModified", "last_modified"
-_BLOCK = 8 * 2**20  # Bytes of a file that are in memory at a time.
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Entry:
     def sha256(self, copy: IO[bytes] | None = None) -> str:
         filesystem, path = locate(self.location)
         digest = hashlib.sha256()
-        with filesystem.open(path, "rb", block_size=_BLOCK) as file:
-            while block := file.read(_BLOCK):
+        with filesystem.open(path, "rb", block_size=BLOCK) as file:
+            while block := file.read(BLOCK):
                 digest.update(block)
                 if copy:
                     copy.write(block)

@@ -1,6 +1,7 @@
 """A file on its way through the ingress. A large one waits in a temporary file, which has no name to be left behind."""
 
 import asyncio
+import hashlib
 import io
 import os
 from collections.abc import AsyncIterable
@@ -37,3 +38,7 @@ def from_start(data: Data) -> IO[bytes]:
         return io.BytesIO(data)
     data.seek(0)
     return data
+
+
+async def sha256_of(data: Data) -> bytes:
+    return (await asyncio.to_thread(hashlib.file_digest, from_start(data), "sha256")).digest()  # type: ignore[arg-type]

@@ -1,0 +1,3 @@
+from serve_app.cli.commands import main
+
+main()
