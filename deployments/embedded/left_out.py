@@ -26,10 +26,14 @@ def lost_in_layout(lines: list[Line], blocks: list[Block], raster: Raster) -> It
     """Checks the blocks against the lines that they were made from."""
     kept = _characters("".join(block.text for block in blocks))
     lost = Counter(_characters("".join(line.text for line in lines))) - Counter(kept)
+    changed = set(lost)
     for line in lines if lost else ():
-        if (own := _characters(line.text)) not in kept and not lost.keys().isdisjoint(own):
+        if (own := _characters(line.text)) not in kept and not changed.isdisjoint(own):
             message = f"Part of the line “{line.text}” is left out, or was taken for a tick box."
             yield Notice(code="left_out", message=message, bbox=raster.box_of(line))
+            lost -= Counter(own)
+    if text := " ".join(lost.elements()):  # They are of lines so short that the page has their like elsewhere.
+        yield Notice(code="left_out", message=f"“{text}” is left out, or was taken for a tick box.", text=text)
 
 
 def _characters(text: str) -> str:

@@ -1,6 +1,7 @@
 """Check boxes, radio buttons and bullets that are drawn as shapes. They are found in the pixels, so scans have them."""
 
 import dataclasses
+import re
 from typing import NamedTuple
 
 import cv2
@@ -24,7 +25,8 @@ _BULLET_SIDE = (0.18, 0.8)
 _MAX_BULLET_OFFSET = 0.3  # From the line's middle. A full stop lies lower.
 _MAX_HOLLOW_BULLET = 0.5
 
-_MAX_MISREAD = 3  # Characters that OCR makes of a box, as in [x].
+# What OCR makes of a box, as in [x]. Any other character is left as it was read: a 0 or a D has much the same shape.
+_READ_FOR_A_BOX = re.compile(f"[][()|xXvV✓✔√□■○◯●◎⊙{BOXES}]{{0,3}}")
 _MIN_CONTRAST = 48  # With the paper, in grey levels.
 _MAX_ASPECT = 1.3  # A box is square, and a button round.
 _MAX_OVERFLOWING_ASPECT = 1.8  # A tick that was made by hand may leave its box.
@@ -93,13 +95,13 @@ def _nearest_mark(page: DeskewedPage, span: Span, boxes: NDArray[np.int_], on_le
     for box, shape in sorted(_shapes(page, (left, y0, right, y1)), key=lambda found: found[0], reverse=on_left):
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         if not ((boxes[:, 0] < x) & (x < boxes[:, 2]) & (boxes[:, 1] < y) & (y < boxes[:, 3])).any():
-            sign = _box_sign(shape, span.height, may_be_round=True) or _bullet_sign(shape, box, span)
+            sign = _box_sign(shape, span.height) or _bullet_sign(shape, box, span)
             return _Mark(box, sign) if sign else None
     return None
 
 
 def _with_inner_boxes(page: DeskewedPage, span: Span, taken: set[Box]) -> Span:
-    """OCR takes a box into its line, and then skips it or reads it as a letter."""
+    """OCR takes a box into its line, and then skips it or reads it as signs."""
     if len(span.places) != len(span.offsets) or is_rtl([span]):
         return span
     margin = span.height // 2
@@ -110,9 +112,8 @@ def _with_inner_boxes(page: DeskewedPage, span: Span, taken: set[Box]) -> Span:
         count = len(span.places)
         first, end = (int(np.searchsorted(span.places, x)) for x in (box[0] - margin / 4, box[2] + margin / 4))
         read = span.text.replace(" ", "")[first:end]
-        is_word = len(read) > _MAX_MISREAD or any(map(is_unspaced, read)) or _is_in_word(span, first, end)
-        is_letter = read.isalnum() and read not in ("V", "X", "x", "v")
-        if not is_word and (sign := _box_sign(shape, span.height, not is_letter)):
+        is_box_like = _READ_FOR_A_BOX.fullmatch(read) and not _is_in_word(span, first, end)
+        if is_box_like and (sign := _box_sign(shape, span.height)):
             parts = [span.part(0, first)] if first else []
             parts += [_as_span(_Mark(box, sign), span), *([span.part(end, count)] if end < count else [])]
             span = dataclasses.replace(joined(parts), lines=span.lines)
@@ -148,14 +149,14 @@ def _shapes(page: DeskewedPage, area: Box) -> list[tuple[Box, Mask]]:
     return shapes
 
 
-def _box_sign(shape: Mask, line_height: int, may_be_round: bool) -> str | None:
+def _box_sign(shape: Mask, line_height: int) -> str | None:
     shorter, longer = sorted(shape.shape)
     if not _BOX_SIDE[0] <= shorter * UNITS_PER_PIXEL / line_height <= _BOX_SIDE[1]:
         return None
     if longer > _MAX_OVERFLOWING_ASPECT * shorter:
         return None
     is_even = longer <= _MAX_ASPECT * shorter
-    if is_even and (_has_outline(shape) or (may_be_round and _is_round(shape))):
+    if is_even and (_has_outline(shape) or _is_round(shape)):
         if shape.sum() >= _SOLID * _filled(shape).sum():
             return None
         return _state(shape)

@@ -69,6 +69,12 @@ def test_a_line_that_lost_characters_gets_a_notice():
     assert (notice.code, notice.bbox, "“Napkins 31.80”" in notice.message) == ("left_out", (100, 100, 204, 116), True)
 
 
+def test_so_does_a_lost_character_that_the_page_also_has_elsewhere():
+    blocks = [make_block("Text", (100, 100, 300, 150), "<p>Cups 4.80 ☑</p>", 1)]
+    notices = lost_in_layout([line("Cups 4.80", 100, 100), line("0", 250, 100)], blocks, PAPER)
+    assert [(notice.code, notice.text) for notice in notices] == [("left_out", "0")]
+
+
 def test_a_lone_letter_in_a_picture_is_quoted_in_a_notice(embedded):
     with pymupdf.open(stream=samples.pdf("The ferry leaves the north quay at nine.")) as letter:
         with pymupdf.open() as logo:
