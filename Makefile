@@ -11,7 +11,7 @@ GPUS = $(shell nvidia-smi -L 2>/dev/null | grep -c '^GPU')
 # Without cached bytecode, each of vLLM's processes spends most of a minute compiling its imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-quick test-cluster test-vllm test-cuda test-gpu bench bench-drafts lint constraints
+.PHONY: run test test-quick test-cluster test-vllm test-cuda test-gpu bench bench-drafts orientation lint constraints
 
 run: $(VENV)/installed
 	$(if $(filter-out 0,$(GPUS)),$(INSTALL) --python $(VENV) --editable '.[vllm]')
@@ -29,8 +29,9 @@ test-cluster: .venv/installed
 test-vllm: .venv-vllm/installed .venv-surya/installed
 	.venv-vllm/bin/pytest tests/real_vllm tests/reference $(ARGS)
 
-test-cuda: .venv-cuda/installed
+test-cuda: .venv-cuda/installed .venv-cuda-newest/installed
 	.venv-cuda/bin/pytest tests/cuda $(ARGS)
+	.venv-cuda-newest/bin/pytest tests/cuda $(ARGS)
 
 # With VENV=.venv-vllm and the twin's config, this is a rehearsal that needs no card.
 test-gpu: $(VENV)/installed .venv-surya/installed
@@ -42,6 +43,10 @@ bench: .venv-vllm/installed
 
 bench-drafts: .venv-vllm/installed
 	.venv-vllm/bin/python -m bench drafts $(ARGS)
+
+orientation: .venv-vllm/installed
+	$(INSTALL) --python .venv-vllm onnx
+	.venv-vllm/bin/python -m bench.orientation
 
 lint: .venv/installed
 	.venv/bin/ruff check .
@@ -75,6 +80,12 @@ $(UV):
 .venv-cuda/installed: $(PINS) | $(UV)
 	$(UV) venv --quiet --allow-existing --python .venv .venv-cuda
 	$(INSTALL) --python .venv-cuda --editable '.[vllm]' --group dev
+	@touch $@
+
+# The newest vLLM that we support, with whatever a user's `pip install` would bring beside it.
+.venv-cuda-newest/installed: $(PINS) | $(UV)
+	$(UV) venv --quiet --allow-existing --python .venv .venv-cuda-newest
+	$(UV) pip install --quiet --python .venv-cuda-newest --editable '.[vllm]' --group dev 'vllm==0.36.*'
 	@touch $@
 
 # The reference for Surya's prompts and parsing. It cannot share an environment: it needs an older Pillow.

@@ -14,7 +14,7 @@ from bench import documents, servers
 from bench import score as scoring
 from bench import tune as tuning
 from bench.check import measure as measure_check
-from bench.compare import batch, ceiling, document, embedded, pipeline, serving
+from bench.compare import batch, ceiling, checking, document, embedded, pipeline, placing, serving
 from bench.gpu import measure as measure_card
 from bench.load import Load, Schema
 from bench.report import machine, markdown_table, plot, record_ratios, report
@@ -29,6 +29,9 @@ RESULTS = Path("bench-results")
 GROUPS = {
     "ceiling": ceiling.compare,
     "front_end": pipeline.front_end,
+    "routes": pipeline.routes,
+    "placing": placing.compare,
+    "checking": checking.compare,
     "scaling": pipeline.scaling,
     "memory": pipeline.memory,
     "uploads": pipeline.uploads,

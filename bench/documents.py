@@ -15,6 +15,7 @@ from deployments.core.sizing import Sizing
 from deployments.rasterizer.files import open_file
 
 LETTER = (612, 792)
+FIRST_SKEW = -0.6  # In degrees, of the first page of a scan.
 
 _VOCABULARY = """
 harbour timber salt river council channel market winter merchant warehouse sailor estuary treasury spring autumn
@@ -125,7 +126,7 @@ def scanned(pdf: bytes) -> bytes:
     """As an office scanner would make it: grey JPEGs at 300 dpi, a little askew."""
     with pymupdf.open() as document:
         for index, image in enumerate(images(pdf, 300)):
-            askew = image.convert("L").rotate(0.3 * (index % 5 - 2), fillcolor=255)
+            askew = image.convert("L").rotate(FIRST_SKEW + 0.3 * (index % 5), fillcolor=255)
             askew.point(lambda grey: 30 + grey * 0.84).save(page := io.BytesIO(), "PDF", resolution=300, quality=70)
             document.insert_pdf(pymupdf.open(stream=page.getvalue()))
         return document.tobytes(no_new_id=True)

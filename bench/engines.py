@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import json
 import os
 import threading
 from collections.abc import AsyncGenerator, Sequence
@@ -13,6 +14,7 @@ from ray import serve
 
 from deployments.core.chat import Delta, Prompt, Token
 from deployments.inference.arguments import vllm_arguments
+from deployments.inference.models.surya import PAGE
 from deployments.settings import Settings
 from serve_app.app import with_engine
 
@@ -24,20 +26,32 @@ FULL_PAGE = "".join(
 )
 
 
+ANSWERS = "SUNRAY_BENCH_ANSWERS"  # Names a JSON file of answers, by the hash of their pages' pixels.
+
+_PAGE_S = 0.5  # For the simulated GPU that gives true answers.
+
+
+def _deltas(answer: str) -> list[Delta]:
+    texts = (answer[start : start + 64] for start in range(0, len(answer), 64))
+    return [Delta(text, [Token(character, -0.01) for character in text]) for text in texts]
+
+
 class Instant:
     """Answers at once with a full page's HTML, a token a character, in deltas as vLLM would."""
 
     def __init__(self, settings: Settings) -> None:
-        texts = (FULL_PAGE[start : start + 64] for start in range(0, len(FULL_PAGE), 64))
-        self._deltas = [Delta(text, [Token(character, -0.01) for character in text]) for text in texts]
+        self._deltas = _deltas(FULL_PAGE)
 
     async def prepare(self, prompts: list[Prompt]) -> Sequence[Any]:
         return prompts
 
     async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Delta]:
-        for delta in self._deltas:
+        for delta in self._answer(prompt):
             yield delta
         yield Delta("", finish="stop")
+
+    def _answer(self, prompt: Prompt) -> list[Delta]:
+        return self._deltas
 
     async def check_health(self) -> None:
         pass
@@ -56,6 +70,33 @@ class Timed(Instant):
     async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Delta]:
         async with self._room:
             await asyncio.sleep(1)
+        async for delta in super().generate(prompt, prepared):
+            yield delta
+
+
+class Truthful(Instant):
+    """Answers at once with what each page really says."""
+
+    def __init__(self, settings: Settings) -> None:
+        answers = json.loads(Path(os.environ[ANSWERS]).read_text())
+        self._answers = {int(key): _deltas(answer) for key, answer in answers.items()}
+
+    def _answer(self, prompt: Prompt) -> list[Delta]:
+        """A page that was turned by mistake is not known, and fails. A crop or a probe gets nothing."""
+        is_page = prompt.messages[0].parts[-1] == PAGE and prompt.priority
+        return self._answers[hash(prompt.pixels)] if is_page else []
+
+
+class TruthfulTimed(Truthful):
+    """Simulates a GPU that reads two pages a second."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._card = asyncio.Lock()
+
+    async def generate(self, prompt: Prompt, prepared: Any) -> AsyncGenerator[Delta]:
+        async with self._card:
+            await asyncio.sleep(_PAGE_S)
         async for delta in super().generate(prompt, prepared):
             yield delta
 
@@ -98,6 +139,14 @@ def naming_its_loop(settings: Settings) -> serve.Application:
 
 def instant(settings: Settings) -> serve.Application:
     return with_engine(settings, Instant)
+
+
+def truthful(settings: Settings) -> serve.Application:
+    return with_engine(settings, Truthful)
+
+
+def truthful_timed(settings: Settings) -> serve.Application:
+    return with_engine(settings, TruthfulTimed)
 
 
 def timed(settings: Settings) -> serve.Application:

@@ -21,7 +21,7 @@ from bench import documents, servers
 from bench.compare.contenders import read
 from bench.report import machine, markdown_table
 from bench.servers import Config
-from deployments.inference.arguments import vllm_arguments, vllm_environment
+from deployments.inference.arguments import VLLM_ENVIRONMENT, vllm_arguments
 from deployments.inference.cards import installed_cards
 from deployments.inference.models.catalog import model_of
 from deployments.inference.models.surya import SURYA
@@ -143,7 +143,7 @@ def _with_surya_s_client(config: Config, files: list[bytes]) -> list[TimedResult
     settings = _settings(config)
     card = next((installed.card for installed in installed_cards()), None) if settings.gpus else None
     arguments = vllm_arguments(settings, card) | {"served_model_name": SURYA.id}
-    environment = HEAP_ENVIRONMENT | vllm_environment(settings) | os.environ
+    environment = HEAP_ENVIRONMENT | VLLM_ENVIRONMENT | os.environ
     environment |= config["applications"][0].get("runtime_env", {}).get("env_vars", {})
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{number}.pdf") for number in range(len(files))]

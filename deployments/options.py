@@ -74,7 +74,7 @@ class Options(Presentation):
         "`layout` finds labels and boxes, and returns no text. `lines` returns lines and no blocks.",
     )
     table_geometry: bool = Field(default=False, description="Also locate each table's rows, columns and cells.")
-    lines: bool = Field(default=False, description="Also return each line of text, as the embedded reader finds it.")
+    lines: bool = Field(default=False, description="Also return each line of text, with its place.")
     pictures: bool = Field(default=False, description="Also return the crop of each figure, and link to it.")
     text_layer: TextLayer | None = Field(
         default=None,
@@ -82,7 +82,10 @@ class Options(Presentation):
     )
     auto_rotate: bool | None = Field(
         default=None,
-        description="Turn sideways and upside-down pages upright for the model. The embedded engine always does.",
+        description="Turn sideways and upside-down pages upright for the model. On by default.",
+    )
+    second_reading: bool = Field(
+        default=False, description="Beside a model, read each number again on the CPU, and say where the two differ."
     )
     languages: str | None = Field(
         default=None,

@@ -40,7 +40,16 @@ HEADERS_AND_FOOTERS: set[Label] = {"PageHeader", "PageFooter"}
 
 # docs/api.md says what each means.
 NoticeCode = Literal[
-    "missing_text", "added_text", "changed_number", "unsure", "looped", "left_out", "no_place", "unchecked", "other"
+    "missing_text",
+    "added_text",
+    "changed_number",
+    "corrected",
+    "unsure",
+    "looped",
+    "left_out",
+    "no_place",
+    "unchecked",
+    "other",
 ]
 
 
@@ -107,6 +116,10 @@ class Block(Value):
     confidence: float | None = Field(description="From 0 to 1; null where no text was read.")
     level: int | None = _optional("A heading's depth in the document.")
     continues: str | None = _optional("The `id` of the block that it carries on.")
+    resumes: bool = _optional("The model says that it carries on an earlier block.", False)
+    generated: bool = _optional(
+        "It is the model's description of a figure, or its estimates. It is not printed.", False
+    )
     font: Font | None = _optional("Its commonest, if the file states that.")
     columns: tuple[tuple[int, int], ...] = _optional("The left and right edge of the text in each of a table's.", ())
     table: TableGeometry | None = _optional("On tables, when `table_geometry` was asked for.")
@@ -142,6 +155,7 @@ class TextLine(Value):
     places: tuple[float, ...] = Field(
         default=(), description="For each character but spaces, how far along the line its middle is, from 0 to 1."
     )
+    block_id: str | None = _optional("Beside a model, the block whose words it has.")
 
 
 class Notice(Value):
@@ -195,6 +209,9 @@ class Page(Value):
     @property
     def warnings(self) -> list[str]:
         return [notice.message for notice in self.notices]
+
+    def with_ids(self) -> Self:
+        return self.replace(blocks=[b.replace(id=f"p{self.number}-b{count}") for count, b in enumerate(self.blocks, 1)])
 
     def with_notices(self, *notices: Notice) -> Self:
         return self.replace(notices=list(dict.fromkeys(self.notices + notices)))

@@ -80,11 +80,11 @@ class Settings(Batching):
 
     dpi: int | None = Field(default=None, ge=36, le=600)
     text_layer: TextLayer | None = None
-    auto_rotate: bool = False
+    auto_rotate: bool = True
     drafts: Drafts = "off"
     max_draft_tokens: int | None = Field(default=None, ge=1, le=128)
     scheduler: Literal["vllm", "sunray"] = "vllm"
-    self_test: Literal["warn", "fail", "off"] = "warn"
+    self_test: Literal["warn", "fail", "off"] = "fail"
     cross_check: bool = True
 
     gpus_per_replica: float | None = Field(default=None, ge=0)

@@ -45,9 +45,9 @@ def engine_factory(settings: Settings) -> EngineFactory | None:
             'vLLM is not installed. Install it with `pip install ".[vllm]"` in a clone of Sunray, '
             "or set `engine: embedded` to read with PP-OCR on the CPU. `sunray doctor CONFIG` checks the rest."
         )
-    from deployments.inference.engines.vllm import VllmEngine, check_arguments
+    from deployments.inference.engines.vllm import VllmEngine, check_settings
 
-    check_arguments(settings.vllm)
+    check_settings(settings)
     if settings.gpus > gpus:
         logger.warning(
             "A replica needs %g GPU(s) and the cluster has %d, so it waits until more join. "

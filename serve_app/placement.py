@@ -110,7 +110,7 @@ class Placement:
         return options | {"user_config": self.settings.model_dump(include={"max_batch_size", "batch_wait_timeout_s"})}
 
     def embedded(self) -> Options:
-        """For the embedded readers that do a model's pre-pass."""
+        """For the embedded readers beside a model."""
         drafting = self.settings.drafts != "off"  # Then every page passes through one.
         most = _max_replicas(self._replicas) * (_DRAFTERS_PER_GPU if drafting and self.settings.gpus else 1)
         replicas = self.settings.embedded_replicas or Autoscaling(min_replicas=int(drafting), max_replicas=most)

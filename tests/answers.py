@@ -17,6 +17,10 @@ def deepseek(markdown, box, label="text"):
     return f"<|ref|>{label}<|/ref|><|det|>[{list(box)}]<|/det|>\n{markdown}\n\n"
 
 
+def lighton(markdown, box, label="text"):
+    return f"![{label}]({','.join(map(str, box))}) {markdown}\n\n"
+
+
 def granite(text, box):
     return f"<text>{''.join(f'<loc_{edge // 2}>' for edge in box)}{text}</text>\n"
 
@@ -24,6 +28,8 @@ def granite(text, box):
 WRITERS = {
     "datalab-to/surya-ocr-2": surya,
     "datalab-to/surya-ocr-2.5": surya_2_5,
+    "lightonai/LightOnOCR-3-0.8B": lighton,
+    "lightonai/LightOnOCR-3-4B": lighton,
     "deepseek-ai/DeepSeek-OCR": deepseek,
     "deepseek-ai/DeepSeek-OCR-2": deepseek,
     "ibm-granite/granite-docling-258M": granite,
@@ -39,6 +45,7 @@ FRAGMENTS = [
     *(deepseek("", (1, 2, 3, 4), "table"), deepseek("", (1, 2, 3, 4), "title"), "<|ref|>", "<|/ref|><|det|>", "[[1, "),
     *("\\(", "\\)", "\\[", "\\]", "\\", "# ", "| a ", "|---|\n", "*", "_", "`", "[", "]", "$", "\n", "\n\n", " ", "a-"),
     *(f"<{tag}>" + "<loc_5>" * 4 for tag in ("otsl", "list_item", "code", "formula", "caption", "picture", "title")),
-    *("<doctag>", "<ordered_list>", "</otsl>", "<fcel>", "<lcel>", "<ucel>", "<xcel>", "<nl>", "<loc_"),
+    *(lighton("", (1, 2, 3, 4), label) for label in ("text+", "chart", "image", "code", "formula", "title")),
+    *("$$", "\\$", "<doctag>", "<ordered_list>", "</otsl>", "<fcel>", "<lcel>", "<ucel>", "<xcel>", "<nl>", "<loc_"),
     *('{"label": "Row", "bbox": "1 2 3 4", "count": 5}', '{"label": [], "bbox": null, "count": -1}', "{", "}", "9" * 9),
 ]

@@ -59,7 +59,7 @@ class LocalWorkers(Workers):
         self.reader = ModelReader(settings, make_engine(settings)) if make_engine else _embedded_reader()
         self.open, self.read = self._rasterizer.open, self.reader.read
         self.crop_figures, self.preview = self._rasterizer.crop_figures, self._rasterizer.preview
-        self.native_page = self._rasterizer.native_page
+        self.native_page, self.find_lines = self._rasterizer.native_page, self._rasterizer.find_lines
 
     async def store(self, data):
         return np.frombuffer(from_start(data).read(), np.uint8)
@@ -70,6 +70,9 @@ class LocalWorkers(Workers):
 
     async def pre_pass(self, raster, request):
         return await _embedded_reader().pre_pass(raster, request)
+
+    async def post_pass(self, raster, request, options):
+        return await _embedded_reader().post_pass(raster, request, options)
 
     def chat(self, raster, prompt):
         return self.reader.chat(raster, prompt)

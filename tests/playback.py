@@ -129,6 +129,8 @@ class Playback:
         self._script = script
         self._self_test = WRITERS[settings.model](" ".join(self_test.LINES), (70, 270, 930, 680))
         self._call("record", "gpus", os.environ.get("CUDA_VISIBLE_DEVICES"))
+        if ray.is_initialized():
+            self._call("record", "nodes", ray.get_runtime_context().get_node_id())
         self._call("record", "vllm", vllm_arguments(settings))
 
     def _call(self, method, *args):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import partial
 from statistics import harmonic_mean
+from typing import Any
 
 import httpx
 import psutil
@@ -15,11 +16,13 @@ import pymupdf
 from bench import documents, servers
 from bench.compare.contenders import Comparison, Peer, config, read
 from bench.compare.interleave import Contender, interleave
+from bench.true_answers import given_to_engines
 from deployments.inference.models.surya import SURYA
 
 _CORES = len(os.sched_getaffinity(0))
 _UPLOADS, _UPLOAD_MB = 4, 150
-_INSTANT = config("bench.engines:instant", gpus_per_replica=0, rasterizers=_CORES, self_test="off")
+_FRONT_END = {"gpus_per_replica": 0, "rasterizers": _CORES, "self_test": "off"}
+_INSTANT = config("bench.engines:instant", **_FRONT_END)
 
 
 def _render(pdf: bytes, numbers: range) -> None:
@@ -33,7 +36,8 @@ def front_end(rounds: int) -> Iterator[Comparison]:
     kinds = {"digital": digital, "scans": documents.scanned(digital)}
     shares = [range(80 * core // _CORES, 80 * (core + 1) // _CORES) for core in range(_CORES)]
     speeds = {}
-    with servers.sunray(_INSTANT) as server, ExitStack() as stack:
+    truthful = config("bench.engines:truthful", **_FRONT_END)
+    with given_to_engines(*kinds.values()), servers.sunray(truthful) as server, ExitStack() as stack:
         peers = [stack.enter_context(Peer()) for _ in shares]
 
         def bare(pdf: bytes) -> None:
@@ -51,9 +55,37 @@ def front_end(rounds: int) -> Iterator[Comparison]:
         [harmonic_mean(pair) for pair in zip(*(s[contender] for s in speeds.values()), strict=True)]
         for contender in contenders
     )
-    yield Comparison("front_end", ours, theirs, "pages/s", 0.6, "the two below together, at 192 dpi")
+    yield Comparison("front_end", ours, theirs, "pages/s", 0.5, "the two below together, at 192 dpi")
     for kind, speed in speeds.items():
         yield Comparison(f"front_end_{kind}", speed["sunray"], speed["bare"], "pages/s", None)
+
+
+def routes(rounds: int) -> Iterator[Comparison]:
+    """Nothing is paused, since a simulated GPU would go on working."""
+    digital = documents.born_digital(20)
+    with pymupdf.open(stream=digital) as both:
+        both.insert_pdf(pymupdf.open(stream=(scans := documents.scanned(digital))))
+        both.select([index for number in range(20) for index in (number, 20 + number)])
+        pdf = both.tobytes()
+    with (
+        given_to_engines(digital, scans),
+        servers.sunray(config("bench.engines:truthful_timed", **_FRONT_END)) as server,
+    ):
+
+        def post(path: str, **request: Any) -> None:
+            httpx.post(server.url + path, timeout=None, trust_env=False, **request).raise_for_status()
+
+        contenders = {
+            "read": Contender(partial(read, server, pdf), 40),
+            "legacy": Contender(partial(post, "/v1/api/ai/suya_ocr/", files={"file": pdf}), 40),
+            "pdf": Contender(partial(post, "/v1/read?format=pdf", content=pdf), 40),
+        }
+        read(server, digital, pages="1-4")  # Warms it up.
+        speeds = interleave(contenders, rounds)
+    for name in "legacy", "pdf":
+        yield Comparison(
+            f"{name}_vs_read", speeds[name], speeds["read"], "pages/s", 0.85, "a simulated GPU; half scans"
+        )
 
 
 def scaling(rounds: int) -> Iterator[Comparison]:

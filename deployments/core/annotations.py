@@ -28,12 +28,9 @@ def annotate(page: Page, raster: Raster) -> Page:
 
 def _font_of(heading: Block, raster: Raster) -> Font | None:
     """For a model's heading, from the height of the PDF's own words there."""
-    if not (raster.words and len(boxes := raster.words.boxes)):
+    if not len(boxes := raster.words_in(heading.bbox).boxes):
         return None
-    scale = raster.size[1] / raster.pixels.size[1]
-    middles = (boxes[:, :2] + boxes[:, 2:]) * scale / 2
-    inside = boxes[((heading.bbox[:2] < middles) & (middles < heading.bbox[2:])).all(axis=1)]
-    return Font(size=round(float(np.median(inside[:, 3] - inside[:, 1])) * scale, 1)) if len(inside) else None
+    return Font(size=round(float(np.median(boxes[:, 3] - boxes[:, 1])) * raster.size[1] / raster.pixels.size[1], 1))
 
 
 def _add_link(blocks: list[Block], link: Link) -> None:

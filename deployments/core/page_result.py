@@ -18,6 +18,12 @@ logger = logging.getLogger("ray.serve")
 class PageResult:
     blocks: list[Block] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    doubts: list[tuple[str, Box]] = field(default_factory=list)  # Numbers that a model was unsure of, and about where.
+
+    def extend(self, other: "PageResult") -> None:
+        self.blocks += other.blocks
+        self.notices += other.notices
+        self.doubts += other.doubts
 
     def add(self, block: Block) -> None:
         """Some models write a caption after its table or picture, even when it is printed above. This puts it back."""

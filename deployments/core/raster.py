@@ -1,5 +1,6 @@
 """A page's image, and the text that its file holds for it."""
 
+import copy
 import math
 import unicodedata
 import uuid
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from deployments.core import ink
+from deployments.core.alignment import NUMBER
 from deployments.core.geometry import Size, intersection, place, rotate, widen
 from deployments.core.sizing import Sizing
 from deployments.core.strokes import Strokes, count_strokes
@@ -105,11 +107,22 @@ class Words:
     texts: list[str]
     boxes: ink.Boxes  # In the page's `pixels`.
     lines: list[int]  # For each word, the number of its line.
+    turns: list[int]  # For each word, how it lies, in quarter turns clockwise from upright.
+    plain: list[bool]  # For each word, whether it is opaque and level, with no fill or picture painted over it.
 
     def rotated(self, size: Size, rotation: int) -> "Words":
         """After their page, of `size`, has been rotated."""
-        boxes = [rotate(box, size, rotation) for box in self.boxes.tolist()]
-        return Words(self.texts, np.array(boxes, np.float32), self.lines)
+        boxes = np.array([rotate(box, size, rotation) for box in self.boxes.tolist()], np.float32)
+        return Words(self.texts, boxes, self.lines, [(turn + rotation) % 4 for turn in self.turns], self.plain)
+
+    def only(self, chosen: list[int]) -> "Words":
+        def of(values: list[Any]) -> list[Any]:
+            return [values[index] for index in chosen]
+
+        return Words(of(self.texts), self.boxes[chosen], of(self.lines), of(self.turns), of(self.plain))
+
+
+NO_WORDS = Words([], np.zeros((0, 4), np.float32), [], [], [])
 
 
 class Link(NamedTuple):
@@ -129,6 +142,8 @@ class Extras(NamedTuple):
 
     native_lines: bool = False
     words: bool = False
+    strokes: bool = False
+    rotation: bool = False
     links: bool = False
     comments: bool = False
 
@@ -150,6 +165,7 @@ class Raster:
     links: list[Link] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
     bookmarks: list[Heading] = field(default_factory=list)
+    rotation: int = 0  # How the page lies, in quarter turns clockwise from upright, if that was asked for.
 
     @property
     def frame(self) -> Box:
@@ -176,6 +192,19 @@ class Raster:
     def box_of(self, line: Line) -> Box:
         return place([*line.corners.min(axis=0), *line.corners.max(axis=0)], self.pixels.size, self.frame)
 
+    def in_pixels(self, box: Box) -> Box:
+        return place(box, self.size, (0, 0, *self.pixels.size))
+
+    def words_in(self, box: Box) -> Words:
+        """Those whose middles lie there."""
+        words, bounds = self.words or NO_WORDS, self.in_pixels(box)
+        middles = (words.boxes[:, :2] + words.boxes[:, 2:]) / 2
+        return words.only(np.flatnonzero(((bounds[:2] <= middles) & (middles <= bounds[2:])).all(axis=1)).tolist())
+
+    def numbers_in(self, box: Box) -> list[str]:
+        """In the file's own text."""
+        return NUMBER.findall(" ".join(self.words_in(box).texts))
+
     def has_ink(self, box: Box) -> bool:
         x0, y0, x1, y1 = place(box, self.size, self._grid)
         return bool(self.marks[y0 : y1 + 1, x0 : x1 + 1].any())
@@ -190,8 +219,14 @@ class Raster:
     def _grid(self) -> Box:
         return 0, 0, self.marks.shape[1], self.marks.shape[0]
 
-    def upright(self, rotation: int) -> "Raster":
-        """Undoes the page's `rotation`."""
+    def lying(self, rotation: int) -> "Raster":
+        """Unlike `dataclasses.replace`, this keeps what has been worked out."""
+        vars(raster := copy.copy(self))["rotation"] = rotation
+        return raster
+
+    def upright(self) -> "Raster":
+        if not (rotation := self.rotation):
+            return self
         size, zoom = (self.size[::-1], self.zoom[::-1]) if rotation % 2 else (self.size, self.zoom)
         words = self.words and self.words.rotated(self.pixels.size, -rotation % 4)
         return Raster(self.number, size, Pixels.of(np.rot90(self.pixels.array, rotation)), zoom=zoom, words=words)

@@ -17,7 +17,6 @@ class PageRequest:
     options: Options
     priority: int = 0  # When the page was begun, so that a model's engine takes the oldest first.
     prompt: str | None = None  # A caller's own. The page then has the model's bare `answer`.
-    rotation: int = 0  # How the page lies, in quarter turns clockwise from upright.
     draft_source: Page | None = None  # The embedded reader's result, for speculative decoding.
 
 

@@ -38,7 +38,7 @@ def by_itself(page: Page, options: Options) -> Page:
 
 def _named(page: Page, options: Options) -> Page:
     """With its blocks' ids. A job stores lines that nobody has asked for, in case a searchable PDF is wanted later."""
-    blocks = [block.replace(id=f"p{page.number}-b{count}", layer="body") for count, block in enumerate(page.blocks, 1)]
+    blocks = [block.replace(layer="body") for block in page.with_ids().blocks]
     notices = [notice.replace(block_id=notice.block_id or _block_of(notice, blocks)) for notice in page.notices]
     return page.replace(blocks=blocks, notices=notices, lines=page.lines if options.wants_lines else None)
 

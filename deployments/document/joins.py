@@ -59,9 +59,14 @@ def _joins(pages: list[Page]) -> Iterator[tuple[Block, Block]]:
             if is_after_table and _is_caption(block) and not _CONTINUED.search(block.text):
                 table = None
         elif not (is_after_table and _says_continued(block)):
-            if text and _carries_on_text(text.block, block) and is_cut_between(*text, page, block):
+            if text and _carries_on_text(text.block, block) and _is_cut(text, page, block):
                 yield text.block, block
             text, table = _Open(page, block), None
+
+
+def _is_cut(before: _Open, page: Page, block: Block) -> bool:
+    """A model that has seen both parts may know of a cut that their boxes do not show, as by a figure."""
+    return (block.resumes and before.page is page) or is_cut_between(*before, page, block)
 
 
 def _says_continued(block: Block) -> bool:
@@ -97,10 +102,10 @@ def _carries_on_text(earlier: Block, block: Block) -> bool:
         return _carries_on_list(parse(earlier.html), parse(block.html))
     if earlier.label not in ("Text", "ListGroup") or block.label != "Text" or not _are_alike(earlier, block):
         return False
-    if ends_sentence(earlier) or not (_is_prose(earlier) and _is_prose(block)):
+    if not (_is_prose(earlier) and _is_prose(block)) or starts_item(block.text) or re.search("<[ou]l", block.html):
         return False
-    if starts_item(block.text) or re.search("<[ou]l", block.html):
-        return False
+    if block.resumes or ends_sentence(earlier):
+        return block.resumes
     last_line, start = earlier.text.rpartition("\n")[2], block.text[0]
     if start.islower() or (start.isdigit() and broken_word(last_line, block.text)):
         return len(last_line) >= _MIN_BROKEN and not block.text.isalpha()  # A bare word may be a logo's.

@@ -1,10 +1,12 @@
 """One page, by the embedded reader: its native lines where they are sound, OCR for the rest, and then its layout."""
 
-import math
+import dataclasses
 
 import numpy as np
 
-from deployments.core.raster import Line, Raster
+from deployments.core.lines.aligner import pieces, place_words, text_lines
+from deployments.core.lines.printed import PrintedLine
+from deployments.core.raster import Line, Pixels, Raster
 from deployments.embedded.blocks import lay_out
 from deployments.embedded.directions import SURE
 from deployments.embedded.figures import add_figures
@@ -12,11 +14,14 @@ from deployments.embedded.info import PP_OCR
 from deployments.embedded.left_out import left_out_together, lost_in_layout
 from deployments.embedded.native import FontCheck, remaining_ink
 from deployments.embedded.ocr.lines import LineReader, Reading
+from deployments.embedded.post_pass import PostPassRequest, with_table_geometry
 from deployments.embedded.quality import is_legible, quality_notices
+from deployments.embedded.second_reading import second_reading
 from deployments.options import Drafts, Options
-from deployments.results import Page, TextLine
+from deployments.results import Block, Notice, Page, TextLine
 
 _TEXT_LAYER = "PyMuPDF"  # What results call the reader of native lines.
+_GUESSED = Notice(code="no_place", message="No lines were found in a block, so its words are spread over its box.")
 _BORN_DIGITAL = 0.8  # The share of such a page's lines, by length, that are native. The rest are in figures.
 _MAX_MARK_ASPECT = 4  # Width over height. Anything longer is a word of which OCR read only one letter.
 _PAIR = 2  # Characters. A logo may be read as two.
@@ -58,8 +63,33 @@ class PageReader:
         result, _ = lay_out(raster, raster.native_lines, Options())
         return result.page(raster, _TEXT_LAYER)
 
-    def rotation(self, raster: Raster) -> int:
-        return round(self._ocr.angle(raster.pixels) / (math.pi / 2)) % 4
+    def post_pass(self, raster: Raster, request: PostPassRequest, options: Options) -> Page:
+        page = request.page
+        raster = dataclasses.replace(raster, size=(page.width, page.height))  # A stored page may be of another dpi.
+        for block in request.unplaced:
+            page = self._with_detected_lines(page, block, raster, options.language_names)
+        if request.read_lines:
+            page = page.replace(lines=self.read(raster, Options(mode="lines", languages=options.languages)).lines)
+        if request.second_reading:
+            page = page.with_notices(*second_reading(page, raster, self._ocr.pp_ocr))
+        if request.locate_tables:
+            page = with_table_geometry(
+                page, self.read(raster, Options(table_geometry=True, languages=options.languages))
+            )
+        return page
+
+    def _with_detected_lines(self, page: Page, block: Block, raster: Raster, languages: list[str]) -> Page:
+        x0, y0, x1, y1 = raster.in_pixels(block.bbox)
+        part = Pixels.of(raster.pixels.array[y0 : y1 + 1, x0 : x1 + 1])
+        found = self._ocr.read(part, languages).lines if x0 < x1 and y0 < y1 else []
+        if not found:
+            return page.with_notices(_GUESSED.replace(bbox=block.bbox))
+        on_page = (dataclasses.replace(line, corners=np.add(line.corners, (x0, y0))) for line in found)
+        spans, printed = pieces(block.text), [PrintedLine.of(_text_line(line, raster)) for line in on_page]
+        lines = list(page.lines or ())
+        own = [index for index, line in enumerate(lines) if line.block_id == block.id]
+        lines[own[0] : own[-1] + 1] = text_lines(block, spans, place_words(block, spans, printed))
+        return page.replace(lines=lines)
 
     def _find_lines(self, raster: Raster, languages: list[str]) -> tuple[list[Line], Reading]:
         """The native lines, and what OCR reads besides."""

@@ -12,6 +12,7 @@ from deployments.core.raster import Pixels, Raster
 from deployments.core.reader import PageRequest, Reader
 from deployments.core.watchdog import NativeThread
 from deployments.embedded.info import PP_OCR
+from deployments.embedded.post_pass import PostPassRequest
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.options import Drafts, Options
 from deployments.results import Page
@@ -20,7 +21,7 @@ logger = logging.getLogger("ray.serve")
 
 
 class EmbeddedReader(Reader):
-    """Is deployed in place of a model, or beside one for its pre-pass. On a CPU, batching would gain nothing."""
+    """Is deployed in place of a model, or beside one for its passes. On a CPU, batching would gain nothing."""
 
     def __init__(self, threads: int, page_timeout_s: float) -> None:
         # Otherwise the layout model takes a thread for each of the machine's cores, in every replica.
@@ -44,20 +45,21 @@ class EmbeddedReader(Reader):
 
     async def pre_pass(self, raster: Raster, request: PrePassRequest) -> PrePass:
         """Does only what the request needs, since a model is to read the page."""
-        options, page = request.options, None
+        options = request.options
         uses_native_lines = options.text_layer == "auto" and raster.native_lines
-        if uses_native_lines or options.wants_lines or request.locate_tables:
+        if uses_native_lines or options.mode == "lines":
             to_read = raster if uses_native_lines else dataclasses.replace(raster, native_lines=[])
             page = await self.read(to_read, PageRequest(options))
-            if options.mode == "lines" or _needs_no_model(page):
-                return PrePass(page, final=True)
-        draft_source = None
-        if request.drafts != "off":
-            draft_source = page or await self._draft_source(raster, request.drafts)
-        rotation = 0
-        if options.auto_rotate and not raster.blank:
-            rotation = await self._thread.run(lambda: self._reader.rotation(raster))
-        return PrePass(page, rotation=rotation, draft_source=draft_source)
+            is_final = options.mode == "lines" or _needs_no_model(page)
+            return PrePass(page if is_final or request.drafts != "off" else None, is_final)
+        return PrePass(await self._draft_source(raster, request.drafts) if request.drafts != "off" else None)
+
+    async def post_pass(self, raster: Raster, request: PostPassRequest, options: Options) -> Page:
+        timed_post_pass = metrics().timed("embedded")(self._reader.post_pass)
+        try:
+            return await self._thread.run(lambda: timed_post_pass(raster, request, options))
+        except Exception as error:
+            return request.failed(failed_page(raster.number, raster.size, PP_OCR.id, error).error or "")
 
     async def _draft_source(self, raster: Raster, drafts: Drafts) -> Page | None:
         timed_draft_source = metrics().timed("draft")(self._reader.draft_source)

@@ -6,6 +6,9 @@ from deployments.inference.cards import Card
 from deployments.inference.models.catalog import model_of
 from deployments.settings import Settings
 
+# Defaults for vLLM's variables. FlashInfer's sampler is built at the start, which fails without nvcc.
+VLLM_ENVIRONMENT = {"VLLM_USE_FLASHINFER_SAMPLER": "0"}
+
 _MEMORY_SHARE = 0.85  # Of a card that a replica has to itself, as in surya-ocr.
 _DEFAULTS: dict[str, Any] = {
     "limit_mm_per_prompt": {"image": 1, "video": 0},
@@ -42,9 +45,3 @@ def speculates(settings: Settings) -> bool:
     """Whether speculative decoding is on, by drafts or by multi-token prediction."""
     arguments = model_of(settings).vllm_arguments | settings.vllm
     return settings.drafts != "off" or bool(arguments.get("speculative_config"))
-
-
-def vllm_environment(settings: Settings) -> dict[str, str]:
-    """Defaults for vLLM's environment variables. Those that the user has set take precedence."""
-    # FlashInfer's sampler is built at the start, which fails without nvcc. Pages are read greedily anyway.
-    return {"VLLM_USE_FLASHINFER_SAMPLER": "0"} | model_of(settings).vllm_environment

@@ -4,9 +4,10 @@ import asyncio
 import dataclasses
 from collections import defaultdict
 from functools import cache
+from itertools import pairwise
 
 from deployments.core.chat import Prompt
-from deployments.core.geometry import coincide, union
+from deployments.core.geometry import coincide, place, union
 from deployments.core.page_result import PageResult
 from deployments.core.raster import Raster
 from deployments.inference.engines.engine import Answer
@@ -72,16 +73,25 @@ def _drop_inventions(result: PageResult, raster: Raster) -> None:
 async def _read_whole(model: Model, raster: Raster, ask: Ask, draft: str) -> PageResult:
     answer, notices = await _ask_retrying_loops(model, raster, model.page_prompt, ask, draft)
     if not answer.looped:
-        result = model.parse_page(answer, raster.frame)
+        result = _parsed(model, answer, raster.frame)
     elif model.read_regions:
         result, notices = await model.read_regions(raster, True, ask), [IN_BLOCKS]
     else:
-        parts = await asyncio.gather(*(_read_part(model, raster, box, ask) for box in raster.parts()))
-        result = PageResult([b for part in parts for b in part.blocks], [n for part in parts for n in part.notices])
-        notices = [IN_BLOCKS]
+        result, notices = PageResult(), [IN_BLOCKS]
+        for part in await asyncio.gather(*(_read_part(model, raster, box, ask) for box in raster.parts())):
+            result.extend(part)
     empty = [block for block in result.blocks if block.label == "Table" and not (block.text or answer.cut_off)]
     result.notices += [EMPTY_TABLE.replace(bbox=table.bbox) for table in empty]
-    return PageResult(result.blocks, notices + result.notices)
+    return dataclasses.replace(result, notices=notices + result.notices)
+
+
+def _parsed(model: Model, answer: Answer, frame: Box) -> PageResult:
+    result, openings = model.parse_page(answer, frame), [*model.opening.finditer(answer.text)]
+    for opening, following in pairwise([None, *openings, None]):
+        box = place([*map(int, opening.groups()[-4:])], model.units, frame) if opening else frame
+        numbers = answer.unsure_numbers(opening.end() if opening else 0, following.start() if following else None)
+        result.doubts += [(number, box) for number in numbers]
+    return result
 
 
 async def _ask_retrying_loops(
@@ -97,7 +107,7 @@ async def _ask_retrying_loops(
     for sampling in (model.page_sampling, *warmer):
         answer = await ask(Prompt.about(raster.pixels, text, sampling, draft=draft, is_looping=is_looping))
         if not (answer.looped or (answer.cut_off and repeats_text(answer.text, cut_off=True))):
-            return answer, [WARMER] if sampling.temperature else []
+            return answer, [] if sampling is model.page_sampling else [WARMER]
     return dataclasses.replace(answer, looped=True), []
 
 
@@ -109,5 +119,5 @@ async def _read_part(model: Model, raster: Raster, box: Box, ask: Ask) -> PageRe
 
     pixels = await asyncio.to_thread(raster.crop, box, model.sizing)
     answer = await ask(Prompt.about(pixels, model.page_prompt, model.page_sampling, is_looping=is_looping))
-    result = model.parse_page(answer, box)
-    return PageResult(result.blocks, [LOOPED.replace(bbox=box)] if answer.looped else result.notices)
+    result = _parsed(model, answer, box)
+    return dataclasses.replace(result, notices=[LOOPED.replace(bbox=box)]) if answer.looped else result

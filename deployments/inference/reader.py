@@ -18,12 +18,16 @@ from deployments.inference import prompting, self_test
 from deployments.inference.batch import Generation, prepare_batch
 from deployments.inference.checks.cross_check import cross_check
 from deployments.inference.engines.engine import Answer, Engine
+from deployments.inference.figures import read_figures
 from deployments.inference.models.catalog import model_of
-from deployments.results import Page
+from deployments.results import Notice, Page
 from deployments.settings import Settings
 
 logger = logging.getLogger("ray.serve")
 
+_TURNED = Notice(
+    code="no_place", message="The page was turned upright, so any boxes in the answer are of it as turned."
+)
 _PROBE_TOKENS = 4  # Enough to show that the engine answers.
 
 
@@ -45,22 +49,23 @@ class ModelReader(Reader):
             if request.prompt is not None:
                 return await self._reply(raster, request, request.prompt)
             async with self._deadline():
-                upright = await _upright(raster, request.rotation)
+                upright = await _upright(raster)
                 draft = await self._draft(request.draft_source)
                 ask = partial(self._ask, request.priority)
                 result = await prompting.read(self._model, upright, request.options, ask, draft)
-            as_sent = rotated_back(result, upright.size, request.rotation)
-            if self._settings.cross_check and request.options.wants_blocks_read:
-                as_sent.notices += await asyncio.to_thread(cross_check, result.blocks, upright, request.rotation)
-            return annotate(self._page(as_sent, raster), raster)
+                if request.options.wants_blocks_read:
+                    await read_figures(self._model, upright, result, ask, self._settings.cross_check)
+            if self._settings.cross_check and request.options.wants_blocks_read and not raster.blank:
+                result = await asyncio.to_thread(cross_check, result, upright, raster.rotation)
+            return annotate(self._page(rotated_back(result, upright.size, raster.rotation), raster), raster)
         except Exception as error:
             return failed_page(raster.number, raster.size, self._settings.served_name, error)
 
     async def _reply(self, raster: Raster, request: PageRequest, prompt: str) -> Page:
         async with self._deadline():
-            upright = await _upright(raster, request.rotation)
+            upright = await _upright(raster)
             text, notices = await prompting.reply(self._model, upright, prompt, partial(self._ask, request.priority))
-        return self._page(PageResult(notices=notices), raster).replace(answer=text)
+        return self._page(PageResult(notices=notices + [_TURNED] * bool(raster.rotation)), raster).replace(answer=text)
 
     async def chat(self, raster: Raster | None, prompt: Prompt) -> AsyncGenerator[Delta | Refusal]:
         """The model's bare answer, with no checks. If it fails, the last item is the reason."""
@@ -144,8 +149,8 @@ class ModelReader(Reader):
         return await Generation(self._engine, prompt, prepared).answer()
 
 
-async def _upright(raster: Raster, rotation: int) -> Raster:
-    return await asyncio.to_thread(raster.upright, rotation) if rotation else raster
+async def _upright(raster: Raster) -> Raster:
+    return await asyncio.to_thread(raster.upright) if raster.rotation else raster
 
 
 def _end_replica(reason: str) -> None:

@@ -16,8 +16,10 @@ from deployments.errors import Refusal
 from deployments.native.file import NativePage, OfficeFile
 from deployments.options import Options
 from deployments.rasterizer import figures
+from deployments.rasterizer.block_lines import with_lines
 from deployments.rasterizer.files import File, reopen_file
-from deployments.results import Page
+from deployments.rasterizer.orientation import rotation_of
+from deployments.results import Block, Page
 from deployments.settings import Settings
 
 _MAX_RENDER_S = 120  # An ordinary page takes a fraction of a second, so this one has hung.
@@ -77,9 +79,9 @@ class Rasterizer:
                 self._files[key] = file  # Weighs it again, since a TIFF's pages may differ in size.
                 # These properties are cached. Computing them here, where CPUs are plenty, spares the GPU's node.
                 _ = raster.marks
-                if request.extras.words:  # The cross-check needs both.
+                if request.extras.strokes:
                     _ = raster.strokes
-                return raster
+                return raster.lying(rotation_of(raster)) if request.extras.rotation else raster
 
         return await self._thread.run(draw)
 
@@ -88,6 +90,9 @@ class Rasterizer:
 
     async def crop_figures(self, raster: Raster, page: Page) -> Page:
         return await asyncio.to_thread(figures.crop_figures, page, raster)
+
+    async def find_lines(self, raster: Raster, page: Page) -> tuple[Page, list[Block]]:
+        return await asyncio.to_thread(metrics().timed("lines")(with_lines), page, raster)
 
     async def preview(self, raster: Raster) -> bytes:
         return await asyncio.to_thread(figures.jpeg, raster.pixels)

@@ -1,8 +1,9 @@
-"""A PDF's own words, to check a model's reading against. `text_layer.py` finds more, and takes ten times as long.
+"""A PDF's own words, to check and place a model's. `text_layer/` finds more, and takes ten times as long.
 
 A warning may quote these words, so any that might be hidden is left out. Its place is then checked by its ink.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,23 +17,43 @@ Painted = list[tuple[str, Any]]  # MuPDF's name for each thing that a page paint
 _AS_PRINTED = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.mupdf.FZ_STEXT_IGNORE_ACTUALTEXT
 _UNPAINTED = 3  # The mode in which most scanners write their text. Others make it transparent.
 _SCAN = 0.5  # An image that fills this share of its page may be a scan.
+_TEXTS, _FILLS = ("fill-text", "stroke-text"), ("fill-path", "fill-imgmask")
+_OPAQUE = 128  # Of 255.
+_SLANT = 0.05  # In quarter turns. A watermark or a stamp slants more.
 _MARGIN = 4  # In cells. MuPDF's box around painted text is tighter than a word's.
 _TALLEST_BOX = 16  # In cells, or some two lines. A taller shape may be a frame, and the pixels show if it is not.
 
 
 def painted_words(page: pymupdf.Page, matrix: pymupdf.Matrix, shape: tuple[int, ...]) -> Words | None:
     """`shape` is that of the page as it was drawn with `matrix`."""
-    if not (found := page.get_text("words", flags=_AS_PRINTED)):
+    text = page.get_textpage(flags=_AS_PRINTED)
+    if not (found := text.extractWORDS()):
         return None
     to_pixels = page.rotation_matrix * matrix
     painted = page.get_bboxlog()
     painted += _ocr_layer(page, painted)
-    hidden = _hidden([kind for kind, _ in painted], _placed([box for _, box in painted], to_pixels, shape), shape)
+    kinds, places = [kind for kind, _ in painted], _placed([box for _, box in painted], to_pixels, shape)
+    hidden = _hidden(kinds, places, shape)
     boxes = _placed([word[:4] for word in found], to_pixels, shape)
-    shown = np.flatnonzero(~_touch(boxes, hidden))
-    numbers: dict[tuple[int, int], int] = {}
-    lines = [numbers.setdefault(found[index][5:7], len(numbers)) for index in shown]
-    return Words([found[index][4] for index in shown], boxes[shown], lines) if len(shown) else None
+    lines = _lines(text, page.rotation)
+    numbers, turns, are_plain = zip(*(lines[word[5:7]] for word in found), strict=True)
+    plain = np.array(are_plain) & ~_painted_over(kinds, places, boxes)
+    words = Words([word[4] for word in found], boxes, list(numbers), list(turns), plain.tolist())
+    return words.only(shown) if (shown := np.flatnonzero(~_touch(boxes, hidden)).tolist()) else None
+
+
+def _lines(text: pymupdf.TextPage, page_rotation: int) -> dict[tuple[int, int], tuple[int, int, bool]]:
+    """By its block's number and its own: each line's number in the page, its turn, and if it is opaque and level."""
+    lines: dict[tuple[int, int], tuple[int, int, bool]] = {}
+    for block_number, block in enumerate(text.this):
+        for number, each in enumerate(block if block.m_internal.type == pymupdf.mupdf.FZ_STEXT_BLOCK_TEXT else ()):
+            line = each.m_internal
+            # An upright column of Chinese or Japanese runs downwards.
+            turns = (math.degrees(math.atan2(line.dir.y, line.dir.x)) + page_rotation) / 90 - line.wmode
+            is_opaque = all(letter and letter.argb >> 24 >= _OPAQUE for letter in (line.first_char, line.last_char))
+            is_plain = is_opaque and abs(turns - round(turns)) < _SLANT
+            lines[block_number, number] = len(lines), round(turns) % 4, is_plain
+    return lines
 
 
 def _ocr_layer(page: pymupdf.Page, painted: Painted) -> Painted:
@@ -53,9 +74,8 @@ def _placed(boxes: list[Any], to_pixels: pymupdf.Matrix, shape: tuple[int, ...])
 def _hidden(kinds: list[str], boxes: Boxes, shape: tuple[int, ...]) -> Mask:
     """In cells of `GRID_CELL` pixels: where no text shows, or a picture or a small box lies over it."""
     printed, boxed, covered = np.zeros((3, shape[0] // GRID_CELL + 1, shape[1] // GRID_CELL + 1), np.bool_)
-    cells = np.hstack([np.ceil(boxes[:, :2] / GRID_CELL), boxes[:, 2:] // GRID_CELL]).astype(int)  # A rule fills none.
-    for kind, (x0, y0, x1, y1) in zip(kinds, cells.tolist(), strict=True):
-        if kind in ("fill-text", "stroke-text"):
+    for kind, (x0, y0, x1, y1) in zip(kinds, _cells(boxes), strict=True):
+        if kind in _TEXTS:
             around = np.s_[max(y0 - _MARGIN, 0) : y1 + _MARGIN, max(x0 - _MARGIN, 0) : x1 + _MARGIN]
             printed[around], boxed[around] = True, False  # A cell's shading is painted before its text.
         elif kind == "fill-path" and y1 - y0 <= _TALLEST_BOX:
@@ -65,6 +85,27 @@ def _hidden(kinds: list[str], boxes: Boxes, shape: tuple[int, ...]) -> Mask:
         elif kind == "scanner-text":
             covered[y0:y1, x0:x1] = True
     return boxed | covered | ~printed
+
+
+def _painted_over(kinds: list[str], boxes: Boxes, words: Boxes) -> Mask:
+    """Whether a fill of any size may lie on each word. Its own paint is taken to be the smallest text around it."""
+    fills, texts = (np.flatnonzero(np.isin(kinds, wanted)) for wanted in (_FILLS, _TEXTS))
+    if not (len(fills) and len(texts) and texts[0] < fills[-1]):
+        return np.zeros(len(words), np.bool_)
+    cells, size = _cells(boxes), (np.vstack([boxes, words])[:, 2:].max(axis=0) // GRID_CELL + 1).astype(int)
+    largest_first = texts[np.argsort(-(boxes[texts, 2:] - boxes[texts, :2]).prod(axis=1))]
+    last_fill, own_text = np.full((2, size[1], size[0]), -1, np.int32)
+    for order, grid in (fills, last_fill), (largest_first, own_text):
+        for index in order.tolist():
+            x0, y0, x1, y1 = cells[index]
+            grid[y0:y1, x0:x1] = index
+    x, y = ((words[:, :2] + words[:, 2:]) / 2 // GRID_CELL).astype(int).T
+    return np.asarray(last_fill[y, x] > own_text[y, x])
+
+
+def _cells(boxes: Boxes) -> list[list[int]]:
+    """Those that each box fills. A rule fills none."""
+    return list(np.hstack([np.ceil(boxes[:, :2] / GRID_CELL), boxes[:, 2:] // GRID_CELL]).astype(int).tolist())
 
 
 def _touch(words: Boxes, region: Mask) -> Mask:

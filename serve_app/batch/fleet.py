@@ -36,10 +36,10 @@ class Fleet:
     pages_in_flight: int
     rasterizers: list[Any]
     readers: list[Any]
-    pre_pass_readers: list[Any]
+    embedded_readers: list[Any]
 
     def pipeline(self, pages_in_flight: int) -> Pipeline:
-        pools: list[Any] = [Pool(self.rasterizers, ("render",)), Pool(self.readers), Pool(self.pre_pass_readers)]
+        pools: list[Any] = [Pool(self.rasterizers, ("render",)), Pool(self.readers), Pool(self.embedded_readers)]
         return Pipeline(self.settings, self.reader, RayWorkers(self.settings, *pools), pages_in_flight)
 
 
@@ -54,11 +54,12 @@ def running(settings: Settings, make_engine: EngineFactory | None, options: Opti
     placement, reader = Placement.on_this_cluster(settings, engine), reader_of(settings, make_engine)
     settings = placement.settings
     embedded = partial(EmbeddedReader, placement.threads, settings.page_timeout_s)
-    pre_pass = PrePassRequest(settings.with_defaults(options), settings.drafts, options.table_geometry)
+    has_pre_pass = PrePassRequest(settings.with_defaults(options), settings.drafts).is_needed
+    may_have_post_pass = options.lines or options.second_reading or options.table_geometry
     kinds = (
         _start(partial(Rasterizer, settings), placement.rasterizer()),
         _start(partial(_model_reader, settings, make_engine) if make_engine else embedded, placement.inference()),
-        _start(embedded, placement.embedded()) if make_engine and pre_pass.is_needed else [],
+        _start(embedded, placement.embedded()) if make_engine and (has_pre_pass or may_have_post_pass) else [],
     )
     try:
         for starts in [[replica.ready.remote() for replica in kind] for kind in kinds if kind]:

@@ -102,5 +102,5 @@ class Pool:
 
 def start(make: Callable[[], Any], count: int, options: dict[str, Any]) -> list[Any]:
     """Without `max_task_retries`: the pipeline tries again, and makes a page that kills replicas fail alone."""
-    actor: Any = ray.remote(Replica).options(max_restarts=-1, **options)
+    actor: Any = ray.remote(Replica).options(max_restarts=-1, scheduling_strategy="SPREAD", **options)
     return [actor.remote(make) for _ in range(count)]

@@ -51,6 +51,8 @@ class Run:
 
     def _check_options(self) -> None:
         earlier = self._destination.options()
+        if "second_reading" not in earlier and earlier.get("auto_rotate in the config") is False:
+            del earlier["auto_rotate in the config"]  # Version 0.1 wrote its default, which nobody chose.
         changes = [
             f"{name} was {earlier[name]!r} and is now {value!r}"
             for name, value in self._options.items()

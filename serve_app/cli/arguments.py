@@ -14,6 +14,7 @@ CHUNK_SIZE = Options().chunk_size
 Languages = Annotated[str | None, typer.Option(help="Of scans, for the embedded reader, as in rus,hin")]
 Links = Annotated[bool, typer.Option("--links", help="Keep the targets of a PDF's links.")]
 Comments = Annotated[bool, typer.Option("--comments", help="Also give the text of a PDF's notes.")]
+SecondReading = Annotated[bool, typer.Option("--second-reading", help="Beside a model, read numbers again on the CPU.")]
 NoticesOption = Annotated[Notices, typer.Option(help="Whether warnings stand in the text.")]
 PageMarkers = Annotated[bool, typer.Option("--page-markers", help="Mark where each page begins.")]
 ChunkSize = Annotated[int, typer.Option(help="In characters, for --format chunks.")]

@@ -26,6 +26,7 @@ def batch(
     text_layer: TextLayer | None = None,
     pictures: Annotated[bool, typer.Option("--pictures", help="Put the figures in the Markdown.")] = False,
     languages: arguments.Languages = None,
+    second_reading: arguments.SecondReading = False,
     links: arguments.Links = False,
     comments: arguments.Comments = False,
     notices: arguments.NoticesOption = "show",

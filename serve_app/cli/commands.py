@@ -56,6 +56,7 @@ def read(
     mode: Mode = "page",
     text_layer: TextLayer | None = None,
     languages: arguments.Languages = None,
+    second_reading: arguments.SecondReading = False,
     links: arguments.Links = False,
     comments: arguments.Comments = False,
     notices: arguments.NoticesOption = "show",

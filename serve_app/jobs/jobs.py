@@ -1,5 +1,4 @@
 import asyncio
-import dataclasses
 from contextlib import aclosing, suppress
 from typing import Any
 
@@ -12,7 +11,7 @@ from deployments.export import FORMATS, FormatName
 from deployments.export.format import Format
 from deployments.options import Options
 from deployments.rasterizer.pdf import unlocked
-from deployments.results import Document, Notice, Page
+from deployments.results import Document, Page
 from serve_app.files.spool import Data
 from serve_app.jobs.admission import JobAdmission
 from serve_app.jobs.idempotency import Idempotency
@@ -111,19 +110,12 @@ class Jobs:
     async def _with_lines(self, job: Job, upload: Upload, pages: list[Page]) -> list[Page]:
         """For pages that were read without them. Each is saved at once, in case the caller gives up."""
         by_number = {page.number: page for page in pages}
-        lacking = [page.number for page in pages if page.lines is None and page.source == "ocr" and not page.error]
-        options = upload.options.model_copy(update={"mode": "lines", "pictures": False})
-        async with aclosing(
-            self._pipeline.pages(dataclasses.replace(upload, options=options, numbers=lacking))
-        ) as results:
-            async for found in results:
-                page = by_number[found.number].replace(lines=found.lines)
-                if found.lines is None:
-                    message = f"Its lines could not be found, so words may be misplaced: {found.error}"
-                    page = page.with_notices(Notice(code="no_place", message=message))
-                else:
+        lacking = [page for page in pages if page.lines is None and page.source == "ocr" and not page.error]
+        async with aclosing(self._pipeline.with_lines(upload, lacking)) as results:
+            async for page in results:
+                if page.lines is not None:
                     await self.records.save(job, page)
-                by_number[found.number] = page
+                by_number[page.number] = page
         return list(by_number.values())
 
     async def preview(self, job: Job, number: int) -> bytes:

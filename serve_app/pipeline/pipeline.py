@@ -17,7 +17,7 @@ from deployments.errors import Refusal
 from deployments.export.format import Format
 from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey
-from deployments.results import Document, Page
+from deployments.results import Document, Notice, Page
 from deployments.settings import Settings
 from serve_app.files.spool import Data, size_of
 from serve_app.pipeline.admission import Admission
@@ -91,6 +91,18 @@ class Pipeline:
         metrics().count_page(page, upload.caller.key)
         return by_itself(page, upload.options)
 
+    def with_lines(self, upload: Upload, pages: list[Page]) -> AsyncGenerator[Page]:
+        """For pages that were read without them. One whose lines cannot be found comes back with a notice."""
+
+        async def find(page: Page) -> Page:
+            try:
+                return await self._tried(partial(self._router.with_lines, upload, page), upload.key.id, upload.caller)
+            except Exception as error:
+                message = f"Its lines could not be found, so words may be misplaced: {error}"
+                return page.with_notices(Notice(code="no_place", message=message))
+
+        return self.limiter.in_order([partial(find, page) for page in pages], upload.caller)
+
     async def export(self, document: Document, format: Format, upload: Upload | None) -> bytes:
         """`upload` may be None unless the format `needs_source`."""
         if format.needs_source and upload:
@@ -139,7 +151,7 @@ class Pipeline:
     async def reader_fault(self, caller: Caller) -> str | None:
         """Why not even a simple page can be read, if it cannot."""
         try:
-            upload = await self.accept(trial_page(), Options(auto_rotate=False), caller)
+            upload = await self.accept(trial_page(), Options(), caller)
         except Refusal as refusal:
             return refusal.message
         async with self.limiter.one(caller):

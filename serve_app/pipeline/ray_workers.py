@@ -17,12 +17,13 @@ from deployments.core.chat import Delta, Prompt
 from deployments.core.reader import PageRequest
 from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import native_work
+from deployments.embedded.post_pass import PostPassRequest
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.errors import Refusal
 from deployments.native.file import NativePage
 from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
-from deployments.results import Page
+from deployments.results import Block, Page
 from deployments.settings import Settings
 from serve_app.files.spool import Data
 from serve_app.pipeline.ray_readiness import readiness
@@ -37,7 +38,7 @@ class RayWorkers(Workers):
     settings: Settings
     rasterizer: DeploymentHandle[Any]
     inference: DeploymentHandle[Any]  # Any `Reader`.
-    embedded: DeploymentHandle[Any] | None  # For the pre-pass, beside a model.
+    embedded: DeploymentHandle[Any] | None  # Beside a model.
 
     async def store(self, data: Data) -> Ref:
         return await put(data)
@@ -57,6 +58,12 @@ class RayWorkers(Workers):
         assert self.embedded
         return await _result(self.embedded.pre_pass, raster, request)
 
+    async def post_pass(self, raster: Ref, request: PostPassRequest, options: Options) -> Page:
+        return await _result((self.embedded or self.inference).post_pass, raster, request, options)
+
+    async def find_lines(self, raster: Ref, page: Page) -> tuple[Page, list[Block]]:
+        return await _result(self.rasterizer.find_lines, raster, page)
+
     async def read(self, raster: Ref, request: PageRequest) -> Page:
         return await _result(self.inference.read, raster, request)
 
@@ -73,7 +80,8 @@ class RayWorkers(Workers):
 
     async def transform_pdf(self, key: DocumentKey, data: Ref, transform: PdfTransform) -> bytes:
         """Runs in a process of its own, since it would hold up a rasterizer for too long."""
-        task = _transform_pdf.remote(self.settings, key, data, transform)
+        limits = self.settings.max_image_pixels, self.settings.page_timeout_s
+        task = _transform_pdf.remote(data, key.password, transform, *limits)
         try:
             result = await task
         except RayError:
@@ -91,11 +99,12 @@ class RayWorkers(Workers):
 
 @ray.remote(num_cpus=0, max_retries=1)
 def _transform_pdf(
-    settings: Settings, key: DocumentKey, data: NDArray[np.uint8], transform: PdfTransform
+    data: NDArray[np.uint8], password: str | None, transform: PdfTransform, max_pixels: int, seconds: float
 ) -> bytes | Refusal:
-    with native_work(settings.page_timeout_s):
+    """Its arguments are plain, since a new worker imports the module of each. A `DocumentKey` would bring in Serve."""
+    with native_work(seconds):
         try:
-            return transform(SourceFile(data.data, key.password, settings.max_image_pixels))
+            return transform(SourceFile(data.data, password, max_pixels))
         except Refusal as refusal:
             return refusal
 

@@ -8,12 +8,13 @@ from typing import Any, Literal, Protocol
 from deployments.core.chat import Delta, Prompt
 from deployments.core.reader import PageRequest
 from deployments.core.source_file import SourceFile
+from deployments.embedded.post_pass import PostPassRequest
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.errors import Refusal
 from deployments.native.file import NativePage
 from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
-from deployments.results import Page
+from deployments.results import Block, Page
 from serve_app.files.spool import Data
 
 Ref = Any  # Stands for a file or a raster that stays in the object store.
@@ -44,6 +45,10 @@ class Workers(Protocol):
     async def native_page(self, key: DocumentKey, data: Ref, number: int, options: Options) -> NativePage: ...
 
     async def pre_pass(self, raster: Ref, request: PrePassRequest) -> PrePass: ...
+
+    async def post_pass(self, raster: Ref, request: PostPassRequest, options: Options) -> Page: ...
+
+    async def find_lines(self, raster: Ref, page: Page) -> tuple[Page, list[Block]]: ...
 
     async def read(self, raster: Ref, request: PageRequest) -> Page: ...
 

@@ -44,7 +44,6 @@ def start(application):
 
 def _choices(config):
     """Made by the functions that the engine's scheduler, worker and model runner call when they start."""
-    import torch
     from vllm.config import set_current_vllm_config
     from vllm.platforms import current_platform
     from vllm.v1.attention.selector import get_attn_backend
@@ -54,9 +53,9 @@ def _choices(config):
     current_platform.check_if_supports_dtype(model.dtype)
     with set_current_vllm_config(config):
         attention = get_attn_backend(model.get_head_size(), model.dtype, None).get_name()
-        processors = _logits_processors(config, torch.device("cpu"))
+        processors = _logits_processors(config)
     return {
-        "runner": "V2" if config.use_v2_model_runner else "V1",
+        "runner": "V2" if getattr(config, "use_v2_model_runner", True) else "V1",
         "logits_processors": [type(processor).__name__ for processor in processors],
         "flashinfer_sampler": flashinfer_sampler_supported(),
         "attention": attention,
@@ -69,14 +68,11 @@ def _choices(config):
     }
 
 
-def _logits_processors(config, device):
-    from vllm.v1.sample.logits_processor import build_logitsprocs
+def _logits_processors(config):
     from vllm.v1.worker.gpu.sample.logits_processor import build_custom_logits_processors
 
     custom = config.model_config.logits_processors or ()
-    if config.use_v2_model_runner:
-        return build_custom_logits_processors(config, MagicMock(), False, custom)
-    return build_logitsprocs(config, device, False, False, custom).all
+    return build_custom_logits_processors(config, MagicMock(device="cpu"), False, custom)
 
 
 if __name__ == "__main__":

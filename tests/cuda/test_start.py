@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from functools import cache
+from importlib.metadata import version
 
 import pytest
 import yaml
@@ -12,12 +13,13 @@ import yaml
 from bench.twin import build_twin
 from deployments.inference.models.deepseek import DEEPSEEK_OCR, DEEPSEEK_OCR_2
 from deployments.inference.models.granite import GRANITE_DOCLING
+from deployments.inference.models.lighton import LIGHTON_OCR_3, LIGHTON_OCR_3_4B
 from deployments.inference.models.surya import SURYA
 from deployments.inference.models.surya_2_5 import SURYA_2_5
 from tests.conftest import ROOT
 
 CARDS = ["T4", "L4", "H100"]
-GUARD = "NGramPerReqLogitsProcessor"
+HAS_HOOKS = version("vllm").startswith("0.32.")
 
 
 def shipped():
@@ -41,7 +43,7 @@ OTHERS = {
     "own settings": {"args": {"vllm": {"dtype": "float16", "max_num_seqs": 48, "max_num_batched_tokens": 6000}}},
     "half a card": {"args": {"gpus_per_replica": 0.5}},
     "own sampler": {"args": {}, "runtime_env": {"env_vars": {"VLLM_USE_FLASHINFER_SAMPLER": "1"}}},
-    "own runner": SHIPPED["deepseek-ocr.yaml"] | {"runtime_env": {"env_vars": {"VLLM_USE_V2_MODEL_RUNNER": "1"}}},
+    "lighton 4b": {"args": {"model": LIGHTON_OCR_3_4B.id}},
 }
 
 
@@ -50,7 +52,9 @@ def models(tmp_path_factory):
     """Run from this folder, vLLM takes these for the hub's: Surya's twin, and DeepSeek's architectures alone."""
     folder = tmp_path_factory.mktemp("models")
     twin = build_twin(folder / SURYA.id)
-    (folder / SURYA_2_5.id).symlink_to(twin)
+    for model in SURYA_2_5, LIGHTON_OCR_3, LIGHTON_OCR_3_4B:
+        (folder / model.id).parent.mkdir(exist_ok=True)
+        (folder / model.id).symlink_to(twin)
     language = {"num_attention_heads": 10, "num_key_value_heads": 10, "hidden_size": 1280, "use_mla": False}
     language |= {"kv_lora_rank": None, "max_position_embeddings": 8192}
     for model, architecture in (DEEPSEEK_OCR, "DeepseekOCRForCausalLM"), (DEEPSEEK_OCR_2, "DeepseekOCR2ForCausalLM"):
@@ -118,21 +122,24 @@ def test_the_work_follows_the_card_unless_the_user_says_otherwise(started, card,
     [
         ("serve_config.yaml", ("V2", "mtp", False, "AsyncScheduler")),
         ("no prediction", ("V2", None, True, "AsyncScheduler")),
+        ("lighton-ocr-3.yaml", ("V2", None, False, "AsyncScheduler")),
+        ("lighton 4b", ("V2", None, False, "AsyncScheduler")),
         ("our scheduler", ("V2", "mtp", False, "quiet_scheduler")),
         ("drafts", ("V1", "custom_class", False, "DraftingScheduler")),
     ],
 )
-def test_prefix_caching_and_our_scheduler_follow_the_kind_of_speculation(started, card, case, expected):
+def test_prefix_caching_and_our_scheduler_follow_the_kind_of_speculation(started, outcomes, card, case, expected):
+    if case in ("our scheduler", "drafts") and not HAS_HOOKS:
+        assert f"needs vLLM 0.32, and this is {version('vllm')}" in outcomes(card)[case]["error"]
+        return
     assert started(card, case, "runner", "speculation", "prefix_caching", "scheduler") == expected
 
 
 @pytest.mark.parametrize("card", CARDS)
 @pytest.mark.parametrize("name", ["deepseek-ocr.yaml", "deepseek-ocr-2.yaml"])
 def test_deepseek_keeps_its_guard_against_loops(started, card, name):
-    [processors] = started(card, name, "logits_processors")
-    assert GUARD in processors
+    assert started(card, name, "runner", "logits_processors") == ("V2", ["NGramGuard"])
 
 
-def test_a_user_s_own_variables_win_and_show_what_ours_avoid(started, outcomes):
+def test_a_user_s_own_variable_wins_and_shows_what_ours_avoids(started):
     assert started("H100", "own sampler", "flashinfer_sampler") == (True,)
-    assert f"{GUARD} is not a subclass" in outcomes("H100")["own runner"]["error"]

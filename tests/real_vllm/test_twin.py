@@ -27,7 +27,7 @@ def twin(cluster, shipped, weights):
     application["runtime_env"] = shipped("granite-cpu.yaml")[1]["runtime_env"]
     application["args"]["gpus_per_replica"] = 0
     application["args"]["vllm"] |= {"model": weights, "enforce_eager": True}  # A CPU has no CUDA graphs.
-    application["args"] |= {"page_timeout_s": 30, "pages_in_flight": 8}
+    application["args"] |= {"page_timeout_s": 30, "pages_in_flight": 8, "self_test": "warn"}
     with cluster.deploying(config) as service:
         application = outcome()
         assert application.status == "RUNNING", application.message

@@ -19,7 +19,6 @@ from deployments.embedded.ocr.tesseract import Tesseract
 
 _FAINT = 160  # The range of tones under which a page's contrast is stretched.
 _SAMPLE = 4  # The longest lines of a page, which show how to read the others.
-_ANGLE_SAMPLE = 12  # Enough to tell a page's angle for certain.
 
 
 @dataclass
@@ -34,12 +33,6 @@ class LineReader:
         self.pp_ocr, self.tesseract = PpOcr(), Tesseract()
         # Lines are read side by side, a thread each, which is quicker than sharing the threads on each line.
         self._pool = ThreadPoolExecutor(threads)
-
-    def angle(self, pixels: Pixels) -> float:
-        """The page's `reading_angle`, from a few of its lines."""
-        image = _readable(pixels)
-        boxes = sorted(self.pp_ocr.detect(image), key=elongation)[-_ANGLE_SAMPLE:]
-        return reading_angle(self._read_long(Recognizer(image, self.pp_ocr, self.tesseract, ()), boxes))
 
     def read(self, pixels: Pixels, languages: Sequence[str] = ()) -> Reading:
         image = _readable(pixels)

@@ -48,7 +48,9 @@ def add_text(page: pymupdf.Page, size: Size, lines: list[TextLine], font: Font) 
 def _missing(lines: list[TextLine], page: pymupdf.Page, to_pixels: pymupdf.Matrix) -> list[TextLine]:
     if not (words := page.get_text("words")):
         return lines
-    x0, y0, x1, y1 = np.array([pymupdf.Rect(word[:4]) * to_pixels for word in words]).T
+    placing = np.reshape(to_pixels, (3, 2))
+    corners = np.reshape([word[:4] for word in words], (-1, 2, 2)) @ placing[:2] + placing[2]
+    (x0, y0), (x1, y1) = corners.min(axis=1).T, corners.max(axis=1).T
     xs, ys = (x0 + x1) / 2, (y0 + y1) / 2
 
     def is_there(line: TextLine) -> bool:
@@ -59,6 +61,8 @@ def _missing(lines: list[TextLine], page: pymupdf.Page, to_pixels: pymupdf.Matri
         held = "".join(words[index][4] for index in np.flatnonzero(near))[
             : _SEARCHED_MULTIPLE * len(said) + _SEARCHED_EXTRA
         ]
+        if said in held:
+            return True
         shared = SequenceMatcher(None, said, held, autojunk=False).get_matching_blocks()
         return sum(block.size for block in shared) >= _SAME_LINE * len(said)
 

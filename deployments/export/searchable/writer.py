@@ -3,13 +3,13 @@
 import pymupdf
 
 from deployments.core.images import ImageFile
+from deployments.core.lines.aligner import printed_lines
 from deployments.core.source_file import SourceFile
 from deployments.document.notices import notice_lines
 from deployments.errors import Refusal
 from deployments.export.searchable.font import Font
 from deployments.export.searchable.image_pages import add_image_page
 from deployments.export.searchable.layer import add_text
-from deployments.export.searchable.lines import placed_lines
 from deployments.rasterizer.files import reopen_file
 from deployments.rasterizer.pdf import MUPDF_ERRORS, Pdf
 from deployments.results import Document
@@ -24,7 +24,7 @@ def searchable_pdf(source: SourceFile, document: Document) -> bytes:
         for index, page in enumerate(document.pages):
             if isinstance(file, ImageFile):
                 add_image_page(pdf, file, page.number, source.data)
-            if page.source == "ocr" and (lines := placed_lines(page)):
+            if page.source == "ocr" and (lines := printed_lines(page)):
                 add_text(pdf[index], (page.width, page.height), lines, font)
         font.finish()
         _attach_notices(pdf, document)

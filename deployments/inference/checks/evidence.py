@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from deployments.core.geometry import Size, place
 from deployments.core.ink import Boxes, Mask, sums_in
-from deployments.core.raster import GRID_CELL, Raster, Words, is_unmapped
+from deployments.core.raster import GRID_CELL, NO_WORDS, Raster, Words, is_unmapped
 from deployments.core.strokes import PIECE
 from deployments.results import FIGURES, Block, Box, NoticeCode
 
-MOST_OF_A_KIND = 3  # Of mismatches that are named. A page with more is better read again than corrected.
+MOST_OF_A_KIND = 3  # Of mismatches that are named, and not corrected. A page with more is better read again.
 
 # A PDF keeps these scripts' letters in the order of their glyphs, not of their reading: Hebrew to Tibetan, Burmese,
 # Khmer, and the presentation forms of Hebrew and Arabic.
@@ -28,6 +28,7 @@ _MOST_UNSOUND = 0.5  # With more of its words in such lines, the rest of a page'
 _MOST_OVERPRINTED = 0.25  # The share of a word that may lie on another, as an accent or an index does.
 _LEAST_CONTRAST = 48  # Between a letter and its paper.
 _MIN_SIDEWAYS_LETTERS = 4  # A word this long is taller than it is wide only if it lies on its side.
+_RAISED = 1.08  # A word that is so much taller than its neighbours has a raised or lowered part.
 _MOSTLY = 0.5
 
 
@@ -48,14 +49,14 @@ class Evidence:
 
     @classmethod
     def of(cls, raster: Raster, blocks: list[Block]) -> Self:
-        boxes = np.array([place(b.bbox, raster.size, (0, 0, *raster.pixels.size)) for b in blocks], np.float32)
+        boxes = np.array([raster.in_pixels(block.bbox) for block in blocks], np.float32).reshape(-1, 4)
         words = sound_words(raster.words)
         native = lie_in(raster.strokes.boxes, widened(words.boxes, PIECE, 0), raster)
         return cls(raster, blocks, boxes, words, ~native)
 
     def in_figures(self, boxes: Boxes) -> Mask:
         """Whether each box is in a figure or an equation, whose text nobody expects to be copied."""
-        return lie_in(boxes, self.boxes[[not is_copied(block) for block in self.blocks]], self.raster)
+        return lie_in(boxes, self.boxes[np.array([not is_copied(block) for block in self.blocks], bool)], self.raster)
 
     @cached_property
     def drawn_in_blocks(self) -> NDArray[np.float64]:
@@ -87,6 +88,35 @@ class Evidence:
         lettered = np.flatnonzero(np.ptp(unruled, axis=0).max(axis=1) >= _LEAST_CONTRAST)
         widest_gap = np.diff(lettered, prepend=-1, append=patch.shape[1]).max()
         return bool(len(lettered) and widest_gap <= height and not self._overprinted[word])
+
+    def proves(self, word: int) -> bool:
+        """Whether it is sure enough to go into a block: it shows, nothing may lie over it, and it is not struck out."""
+        if not (self.words.plain[word] and self.shows(word)):
+            return False
+        x0, y0, x1, y1 = self.words.boxes[word].round().astype(int)
+        patch = np.rot90(self.raster.pixels.array[y0:y1, x0:x1], self.words.turns[word]).astype(int)
+        is_inked = abs(patch - np.median(patch, axis=(0, 1))).max(axis=2) >= _LEAST_CONTRAST
+        rows = is_inked.mean(axis=1)  # Letters leave some rows nearly clear, which hatching does not.
+        return bool(2 * rows.min() < rows.max() and rows[len(rows) // 3 : len(rows) * 2 // 3 + 1].max() < 1)
+
+    def is_all_of_it(self, lines: list[list[int]]) -> bool:
+        """Whether the words of these lines say all that is printed from the first to the last.
+
+        A `µ` may be drawn between two of them, and a raised digit is stored as one more of the number before it.
+        """
+        upright = [line for line in lines if not self.words.turns[line[0]]]
+        for line in upright:
+            heights = self.words.boxes[line, 3] - self.words.boxes[line, 1]
+            has_digit = [any(map(str.isdigit, self.words.texts[word])) for word in line]
+            if (heights[has_digit] > _RAISED * np.median(heights)).any():
+                return False
+        boxes = self.words.boxes[[word for line in upright for word in line]].round().astype(int).tolist()
+        for (_, y0, x0, y1), (x1, top, _, bottom) in pairwise(boxes):
+            rim = (y1 - y0) // 4
+            gap = self.raster.pixels.array[max(y0, top) + rim : min(y1, bottom) - rim, x0 + rim // 2 : x1 - rim // 2]
+            if gap.size and min(np.ptp(gap, axis=0).max(), np.ptp(gap, axis=1).max()) >= _LEAST_CONTRAST:
+                return False
+        return True
 
     @cached_property
     def _overprinted(self) -> Mask:
@@ -137,15 +167,13 @@ def _cells(boxes: Boxes, width: int, height: int) -> NDArray[np.intp]:
 
 
 def sound_words(words: Words | None) -> Words:
-    words = words or Words([], np.zeros((0, 4), np.float32), [])
+    words = words or NO_WORDS
     kept = []
     for _, run in groupby(range(len(words.texts)), words.lines.__getitem__):
         line = list(run)
         if _is_sound([words.texts[word] for word in line]):
             kept += line
-    if len(kept) < (1 - _MOST_UNSOUND) * len(words.texts):
-        kept = []
-    return Words([words.texts[word] for word in kept], words.boxes[kept], [words.lines[word] for word in kept])
+    return NO_WORDS if len(kept) < (1 - _MOST_UNSOUND) * len(words.texts) else words.only(kept)
 
 
 def _is_sound(line: list[str]) -> bool:

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from deployments.core.alignment import decomposed
 from deployments.core.ink import Boxes, Mask
 from deployments.core.strokes import PIECE, Strokes
-from deployments.inference.checks.alignment import decomposed
 from deployments.inference.checks.evidence import Evidence, Mismatch, is_copied, middles, widened
 from deployments.results import Block
 

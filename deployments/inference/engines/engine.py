@@ -1,5 +1,6 @@
 """The boundary between a model's prompts and whatever runs them."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,13 @@ from math import exp
 from statistics import fmean
 from typing import Any, Protocol, Self
 
+from deployments.core.alignment import NUMBER
 from deployments.core.chat import Delta, Prompt, Token
 from deployments.errors import Refusal
 
+UNSURE = 0.8  # A token's probability. docs/checks.md says what it catches.
+
+_TAG_OR_NUMBER = re.compile(f"</?[a-z|][^<>]*>|({NUMBER.pattern})")
 _MAX_DRIFT = 4  # Characters that may lie between two tokens' texts in an answer.
 
 
@@ -29,10 +34,18 @@ class Answer:
 
     def confidence(self, start: int = 0, end: int | None = None) -> float | None:
         """The mean probability of the tokens that wrote `text[start:end]`."""
-        first = bisect_right(self.token_ends, start)
-        last = bisect_left(self.token_ends, len(self.text) if end is None else end)
-        probabilities = self.token_probabilities[first : last + 1]
+        probabilities = self._probabilities(start, len(self.text) if end is None else end)
         return fmean(probabilities) if probabilities else None
+
+    def unsure_numbers(self, start: int = 0, end: int | None = None) -> list[str]:
+        """Those in `text[start:end]` that have an unlikely token. A number within a tag is not printed."""
+        found = _TAG_OR_NUMBER.finditer(self.text, start, len(self.text) if end is None else end)
+        return [
+            number[1] for number in found if number[1] and min(self._probabilities(*number.span()), default=1) < UNSURE
+        ]
+
+    def _probabilities(self, start: int, end: int) -> Sequence[float]:
+        return self.token_probabilities[bisect_right(self.token_ends, start) : bisect_left(self.token_ends, end) + 1]
 
 
 def _ends(text: str, tokens: list[str]) -> list[int]:

@@ -54,7 +54,7 @@ async def server_problem(settings: Settings, timeout_s: float) -> str | None:
 class RemoteEngine:
     def __init__(self, settings: Settings) -> None:
         assert settings.remote
-        self._retries = settings.remote.retries
+        model, self._retries = model_of(settings), settings.remote.retries
         self._client = httpx.AsyncClient(
             **_connection(settings.remote),
             timeout=httpx.Timeout(settings.remote.timeout_s, connect=_CONNECT_TIMEOUT_S),
@@ -66,8 +66,8 @@ class RemoteEngine:
             "stream_options": {"include_usage": True},
             "logprobs": True,
             "spaces_between_special_tokens": False,
-            "vllm_xargs": model_of(settings).extra_sampling or None,
-        }
+            "chat_template_kwargs": model.template_arguments or None,
+        } | model.remote_fields
 
     async def prepare(self, prompts: list[Prompt]) -> Sequence[bytes]:
         return await asyncio.gather(*(asyncio.to_thread(self._body, prompt) for prompt in prompts))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from vllm import AsyncEngineArgs, SamplingParams, envs
+from vllm import AsyncEngineArgs, SamplingParams, __version__, envs
 from vllm.exceptions import VLLMClientError
 from vllm.platforms import current_platform
 from vllm.renderers import ChatParams
@@ -24,7 +24,7 @@ from vllm.v1.metrics.ray_wrappers import RayPrometheusStatLogger
 
 from deployments.core.chat import Delta, Prompt, Token
 from deployments.errors import Refusal
-from deployments.inference.arguments import vllm_arguments, vllm_environment
+from deployments.inference.arguments import VLLM_ENVIRONMENT, vllm_arguments
 from deployments.inference.cards import Card
 from deployments.inference.drafts.aligner import DRAFT_KEY
 from deployments.inference.engines.detokenizer import Detokenizer, Vocabulary
@@ -34,13 +34,21 @@ from deployments.settings import Settings
 logger = logging.getLogger("ray.serve")
 
 _SCHEDULER = f"{__package__}.scheduler.quiet_scheduler"
+_HOOKED_VERSION = "0.32"  # Drafts and our scheduler reach into vLLM, and are tested on this version alone.
 _TOKENS_PER_DELTA = 64  # Each delta costs the replica's one event loop some time.
 _SIZED_TO_THE_CARD = ("dtype", "max_num_seqs", "max_num_batched_tokens")
 
 
-def check_arguments(arguments: dict[str, Any]) -> None:
+def check_settings(settings: Settings) -> None:
+    """Raises `ValueError` for what the installed vLLM cannot do."""
+    hooks = "drafts" if settings.drafts != "off" else "scheduler: sunray" if settings.scheduler == "sunray" else None
+    if hooks and not __version__.startswith(f"{_HOOKED_VERSION}."):
+        raise ValueError(
+            f"`{hooks}` needs vLLM {_HOOKED_VERSION}, and this is {__version__}. "
+            f"Remove that setting, or run `pip install 'vllm=={_HOOKED_VERSION}.*'`."
+        )
     known = [field.name for field in dataclasses.fields(AsyncEngineArgs)]
-    for name in arguments:
+    for name in settings.vllm:
         if name not in known:
             hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, known, n=1))
             raise ValueError(f"vllm: {name!r} is not one of vLLM's engine arguments.{hint}")
@@ -79,12 +87,12 @@ class StatLogger(RayPrometheusStatLogger):
 
 class VllmEngine:
     def __init__(self, settings: Settings) -> None:
-        os.environ.update(vllm_environment(settings) | os.environ)
+        check_settings(settings)  # A GPU's node may have another vLLM than the head.
+        os.environ.update(VLLM_ENVIRONMENT | os.environ)
         model = model_of(settings)
-        self._extra_sampling = model.extra_sampling
         self._chat = ChatParams(
             chat_template_content_format=model.content_format,
-            chat_template_kwargs={"add_generation_prompt": True, "tokenize": False},
+            chat_template_kwargs={"add_generation_prompt": True, "tokenize": False} | model.template_arguments,
         )
         try:
             arguments = engine_arguments(settings)
@@ -135,7 +143,7 @@ class VllmEngine:
             **{"max_tokens": None} | prompt.sampling.model_dump(mode="json", exclude_none=True),
             spaces_between_special_tokens=False,
             structured_outputs=StructuredOutputsParams(json=prompt.json_schema) if prompt.json_schema else None,
-            extra_args=self._extra_sampling | self._draft(prompt.draft) or None,
+            extra_args=self._draft(prompt.draft) or None,
             logprobs=prompt.alternatives,
             flat_logprobs=True,
             detokenize=bool(prompt.sampling.stop or prompt.alternatives),  # Only these need vLLM's own, slower way.

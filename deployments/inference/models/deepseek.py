@@ -9,12 +9,14 @@ from deployments.core.geometry import place, union
 from deployments.core.page_result import PageResult, make_block
 from deployments.core.sizing import Sizing
 from deployments.inference.engines.engine import Answer
-from deployments.inference.models.deepseek_markdown import to_html
+from deployments.inference.models.markdown_answers import to_html
 from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
 from deployments.results import Box, Label
 
 GROUNDED = "<|grounding|>Convert the document to markdown."
 END = "<｜end▁of▁sentence｜>"
+# Against loops, its makers allow no run of so many tokens twice within the window, unless it ends in `<td>` or `</td>`.
+NGRAM, NGRAM_WINDOW, MAY_REPEAT = 30, 90, (128821, 128822)
 
 _UNITS = (999, 999)
 _LABELS: dict[str, Label] = {
@@ -30,6 +32,9 @@ _LABELS: dict[str, Label] = {
 }
 _BOX = r"\[" + ", ?".join(["([0-9]{1,4})"] * 4) + r"\]"
 _TAG = re.compile(r"<\|ref\|>([^<>]{0,200})<\|/ref\|><\|det\|>([^<>]*)<\|/det\|>")
+_MATHS = re.compile(
+    r"\\\((?P<inline>(?:(?!\\[()]).)*)\\\)|(?<!\\)\\\[(?P<display>(?:(?!(?<!\\)\\\[|\\\]).)*)\\\]", re.DOTALL
+)
 _TABLE_REACH = 3  # How many blocks back an empty table may be: its caption and footnote can come between.
 
 
@@ -67,7 +72,7 @@ def _fill_table(result: PageResult, answer: Answer, start: int, end: int) -> boo
 
 
 def _html(markdown: str) -> str:
-    return to_html(markdown.replace(END, ""))
+    return to_html(markdown.replace(END, ""), _MATHS)
 
 
 DEEPSEEK_OCR = Model(
@@ -81,11 +86,11 @@ DEEPSEEK_OCR = Model(
     vllm_arguments={
         "max_model_len": 8192,
         "enable_prefix_caching": False,
-        "logits_processors": ["vllm.model_executor.models.deepseek_ocr:NGramPerReqLogitsProcessor"],
+        "logits_processors": ["deployments.inference.engines.ngram_guard:NGramGuard"],
     },
-    vllm_environment={"VLLM_USE_V2_MODEL_RUNNER": "0"},  # The runner that CUDA would take refuses that processor.
     content_format="string",
-    # No 30 tokens twice within 90, except `<td>` and `</td>`.
-    extra_sampling={"ngram_size": 30, "window_size": 90, "whitelist_token_ids": [128821, 128822]},
+    remote_fields={
+        "vllm_xargs": {"ngram_size": NGRAM, "window_size": NGRAM_WINDOW, "whitelist_token_ids": [*MAY_REPEAT]}
+    },
 )
 DEEPSEEK_OCR_2 = dataclasses.replace(DEEPSEEK_OCR, id="deepseek-ai/DeepSeek-OCR-2")

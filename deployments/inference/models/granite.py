@@ -12,7 +12,7 @@ from deployments.core.page_result import PageResult, make_block
 from deployments.core.sizing import Sizing
 from deployments.inference.engines.engine import Answer
 from deployments.inference.models.granite_draft import write_draft
-from deployments.inference.models.model import CUT_OFF, MISPLACED, Model
+from deployments.inference.models.model import CUT_OFF, MISPLACED, Model, generated_block
 from deployments.markup.sanitize import element
 from deployments.markup.tables import TextCell, table_html
 from deployments.results import Block, Box, Label
@@ -61,7 +61,8 @@ def parse_page(answer: Answer, frame: Box) -> PageResult:
             result.blocks.append(_list(list(run), ordered=answer.text.startswith("<ordered_list>", start)))
             continue
         for item in run:
-            block = make_block(_LABELS.get(item.tag, "Text"), item.bbox, _html(item), item.confidence)
+            make = generated_block if item.tag == "chart" else make_block
+            block = make(_LABELS.get(item.tag, "Text"), item.bbox, _html(item), item.confidence)
             if block.text or item.tag in _LABELS:
                 result.add(block)
             if block.text and not item.tag:

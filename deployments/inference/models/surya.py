@@ -78,10 +78,21 @@ async def _read_blocks(raster: Raster, regions: list[Region], result: PageResult
             continue
         html = surya_answers.parse_block(answer)
         result.blocks[index] = make_block(region.label, region.bbox, html, answer.confidence())
+        result.doubts += [(number, region.bbox) for number in answer.unsure_numbers()]
         if answer.cut_off:
             result.notices.append(
                 missing(message=f"Block {index + 1} was cut off at its token limit, so its end is missing.")
             )
+
+
+async def _read_figure(raster: Raster, figure: Block, most_tokens: int, ask: Ask) -> PageResult:
+    answer = await _ask_about(raster, figure.bbox, BLOCK, min(most_tokens, _MAX_BLOCK_TOKENS), ask)
+    if isinstance(answer, Exception) or answer.cut_off:  # Then it has probably looped on a picture.
+        message = "A figure seems to have print in it, which could not be read."
+        return PageResult([figure], [Notice(code="missing_text", message=message, bbox=figure.bbox)])
+    read = make_block(figure.label, figure.bbox, surya_answers.parse_block(answer), answer.confidence())
+    doubts = [(number, figure.bbox) for number in answer.unsure_numbers()]
+    return PageResult([read if read.text else figure], doubts=doubts)
 
 
 async def _find_table_geometry(raster: Raster, result: PageResult, ask: Ask) -> None:
@@ -147,5 +158,6 @@ SURYA = Model(
     write_draft=_write_draft,
     longest_draft=16,  # For each token of it, vLLM keeps a copy of the linear-attention layers' state.
     read_regions=_read_regions,
+    read_figure=_read_figure,
     find_table_geometry=_find_table_geometry,
 )

@@ -62,5 +62,6 @@ SURYA_2_5 = dataclasses.replace(
     vllm_arguments=SURYA.vllm_arguments | {"speculative_config": None},
     write_draft=_write_draft,
     read_regions=None,
+    read_figure=None,
     find_table_geometry=None,
 )

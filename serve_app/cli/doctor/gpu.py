@@ -39,9 +39,9 @@ def vllm(settings: Settings) -> Finding:
     if "cpu" not in build and not settings.gpus:
         return Finding("FAIL", "vLLM", f"{build} is for GPUs, but `gpus_per_replica` is 0. See docs/engines.md.")
     try:
-        from deployments.inference.engines.vllm import check_arguments
+        from deployments.inference.engines.vllm import check_settings
 
-        check_arguments(settings.vllm)
+        check_settings(settings)
     except ValueError as error:
         return Finding("FAIL", "vLLM", str(error))
     except (ImportError, OSError, RuntimeError) as error:

@@ -8,7 +8,10 @@ import pytest
 from PIL import Image
 
 from bench.documents import scanned
+from deployments.inference.engines.engine import Answer
+from deployments.inference.models.surya import BLOCK, PAGE
 from tests import answers, samples
+from tests.service import chat, image
 
 SIZE = (500, 500)  # In points, so that a thousandth of the page is half of one.
 PARAGRAPHS = (
@@ -55,6 +58,10 @@ def paragraph_at(warning, page):
     return next(index for index in range(len(PARAGRAPHS)) if middle in pymupdf.Rect(box(index)))
 
 
+def texts_of(page):
+    return [block["text"] for block in page["blocks"]]
+
+
 @pytest.fixture
 def read(surya, script):
     def read(data, answer, **options):
@@ -74,22 +81,196 @@ def test_a_right_reading_has_no_warning(read, make):
 @pytest.mark.parametrize(
     ("old", "new", "index", "what"),
     [
-        ("14 March", "11 March", 0, "wrote “11” where the PDF has “14”"),
-        ("1,250.75", "1,250.15", 0, "wrote “1,250.15” where the PDF has “1,250.75”"),
-        ("1,250.75", "12,507.5", 0, "wrote “12,507.5” where the PDF has “1,250.75”"),
-        ("-310", "310", 4, "wrote “310” where the PDF has “-310”"),
+        ("14 March", "1 March", 0, "wrote “1” where the PDF has “14”"),
+        ("14 March", "-14 March", 0, "wrote “-14” where the PDF has “14”"),
         ("14 March", "March", 0, "left out the PDF's number “14”"),
         ("lend carts", "lend 25 carts", 1, "wrote the number “25”, which the PDF does not have"),
-        (LINE, "", 2, "left out text that the PDF has: “since the first is hidden"),
-        (PARAGRAPHS[3], "", 3, "ferry will leave from the timber quay"),
         ("the way.", f"the way. {INVENTION}", 1, "wrote text that the PDF does not have: “The mayor thanked"),
     ],
 )
-def test_the_pdf_s_own_text_shows_what_is_wrong_and_where(read, old, new, index, what):
+def test_a_difference_that_proves_nothing_is_named_and_left_as_it_was_read(read, old, new, index, what):
     page = read(printed(), reading(old, new))
+    assert texts_of(page) == [text.replace(old, new) for text in PARAGRAPHS]
     [warning] = page["warnings"]
     assert what in warning
     assert paragraph_at(warning, page) == index
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "index", "what"),
+    [
+        ("14 March", "11 March", 0, "wrote “11”, which is corrected to the PDF's “14”"),
+        ("1,250.75", "1,250.15", 0, "wrote “1,250.15”, which is corrected to the PDF's “1,250.75”"),
+        ("1,250.75", "12,507.5", 0, "wrote “12,507.5”, which is corrected to the PDF's “1,250.75”"),
+        ("1,250.75", "1,25.75", 0, "wrote “1,25.75”, which is corrected to the PDF's “1,250.75”"),
+        ("-310", "310", 4, "wrote “310”, which is corrected to the PDF's “-310”"),
+        (LINE, "", 2, "wrote nothing for “since the first is hidden"),
+        ("takes no blame for whatever is broken, ", "", 1, "wrote nothing for “takes no blame"),
+        ("Merchants who keep goods in the ", "", 1, "wrote nothing for “Merchants who keep"),
+        (PARAGRAPHS[3], "", 3, "wrote nothing for “The ferry will leave from the timber quay"),
+    ],
+)
+def test_what_the_pdf_s_own_text_proves_wrong_is_corrected(read, old, new, index, what):
+    page = read(printed(), reading(old, new))
+    [notice] = page["notices"]
+    assert texts_of(page) == list(PARAGRAPHS)
+    assert (notice["code"], notice["block_id"]) == ("corrected", f"p1-b{index + 1}")
+    assert what in notice["message"] and paragraph_at(notice["message"], page) == index
+    assert notice["text"] in PARAGRAPHS[index]
+
+
+@pytest.mark.parametrize(
+    ("truth", "slip"),
+    [
+        ("<p>Paid on <b>12/03/2024</b> by order</p>", ("03/", "08/")),
+        ("<p>The rate of interest is .05 a year</p>", (".05", "05")),
+        ("<p>Use a bolt of ⅜ inch for the rail</p>", ("⅜", "⅝")),
+        ("<p>Use a bolt of 3⁄8 inch for the rail</p>", ("3⁄8", "¾")),
+        ("<p>The loan is 250000 pounds in all</p>", ("0000", "000")),
+        ("<ol><li>Order 40 sacks</li><li>Store 40 sacks</li></ol>", ("Store 40", "Store 48")),
+        (
+            "<table><tbody><tr><td>7.50</td><td>7.50</td><td>2.25</td></tr></tbody></table>",
+            ("0</td><td>7", "0</td><td>1"),
+        ),
+    ],
+)
+def test_a_correction_changes_its_own_number_and_keeps_the_markup(read, truth, slip):
+    pdf = printed(((40, 440, 460, 498), truth))
+    page = read(pdf, reading() + answers.div(truth.replace(*slip), bbox="80 880 920 996"))
+    assert (page["blocks"][-1]["html"], [notice["code"] for notice in page["notices"]]) == (truth, ["corrected"])
+
+
+@pytest.mark.parametrize(
+    ("truth", "written"),
+    [
+        ("It was built in 1995<sup>2</sup> by the board", "It was built in 1995 by the board"),
+        ("It cost 1 250 pounds to build", "It cost 1,250 pounds to build"),
+        ("The docks . . . . . . .12", "The docks 12"),
+        ("It sells for $12<sup>99</sup> a sack", "It sells for $12.99 a sack"),
+        ("The fee is <s>1500</s> pounds a year", "The fee is 1800 pounds a year"),
+        ("The fee is <s>payable within thirty days and</s> due at once", "The fee is due at once"),
+        ("-5 pilots were asked to come", "5 pilots were asked to come"),
+        (
+            f"{INVENTION} Nobody objected.",
+            "Teh rnayov tbankcd cvcrvonc fov thcir patlcncc aud closcd thc slttlng. Nobody objected.",
+        ),
+    ],
+    ids=[
+        "a footnote's mark",
+        "another way to write it",
+        "leaders",
+        "cents",
+        "a struck number",
+        "struck words",
+        "a bullet",
+        "misread",
+    ],
+)
+def test_nothing_is_changed_on_weaker_evidence(read, truth, written):
+    page = read(printed(((40, 440, 460, 498), truth)), reading() + answers.surya(written, (80, 880, 920, 996)))
+    assert texts_of(page) == [*PARAGRAPHS, written]
+
+
+ROWS = [("Solar panel", "4", "980.00"), ("Inverter for the roof", "1", "415.50"), ("Mounting rail", "8", "126.40")]
+ITEMS = ["Order forty sacks of flour", "Keep them in the old warehouse", "Send the bill to the board"]
+
+
+def table(rows):
+    return f"<table><tbody>{''.join('<tr><td>' + '</td><td>'.join(row) + '</td></tr>' for row in rows)}</tbody></table>"
+
+
+def listing(items):
+    return f"<ol><li>{'</li><li>'.join(items)}</li></ol>"
+
+
+@pytest.mark.parametrize(
+    ("truth", "written", "code"),
+    [
+        (table(ROWS), table(ROWS[::2]), "corrected"),
+        (f"<p><b>To all:</b> {ITEMS[1]} until May</p>", "<p><b>To all:</b> until May</p>", "corrected"),
+        (listing(ITEMS), listing(ITEMS[::2]), "missing_text"),
+    ],
+    ids=["a row", "after bold", "an item"],
+)
+def test_what_was_skipped_goes_back_to_its_own_place_or_nowhere(read, truth, written, code):
+    page = read(samples.laid_out(((40, 40, 460, 200), truth), size=SIZE), answers.div(written, bbox="70 70 930 400"))
+    assert [block["html"] for block in page["blocks"]] == [truth if code == "corrected" else written]
+    assert page["notices"][0]["code"] == code
+
+
+def test_a_slanted_watermark_is_not_restored(read):
+    def stamp(page):
+        page.insert_text((100, 495), "CONFIDENTIAL DRAFT COPY", morph=(pymupdf.Point(100, 495), pymupdf.Matrix(10)))
+
+    assert texts_of(read(changed(printed(), stamp), reading())) == list(PARAGRAPHS)
+
+
+def test_transparent_text_over_a_pasted_scan_corrects_nothing(read):
+    def paste(page):
+        strip = samples.scan(samples.pdf("The total is 1800 pounds"), 300).crop((0, 180, 1250, 280))
+        page.insert_image((40, 450, 340, 474), stream=samples.saved(strip))
+        page.insert_text((60, 467), "The total is 1300 pounds", fontsize=14, fill_opacity=0)
+
+    page = read(changed(printed(), paste), reading() + answers.surya("The total is 1800 pounds", (80, 890, 700, 960)))
+    assert texts_of(page)[-1] == "The total is 1800 pounds"
+
+
+def test_text_under_a_drawing_goes_into_no_block(read):
+    def cover(page):
+        page.insert_text((50, 472), SECRET)
+        page.draw_rect((30, 440, 470, 500), color=None, fill=1)
+        for x in range(40, 460, 4):
+            page.draw_line((x, 450), (x + 9, 490))
+
+    figure = answers.div("", "Figure", "0 880 1000 1000")
+    for answer in reading(), reading() + figure:
+        assert "informant" not in " ".join(texts_of(read(changed(printed(), cover), answer)))
+
+
+def test_a_line_with_print_that_the_pdf_s_text_lacks_is_not_restored(read):
+    def add_a_line(page):
+        page.insert_text((50, 472), "The dose for each cat is 20      g a day")
+        [gram] = page.search_for("g a day")
+        page.draw_circle((gram.x0 - 5, 469), 2)
+
+    page = read(changed(printed(), add_a_line), reading())
+    assert (texts_of(page), [notice["code"] for notice in page["notices"]]) == (list(PARAGRAPHS), ["missing_text"])
+
+
+def test_the_model_s_own_answer_is_never_corrected(surya, script):
+    script.reset({255: (answer := reading("-310", "-810"))})
+    [choice] = chat(surya, "datalab-to/surya-ocr-2", image(printed()), PAGE).choices
+    assert choice.message.content == answer
+
+
+def unsure_of(answer, digits):
+    at = answer.index(digits)
+    return Answer(answer, token_probabilities=[0.99] * at + [0.3])
+
+
+@pytest.mark.parametrize(
+    ("make", "digits", "doubted"),
+    [
+        (lambda: scanned(printed()), "50.75", [("unsure", "p1-b1", "1,250.75")]),
+        (lambda: scanned(printed()), "80 80", []),
+        (printed, "50.75", []),
+    ],
+    ids=["on a scan", "in a box", "borne out by the pdf"],
+)
+def test_a_number_with_an_unlikely_token_gets_a_notice(read, make, digits, doubted):
+    notices = read(make(), unsure_of(reading(), digits))["notices"]
+    assert [(notice["code"], notice["block_id"], notice["text"]) for notice in notices] == doubted
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("degrees", [0, 90])
+def test_a_second_reading_names_a_changed_number_on_a_scan_and_changes_nothing(read, degrees):
+    scan = samples.saved(samples.scan(printed(), 200).rotate(degrees, expand=True))
+    assert read(scan, reading(), second_reading=True)["notices"] == []
+    page = read(scan, reading("1,250.75", "1,250.15"), second_reading=True)
+    [notice] = page["notices"]
+    assert (notice["code"], notice["block_id"], notice["text"]) == ("changed_number", "p1-b1", "1,250.15")
+    assert "1,250.75" in notice["message"] and "1,250.15" in page["markdown"] and "lines" not in page
 
 
 @pytest.mark.parametrize(
@@ -121,14 +302,6 @@ def test_style_and_spelling_are_let_be(read, old, new):
     assert read(printed(), reading(old, new))["warnings"] == []
 
 
-def test_a_fraction_s_leading_stop_counts(read):
-    pdf = printed(((40, 460, 460, 490), "The rate of interest is .05 a year"))
-    [warning] = read(pdf, reading() + answers.surya("The rate of interest is 05 a year", (80, 920, 920, 980)))[
-        "warnings"
-    ]
-    assert "wrote “05” where the PDF has “.05”" in warning
-
-
 def test_blocks_may_come_in_any_order(read):
     assert read(printed(), "".join(reversed(re.findall("<div.*?</div>", reading()))))["warnings"] == []
 
@@ -138,10 +311,20 @@ def test_the_dashes_around_a_page_number_are_no_minus(read):
     assert read(pdf, reading() + answers.surya("7", (460, 920, 580, 980)))["warnings"] == []
 
 
-def test_a_figure_s_labels_need_not_be_copied(read):
+def test_a_figure_s_labels_come_from_the_pdf_s_own_text_or_else_the_block_prompt(surya, script):
     figure = answers.div("", "Figure", " ".join(str(2 * edge) for edge in box(3)))
-    for pdf in printed(), scanned(printed()):
-        assert read(pdf, reading(PARAGRAPHS[3], "") + figure)["warnings"] == []
+    for pdf, prompts in (printed(), [PAGE]), (scanned(printed()), [PAGE, BLOCK]):
+        by_prompt = {PAGE: reading(PARAGRAPHS[3], "") + figure, BLOCK: f"<p>{PARAGRAPHS[3]}</p>"}
+        script.reset({(grey, prompt): answer for grey in range(256) for prompt, answer in by_prompt.items()})
+        [page] = surya.pages(pdf)
+        last = page["blocks"][-1]
+        assert (last["label"], last["text"].split(), page["notices"]) == ("Figure", PARAGRAPHS[3].split(), [])
+        assert [asked.text for asked in script.seen("asked")] == prompts
+
+
+def test_a_figure_does_not_repeat_the_blocks_within_it(read):
+    page = read(printed(), answers.div("", "Image", "0 0 1000 1000") + reading())
+    assert texts_of(page) == ["", *PARAGRAPHS]
 
 
 def test_a_page_of_text_cannot_pass_as_a_picture(read):
@@ -201,11 +384,12 @@ def picture_and_watermark(page):
         "invisible",
     ],
 )
-def test_text_that_does_not_show_is_never_quoted(read, written, cover):
+def test_text_that_does_not_show_is_never_quoted_or_restored(read, written, cover):
     pdf = changed(changed(printed(), lambda page: page.insert_text((50, 472), SECRET, **written)), cover)
     whole_page = answers.surya(" ".join(PARAGRAPHS), (0, 0, 1000, 1000))
-    warnings = read(pdf, reading())["warnings"] + read(pdf, whole_page)["warnings"]
-    assert not re.search("informant|Agent|Nightingale|998", " ".join(warnings))
+    figure = reading() + answers.div("", "Figure", "0 880 1000 1000")
+    pages = [read(pdf, answer, lines=True) for answer in (reading(), whole_page, figure)]
+    assert not re.search("informant|Agent|Nightingale|99887", str(pages))
 
 
 @pytest.mark.parametrize("fill", [0, 1])
@@ -252,11 +436,10 @@ def test_text_in_a_wrong_encoding_leaves_the_ink_as_evidence(read):
     assert "wrote less than is printed" in warning
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_a_turned_page_s_warning_is_placed_on_the_page_as_it_was_sent(read, degrees):
     pdf = changed(printed(), lambda page: page.set_rotation(degrees))
-    page = read(pdf, reading("-310", "-810"), auto_rotate=True)
+    page = read(pdf, reading("-310", "-810"))
     [warning] = page["warnings"]
     with pymupdf.open(stream=pdf) as document:
         [number] = document[0].search_for("-310")
@@ -269,7 +452,8 @@ def test_a_page_with_many_faults_names_a_few(read):
         ((40, 40, 460, 460), " ".join(f"lot {number} sold" for number in range(100, 140))), size=SIZE
     )
     answer = answers.surya(" ".join(f"lot {number} sold" for number in range(500, 540)), (80, 80, 920, 920))
-    *named, last = read(pdf, answer)["warnings"]
+    *named, last = (page := read(pdf, answer))["warnings"]
+    assert "lot 500 sold" in page["markdown"]  # With so many, it may be the PDF that is wrong.
     assert len(named) == 3
     assert "more places" in last
 
@@ -292,9 +476,9 @@ def test_an_image_of_any_shape_can_be_checked(surya, script, size):
 @pytest.mark.parametrize(
     ("old", "new", "code", "block", "words"),
     [
-        ("1,250.75", "1,258.75", "changed_number", "p1-b1", "1,258.75"),
+        ("1,250.75", "1,250", "changed_number", "p1-b1", "1,250"),
         ("the way.", f"the way. {INVENTION}", "added_text", "p1-b2", INVENTION),
-        (LINE, "", "missing_text", "p1-b3", None),
+        (LINE, "", "corrected", "p1-b3", LINE),
     ],
 )
 def test_a_notice_has_the_fault_s_kind_its_block_and_the_words_in_doubt(read, old, new, code, block, words):

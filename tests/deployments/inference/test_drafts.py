@@ -90,7 +90,7 @@ def test_yaml_s_bare_off_is_off():
     [
         ({"engine": "embedded"}, "needs `engine: vllm`"),
         ({"engine": "remote", "remote": {"url": "http://127.0.0.1:1"}}, "needs `engine: vllm`"),
-        ({"model": "deepseek-ai/DeepSeek-OCR"}, "logits processor"),
+        ({"model": "deepseek-ai/DeepSeek-OCR"}, "only Surya and Granite-Docling"),
         ({"vllm": {"speculative_config": {"method": "mtp"}}}, "takes the place of"),
     ],
 )

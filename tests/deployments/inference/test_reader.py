@@ -57,7 +57,7 @@ def test_a_turned_scan_is_shown_to_the_model_upright_and_its_boxes_stay_true(sur
     upright = samples.scan(samples.pdf("The harbour opened in spring", size=(400, 200)), dpi=72)
     turned = upright.rotate(degrees, expand=True)
     script.reset({255: div("<p>The harbour</p>", bbox="25 200 550 350")})
-    [block] = surya.pages(samples.saved(turned), auto_rotate=True)[0]["blocks"]
+    [block] = surya.pages(samples.saved(turned))[0]["blocks"]
 
     assert script.seen("asked")[0].size == (392, 196)
     assert (

@@ -33,7 +33,7 @@ def test_the_page_really_says_its_words(embedded):
 def test_a_failure_shows_in_health_and_on_every_page_until_the_replica_is_replaced(cluster):
     script = RayDirector()  # Of its own, since its engine is to die.
     script.reset({SELF_TEST: NONSENSE})
-    application = with_engine(Settings(gpus_per_replica=0), script.make_engine())
+    application = with_engine(Settings(gpus_per_replica=0, self_test="warn"), script.make_engine())
     with cluster.running(application, "doubted") as service:
         health = wait_until(lambda: service.health() == 200 and service.http.get("/health").json())
         assert (health["self_test"], health["warnings"]) == ("failed", [self_test.FAILED.message])
@@ -55,11 +55,11 @@ def test_it_can_be_turned_off_and_so_can_the_cross_check(cluster, playing_back, 
         assert service.pages(samples.INVOICE.read_bytes())[0]["warnings"] == []
 
 
-def test_it_can_stop_the_start(cluster, playing_back, script):
+def test_by_default_a_failure_stops_the_start(cluster, playing_back, script):
     script.reset({SELF_TEST: NONSENSE})
     try:
         with pytest.raises(RuntimeError):
-            serve.run(playing_back(gpus_per_replica=0, self_test="fail"), name="strict", route_prefix="/strict")
+            serve.run(playing_back(gpus_per_replica=0), name="strict", route_prefix="/strict")
         message = outcome("strict").deployments["Inference"].message
         assert all(part in message for part in ("failed its self-test", "!!!!!!!!", "float16", "sunray doctor"))
     finally:

@@ -5,6 +5,13 @@ import json
 import fsspec
 import pandas as pd
 
+from deployments.options import Options
+from serve_app.batch.order import Order
+from serve_app.batch.run import planned
+from serve_app.batch.sources import Listing
+from serve_app.cli.batch_report import BatchReport
+from serve_app.cli.batch_run import read_on_ray
+
 
 def fill(folder, files):
     filesystem, root = _opened(str(folder))
@@ -32,3 +39,11 @@ def rows(folder):
 def results(folder):
     files = (file for file in folder.rglob("*") if file.is_file())
     return {name for file in files if not (name := str(file.relative_to(folder))).startswith("_sunray/")}
+
+
+def read_on_this_ray(source, out, settings, make_engine, **options):
+    """As the command does, on the cluster that the test is connected to. Gives the rows."""
+    order, report = Order(str(out), asked=Options(**options)), BatchReport()
+    with planned(order, settings, Listing(str(source), str(out), report.warn)) as run:
+        read_on_ray(run, order, settings, lambda _: make_engine, report)
+    return rows(out)

@@ -5,13 +5,13 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from deployments.core.lines.printed import WORD
 from deployments.document.page_numbers import looks_like_one
 from deployments.markup.markdown import html_table
 from deployments.markup.tree import parse
 from deployments.results import Block
 from serve_app.api.compat.azure.request import ContentFormat
 from serve_app.api.compat.azure.spans import Range
-from serve_app.api.compat.azure.words import WORD
 
 PAGE_BREAKS = {"text": "\n", "markdown": "\n\n<!-- PageBreak -->\n\n"}
 

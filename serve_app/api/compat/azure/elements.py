@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
+from deployments.core.lines.aligner import place_words
+from deployments.core.lines.printed import WORD, PrintedLine, Stretch, box_around
 from deployments.results import Block, Box, Label, TextLine
 from serve_app.api.compat.azure.content import Written, is_page_number
 from serve_app.api.compat.azure.frame import Frame
 from serve_app.api.compat.azure.spans import Range, Spans
 from serve_app.api.compat.azure.tables import Cell, Table, table_of
-from serve_app.api.compat.azure.words import WORD, Stretch, place_words
 
 Json = dict[str, Any]
 
@@ -41,9 +44,11 @@ class Elements:
         self.tables: list[Json] = []
 
     def add(self, written: Written, lines: list[TextLine]) -> None:
-        block, found = written.block, list(WORD.finditer(written.block.text))
-        places = place_words([word[0] for word in found], lines) if lines else [None] * len(found)
-        words = [_Word(*known) for known in zip((word.span() for word in found), written.words, places, strict=True)]
+        block, spans = written.block, [word.span() for word in WORD.finditer(written.block.text)]
+        places = (
+            place_words(block, spans, [*map(PrintedLine.of, lines)]) if self._frame.is_drawn else [None] * len(spans)
+        )
+        words = [_Word(*known) for known in zip(spans, written.words, places, strict=True)]
         self.words += [self._word(block, word) for word in words]
         table = table_of(block)
         self._add_lines(block, words, [cell.start for cell in table.cells] if table else [])
@@ -99,7 +104,7 @@ class Elements:
         if not (places := [word.place for word in words if word.place]):
             return {}
         whole = Stretch(places[0].line, min(place.start for place in places), max(place.end for place in places))
-        return {"polygon": self._frame.polygon(whole.corners)}
+        return {"polygon": self._frame.polygon(whole.corners.tolist())}
 
     def _spans_of(self, words: list[_Word]) -> list[Json]:
         return [self._spans.span(words[0].in_page[0], words[-1].in_page[1])] if words else []
@@ -113,7 +118,5 @@ def _in_grid(cell: Cell) -> Json:
 
 
 def _box_around(words: list[_Word]) -> Box | None:
-    if not (corners := [corner for word in words if word.place for corner in word.place.corners]):
-        return None
-    xs, ys = zip(*corners, strict=True)
-    return round(min(xs)), round(min(ys)), round(max(xs)), round(max(ys))
+    corners = [word.place.corners for word in words if word.place]
+    return box_around(np.vstack(corners)) if corners else None

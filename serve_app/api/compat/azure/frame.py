@@ -1,11 +1,10 @@
 """A page's geometry in Azure's terms: inches for a PDF, pixels for an image, and none for an Office file."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from deployments.results import Box, Page
-from serve_app.api.compat.azure.words import Point
 
 _DECIMALS = 4  # As in Azure's own answers.
 
@@ -24,7 +23,7 @@ class Frame:
         size = {"width": self._scaled(self._page.width), "height": self._scaled(self._page.height)}
         return {"angle": round(self._angle, _DECIMALS), **size, "unit": "inch" if self._dpi else "pixel"}
 
-    def polygon(self, corners: Iterable[Point]) -> list[float]:
+    def polygon(self, corners: Iterable[Sequence[float]]) -> list[float]:
         return [self._scaled(pixels) for corner in corners for pixels in corner]
 
     def regions(self, box: Box) -> dict[str, Any]:

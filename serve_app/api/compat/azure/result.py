@@ -5,9 +5,9 @@ An object for every word takes a hundred times the room of its text, so each pag
 
 import json
 
+from deployments.core.lines.aligner import lines_by_block
 from deployments.core.page_result import make_block
 from deployments.document.notices import notice_lines, warning_lines
-from deployments.export.searchable.lines import lines_by_block
 from deployments.markup.sanitize import element
 from deployments.results import Block, Document, Page
 from serve_app.api.compat.azure.content import PAGE_BREAKS, write_page
@@ -60,7 +60,7 @@ def _write_pages(document: Document, analysis: Analysis) -> tuple[list[str], dic
             has_title=bool(document.title),
             first_paragraph=len(lists["paragraphs"]),
         )
-        lines = lines_by_block(page.replace(blocks=blocks))[0] if frame.is_drawn else [[]] * len(blocks)
+        lines = lines_by_block(page.replace(blocks=blocks))[0]
         for block, its_lines in zip(written, lines, strict=True):
             elements.add(block, its_lines)
         found = {"words": elements.words, "lines": elements.lines, "spans": [spans.span(0, len(text))]}

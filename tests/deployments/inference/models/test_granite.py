@@ -76,6 +76,8 @@ def test_real_answers_are_read_whole(model_outputs):
         answer = path.read_text()
         reading = parse_page(Answer(answer), FRAME)
         written = Counter(re.findall(r"\w+", re.sub(r"^Assistant:|<[^<>]*>", " ", answer)))
-        assert Counter(re.findall(r"\w+", " ".join(block.text for block in reading.blocks))) == written, path.name
+        texts = (block.text.partition("\n")[2] if block.generated else block.text for block in reading.blocks)
+        assert Counter(re.findall(r"\w+", " ".join(texts))) == written, path.name
+        assert sum(block.generated for block in reading.blocks) == answer.count("<chart>")
         assert reading.notices == []
         assert [block.label for block in reading.blocks].count("Table") == answer.count("<otsl>")

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 import pytest
 from PIL import Image
 
+from deployments.core import alignment
 from deployments.core.page_result import PageResult, make_block
 from deployments.core.raster import Pixels, Raster
 from deployments.inference import prompting
-from deployments.inference.checks import alignment, ink
+from deployments.inference.checks import ink
 from deployments.inference.engines.engine import Answer
 from deployments.inference.models import deepseek, surya_answers
 from deployments.markup.sanitize import sanitized

@@ -124,7 +124,8 @@ def test_deepseek_also_gives_blocks(deepseek, script):
 
 def test_a_model_with_no_table_prompt_gets_its_geometry_from_the_embedded_reader(deepseek, script):
     script.reset({255: answers.deepseek("<table><tr><td>Item</td></tr></table>", (125, 300, 680, 440), "table")})
-    [table] = deepseek.pages(samples.INVOICE.read_bytes(), table_geometry=True)[0]["blocks"]
+    blocks = deepseek.pages(samples.INVOICE.read_bytes(), table_geometry=True)[0]["blocks"]
+    [table] = (block for block in blocks if block["label"] == "Table")
     assert (table["text"], len(table["table"]["rows"]), len(table["table"]["columns"])) == ("Item", 4, 3)
 
 

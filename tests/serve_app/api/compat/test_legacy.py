@@ -33,23 +33,28 @@ def box(x0, y0, x1, y1, confidence=0.9):
 
 
 @pytest.mark.parametrize("route", ["suya_ocr/", "suya_ocr_vllm/", "suya_ocr"])
-def test_ocr_has_the_model_s_blocks_and_the_embedded_reader_s_lines(surya, script, route):
+def test_ocr_has_the_model_s_blocks_and_its_words_on_their_lines(surya, script, route):
     script.reset(
-        {WHITE: div("<h1>Dues</h1>", "Section-Header", "0 125 500 500") + div("", "Image", "500 500 1000 1000")}
+        {WHITE: div("<h1>Harbovr dues</h1>", "Section-Header", "0 125 500 500") + div("", "Image", "500 500 1000 1000")}
     )
     page = data(surya, route, NOTE)
     [line] = page.pop("text_lines")
 
-    heading = {"label": "SectionHeader", "raw_label": "Section-Header", "reading_order": 0, "html": "<h1>Dues</h1>"}
+    heading = {
+        "label": "SectionHeader",
+        "raw_label": "Section-Header",
+        "reading_order": 0,
+        "html": "<h1>Harbovr dues</h1>",
+    }
     picture = {"label": "Picture", "raw_label": "Image", "reading_order": 1, "html": ""}
     assert page == ABOUT | {
-        "text": "Dues",
+        "text": "Harbovr dues",
         "blocks": [
             box(0, 25, 200, 100) | heading | {"skipped": False, "error": False},
             box(200, 100, 400, 200) | picture | {"skipped": True, "error": False},
         ],
     }
-    assert (set(line), line["text"]) == ({"polygon", "bbox", "confidence", "text"}, "Harbour dues")
+    assert (set(line), line["text"]) == ({"polygon", "bbox", "confidence", "text"}, "Harbovr dues")
     assert line["bbox"] == pytest.approx([20, 48, 104, 62], abs=6)
 
 

@@ -58,7 +58,7 @@ def test_a_sideways_scan_is_measured_in_pixels_and_its_polygons_begin_where_its_
         assert polygon[:2] == pytest.approx([image.width - 47 * 150 / 72, 20 * 150 / 72], abs=12)
 
 
-def test_a_model_s_words_are_placed_on_the_lines_that_the_embedded_reader_finds(surya, script):
+def test_a_model_s_words_are_placed_where_they_are_printed(surya, script):
     script.reset({255: div("<p>Rent is due on Friday</p>", bbox="50 290 600 450")})
     [page] = analyze(surya, SENTENCE, READ).pages
     assert_words_lie_where_printed(page, SENTENCE, 1 / 72, within=5)

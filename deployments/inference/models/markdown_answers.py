@@ -1,4 +1,4 @@
-"""The Markdown of one of DeepSeek-OCR's blocks, as HTML."""
+"""The Markdown that a model writes for one block, as HTML."""
 
 import html
 import re
@@ -8,22 +8,24 @@ from markdown_it.rules_block import StateBlock
 
 from deployments.markup.sanitize import element
 
-# Maths is lifted out first, or Markdown would take its `_`, `*` and `\` for its own.
-_MATHS = re.compile(r"\\\(((?:(?!\\[()]).)*)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[|\\\]).)*)\\\]", re.DOTALL)
 _HOLE = "\ufdd0"  # A noncharacter, so no page has it.
 _LAZY_LINES = 16  # How far into a quotation a line may lack its `>`. The model writes a paragraph on one line.
 _COLUMNS_PER_CHARACTER = 8  # A line that is shorter still is no row of its table.
 
 
-def to_html(markdown: str) -> str:
+def to_html(markdown: str, maths: re.Pattern[str]) -> str:
+    """A formula is a named group of `maths`: `display`, or any other. A match with none is left as it is."""
     formulas: list[str] = []
 
-    def lift(maths: re.Match[str]) -> str:
-        opening = "<math>" if maths[2] is None else '<math display="block">'
-        formulas.append(f"{opening}{html.escape((maths[1] or maths[2] or '').strip())}</math>")
+    def lift(found: re.Match[str]) -> str:
+        """Or Markdown would take its `_`, `*` and backslashes for its own."""
+        if not (kind := found.lastgroup):
+            return found[0]
+        opening = '<math display="block">' if kind == "display" else "<math>"
+        formulas.append(f"{opening}{html.escape(found[kind].strip())}</math>")
         return _HOLE
 
-    lifted = _MATHS.sub(lift, markdown.replace(_HOLE, ""))
+    lifted = maths.sub(lift, markdown.replace(_HOLE, ""))
     tokens, remaining = _MARKDOWN.parse(lifted), iter(formulas)
     too_deep = any(token.level >= _MARKDOWN.options.maxNesting - 1 for token in tokens)  # It drops what lies deeper.
     markup = element("p", lifted) if too_deep else _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})

@@ -27,7 +27,8 @@ _IGNORED = re.compile(
     | -(?=\n?\d+\n?-(?!\n?\d))       # as around a page number.""",
     re.VERBOSE,
 )
-_NUMBER = re.compile(r"(?:^-)?\.?\d+(?:[.,]\d+)*", re.MULTILINE)
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_SIGNED = re.compile(r"(?:^-)?\.?\d+(?:[.,]\d+)*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Text:
 
     def numbers(self) -> Iterator[Number]:
         line_starts = [start + word for word, start in enumerate(self.starts)]
-        for found in _NUMBER.finditer(self._lines):
+        for found in _SIGNED.finditer(self._lines):
             word = bisect_right(line_starts, found.start()) - 1
             yield Number(found[0], word, found.start() - word)
 
@@ -62,6 +63,10 @@ class Text:
 
     def is_matched(self, number: Number) -> bool:
         return bool((self.partners[number.start : number.start + len(number.value)] >= 0).all())
+
+
+def digits_of(number: str) -> str:
+    return "".join(filter(str.isdecimal, number))
 
 
 def decomposed(text: str) -> str:
@@ -91,7 +96,7 @@ def _match_runs(ours: Text, theirs: Text, length: int, their_places: Iterable[in
             if longest < length:  # These places have been taken since.
                 del free[:_MOST_CANDIDATES]
                 continue
-            _pair(ours, start, theirs, -place, longest)
+            pair(ours, start, theirs, -place, longest)
             start += longest
 
 
@@ -115,14 +120,14 @@ def _match_words(ours: Text, theirs: Text) -> None:
         spare[theirs.keys[word]].append(word)
     for word in _spare_words(ours):
         if same := spare[key := ours.keys[word]]:
-            _pair(ours, ours.starts[word], theirs, theirs.starts[same.pop()], len(key))
+            pair(ours, ours.starts[word], theirs, theirs.starts[same.pop()], len(key))
 
 
 def _spare_words(text: Text) -> list[int]:
     return np.flatnonzero(text.unmatched()).tolist()
 
 
-def _pair(ours: Text, start: int, theirs: Text, place: int, length: int) -> None:
+def pair(ours: Text, start: int, theirs: Text, place: int, length: int) -> None:
     ours.partners[start : start + length] = np.arange(place, place + length)
     theirs.partners[place : place + length] = np.arange(start, start + length)
 

@@ -1,0 +1,1 @@
+"""Where on its page each word of a block is printed."""
