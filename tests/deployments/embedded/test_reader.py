@@ -77,7 +77,7 @@ def test_columns_are_read_one_after_the_other(read):
         ((72, 90, 540, 150), "<h1>A short history of the river harbour</h1>"),
         ((72, 160, 296, 500), f"<h3>The first year</h3>{left}"),
         ((316, 160, 540, 500), f"<h3>The long winter</h3>{right}"),
-        ((300, 740, 330, 780), "Page 12"),
+        ((290, 740, 360, 780), "Page 12"),
     )
     page = read(data)
     assert page["markdown"].split("\n\n") == [

@@ -59,7 +59,7 @@ def url():
 
 @pytest.fixture(scope="module")
 def settings(url):
-    return Settings(engine="remote", remote={"url": url, "retries": 1, "timeout_s": 2})
+    return Settings(engine="remote", self_test="off", remote={"url": url, "retries": 1, "timeout_s": 2})
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +91,7 @@ def test_retries_are_bounded_and_a_refusal_is_not_retried(remote, fault, tries, 
 
 
 def test_health_follows_the_server_s(cluster, settings, monkeypatch):
+    Server.faults = []
     with cluster.running(build(settings), "remote") as remote:
         with monkeypatch.context() as patch:
             patch.setattr(Server, "health", 503)

@@ -71,15 +71,10 @@ def test_a_file_for_each_is_what_the_service_answers(batch, surya, script, tmp_p
 
 
 @pytest.mark.slow
-def test_a_pdf_is_made_searchable(batch, tmp_path):
-    assert (
-        batch(
-            fill(tmp_path / "in", {"a.png": samples.saved(samples.scan(samples.pdf("Harbour dues")))}),
-            tmp_path / "out",
-            "pdf",
-        )
-        == 0
-    )
+def test_a_pdf_is_made_searchable(batch, script, tmp_path):
+    script.reset({255: div("<p>Harbour dues</p>", bbox="50 300 400 450")})
+    source = fill(tmp_path / "in", {"a.png": samples.saved(samples.scan(samples.pdf("Harbour dues")))})
+    assert batch(source, tmp_path / "out", "pdf") == 0
     assert "Harbour dues" in pymupdf.open(tmp_path / "out/a.png.pdf")[0].get_text()
 
 
