@@ -85,6 +85,7 @@ class Line:
     styles: tuple[Style, ...] = ()  # For the same characters. Empty if all are plain.
     font: Font | None = None  # The commonest in a native line.
     is_field: bool = False  # It is the value of a form's field.
+    confidences: tuple[float, ...] = ()  # OCR's, for each character but spaces.
 
     @property
     def length(self) -> float:

@@ -17,6 +17,7 @@ from deployments.embedded.marks import with_marks
 from deployments.embedded.postprocess import postprocess
 from deployments.embedded.prose import Prose
 from deployments.embedded.rules import find_rules
+from deployments.embedded.slips import is_slip, slip_regions
 from deployments.embedded.spans import Span, group_rows, merge_rows
 from deployments.embedded.tables.cells import Table
 from deployments.embedded.watermarks import without_watermarks
@@ -72,8 +73,11 @@ class _Layout:
         self._pixel = raster.size[1] / raster.pixels.size[1]
         spans, line_numbers = without_line_numbers(with_drop_caps(page.spans))
         spans = with_marks(page, spans)
-        regions = postprocess(find_regions(page, spans, rules), page, rules)
-        self._regions = reading_order(regions) + [Region("PageFooter", numbers) for numbers in line_numbers]
+        if is_slip(spans, rules):
+            regions = slip_regions(spans)
+        else:
+            regions = reading_order(postprocess(find_regions(page, spans, rules), page, rules))
+        self._regions = regions + [Region("PageFooter", numbers) for numbers in line_numbers]
         rows = (row for region in self._regions for row in group_rows(region.spans))
         self._spans = [span for row in rows for span in row]
         self._prose, self._body_size = Prose(self._spans), _type_size(self._spans)
@@ -101,7 +105,7 @@ class _Layout:
         if region.label == "SectionHeader":
             tag = "h1" if _type_size(region.spans) > _H1_SIZE * self._body_size else "h2"
             return self._placed(region, f"<{tag}>{self._prose.unwrap(lines)}</{tag}>")
-        if region.label in ("Picture", "Equation", "PageHeader", "PageFooter"):
+        if region.keeps_lines or region.label in ("Picture", "Equation", "PageHeader", "PageFooter"):
             return self._placed(region, f"<p>{'<br>'.join(self._prose.unwrap([line]) for line in lines)}</p>")
         return self._placed(region, self._prose.paragraph(lines))
 

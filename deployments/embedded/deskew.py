@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from deployments.core.geometry import place
-from deployments.core.raster import Line, Raster
+from deployments.core.raster import Corners, Line, Raster
+from deployments.embedded.curl import Curl
 from deployments.embedded.spans import Span
 from deployments.results import Box
 
@@ -30,11 +31,13 @@ class DeskewedPage:
         way = cv2.INTER_LINEAR if 2 * width >= raster.pixels.size[0] else cv2.INTER_AREA
         small = Image.fromarray(cv2.resize(grey, (width, height), interpolation=way))
         image = small.rotate(math.degrees(angle), Image.Resampling.BILINEAR, expand=True, fillcolor="white")
-        self.grey: NDArray[np.uint8] = np.asarray(image)
         self.size = UNITS_PER_PIXEL * image.width, UNITS_PER_PIXEL * image.height
         self._matrix = scale * np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
         self._shift = np.divide(self.size, 2) - np.divide(raster.pixels.size, 2) @ self._matrix
-        self.spans = [self._span(line) for line in lines]
+        corners = np.array([line.corners for line in lines]) @ self._matrix + self._shift
+        self._curl = Curl(corners, self.size)
+        self.grey = self._curl.level_image(np.asarray(image))
+        self.spans = list(map(_span, lines, self._curl.level(corners)))
         self.line_height = float(np.median([span.height for span in self.spans]))
 
     @property
@@ -45,17 +48,17 @@ class DeskewedPage:
 
     def on_page(self, box: Box) -> Box:
         """Where a box lies on the page as it was sent."""
-        corners = np.array([(x, y) for x in box[::2] for y in box[1::2]])
+        corners = self._curl.curled(np.array([(x, y) for x in box[::2] for y in box[1::2]]))
         in_pixels = _bounds((corners - self._shift) @ np.linalg.inv(self._matrix))
         return place(in_pixels, self._raster.pixels.size, self._raster.frame)
 
-    def _span(self, line: Line) -> Span:
-        corners = line.corners @ self._matrix + self._shift
-        start, end = (corners[0] + corners[3]) / 2, (corners[1] + corners[2]) / 2
-        across = (corners[3] - corners[0]) * (_TEXT_HEIGHT / 2)
-        box = _bounds(np.array([start - across, start + across, end - across, end + across]))
-        places = (start[0] + np.multiply(line.places, end[0] - start[0])).tolist()
-        return Span(line.text, box, line.confidence, places, line.styles, line.font, line.is_field, (line,))
+
+def _span(line: Line, corners: Corners) -> Span:
+    start, end = (corners[0] + corners[3]) / 2, (corners[1] + corners[2]) / 2
+    across = (corners[3] - corners[0]) * (_TEXT_HEIGHT / 2)
+    box = _bounds(np.array([start - across, start + across, end - across, end + across]))
+    places = (start[0] + np.multiply(line.places, end[0] - start[0])).tolist()
+    return Span(line.text, box, line.confidence, places, line.styles, line.font, line.is_field, (line,))
 
 
 def _bounds(points: NDArray[np.floating]) -> Box:

@@ -1,10 +1,13 @@
 """Putting each value of a form beside its label. The layout model takes the labels and the values for two columns."""
 
+import re
 from itertools import pairwise
 
 from deployments.embedded.layout import Region
 from deployments.embedded.spans import Span, group_rows, is_rtl
 
+# An amount, a date or a span of years.
+_FIGURE = re.compile(r"\D{0,5}(?:[\d ,.']*\d[.,]\d\d|(?:\d\d?[./-]){0,2}(?:19|20)\d\d(?: ?[-–—] ?\S+(?: \d{4})?)?)\D{0,4}")
 _MAX_LABEL_WORDS = 6
 _MAX_LEADING = 1.5  # In heights of a line, within one field.
 _MIN_WRAPPED = 2  # Long lines in a region, for it to be a paragraph and no column of labels or values.
@@ -13,11 +16,14 @@ _MIN_WRAPPED = 2  # Long lines in a region, for it to be a paragraph and no colu
 def pair_labels(regions: list[Region]) -> list[Region]:
     """Each label and its value become one region."""
     loose = [region for region in regions if _may_hold_labels(region)]
+    lone = {span for region in loose if region.label != "Picture" for span in region.spans}
     pairs: list[list[Span]] = []
     for row in group_rows([span for region in loose for span in region.spans]):
         for label, value in pairwise(row[::-1] if is_rtl(row) else row):
             is_taken = pairs and pairs[-1][-1] is label
-            if not is_taken and not label.is_field and (value.is_field or (_is_label(label) and not _is_label(value))):
+            is_figure = value in lone and _FIGURE.fullmatch(value.text) and not _FIGURE.fullmatch(label.text)
+            is_value = value.is_field or is_figure or (_is_label(label) and not _is_label(value))
+            if is_value and not is_taken and not label.is_field:
                 pairs.append([label, value])
     paired = {span for pair in pairs for span in pair}
     # A value with its label above it stands alone too, so that it is read after that label.

@@ -4,8 +4,9 @@ The model decides where a line belongs, but text never passes through it, so it 
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -40,10 +41,18 @@ class Region:
     row_lines: list[int] = field(default_factory=list)  # The model's boundaries inside a table.
     column_lines: list[int] = field(default_factory=list)
     rules: Rules = NO_RULES  # Those that are drawn in a table.
+    keeps_lines: bool = False  # It is no running text.
 
     @property
     def box(self) -> Box:
         return union(span.box for span in self.spans)
+
+    def without(self, taken: set[Span]) -> list["Region"]:
+        """What is left above, between and below them."""
+        if taken.isdisjoint(self.spans):
+            return [self]
+        runs = groupby((span for row in group_rows(self.spans) for span in row), taken.__contains__)
+        return [replace(self, spans=list(spans)) for is_taken, spans in runs if not is_taken]
 
 
 @cache

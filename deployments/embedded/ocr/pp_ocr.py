@@ -1,5 +1,7 @@
 """RapidOCR's bundled PP-OCR, which finds every line, and reads Chinese, Japanese and Latin script."""
 
+from statistics import fmean
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -9,20 +11,19 @@ from deployments.core.ink import ink, marks
 from deployments.core.raster import Corners, Line, Pixels
 from deployments.core.sizing import Sizing
 from deployments.embedded.ocr.crops import Array, crop
+from deployments.embedded.ocr.ctc import decode
 
 _STRIDE = 32  # The detector's network wants sides that are multiples of this.
 # Detection takes time by the pixel, and needs fewer than recognition does.
 _DETECTION = Sizing(dpi=0, min_pixels=_STRIDE**2, max_pixels=1_700_000, multiple=_STRIDE)
 _MIN_SHARE_READ = 0.9  # Of a line's ink. Below it, letters were skipped, and the confidence falls in proportion.
+_MIN_ASPECT = 160 / 48  # A cell or a page number is padded to this shape.
 
 _PARAMETERS = {
     "Global.log_level": "error",
-    "Global.return_word_box": True,
     "Global.use_vertical_padding": False,
     "Det.limit_side_len": _STRIDE,
     "Det.box_thresh": 0.3,  # At its default of 0.5, curved lines vanish without a trace.
-    "Rec.rec_batch_num": 1,  # On a CPU a batch gains nothing and costs its padding.
-    "Rec.rec_img_shape": [3, 48, 160],  # A cell or a page number is padded to this width.
     "EngineConfig.onnxruntime.intra_op_num_threads": 1,
     "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
 }
@@ -31,8 +32,9 @@ _PARAMETERS = {
 class PpOcr:
     def __init__(self) -> None:
         self._ocr = RapidOCR(params=_PARAMETERS)
-        self.read(np.zeros((16, 64, 3), np.uint8), np.array([(0, 0), (64, 0), (64, 16), (0, 16)]))  # Loads the model.
-        self.alphabet = set(self._ocr.text_rec.postprocess_op.character)
+        self._ocr.recognize_txt([np.zeros((16, 64, 3), np.uint8)])  # Loads the model.
+        self._characters = self._ocr.text_rec.postprocess_op.character
+        self.alphabet = set(self._characters)
 
     def detect(self, image: Array) -> list[Corners]:
         """Wide white bands are cut out first. They cost time, and on a nearly empty page the detector finds nothing."""
@@ -51,13 +53,21 @@ class PpOcr:
         shifts = np.stack([xs[middles[:, 0]], ys[middles[:, 1]]], axis=1) - middles
         return list((found + shifts[:, None]) * np.divide(size, small.size))
 
-    def read(self, image: Array, corners: Corners) -> Line:
-        strip = crop(image, corners)
-        result = self._ocr.recognize_txt([np.ascontiguousarray(np.asarray(strip.convert("RGB"))[:, :, ::-1])])
-        words = result.word_results[0]
-        places = [(column + 0.5) / words.line_txt_len for word in words.word_cols for column in word]
-        confidence = result.scores[0] * min(1, _share_read(strip, places) / _MIN_SHARE_READ)
-        return Line(" ".join(result.txts[0].split()), confidence, corners, places)
+    def read(self, image: Array, corners: Corners, stretch: float = 1) -> Line:
+        """With a `stretch`, the letters are made so many times as wide."""
+        strip, recogniser = crop(image, corners), self._ocr.text_rec
+        if stretch != 1:
+            strip = strip.resize((round(stretch * strip.width), strip.height), Image.Resampling.BICUBIC)
+        aspect = strip.width / strip.height
+        padded = max(aspect, _MIN_ASPECT)
+        [frames] = recogniser.session(recogniser.resize_norm_img(np.asarray(strip.convert("RGB"))[:, :, ::-1], padded)[None])
+        found = decode(frames, self._characters)
+        printed = [character for character in found if not character.text.isspace()]
+        places = [(character.frame + 0.5) / len(frames) * padded / aspect for character in printed]
+        confidence = fmean([character.first_chance for character in found] or [0])
+        confidence *= min(1, _share_read(strip, places) / _MIN_SHARE_READ)
+        text = " ".join("".join(character.text for character in found).split())
+        return Line(text, confidence, corners, places, confidences=tuple(each.confidence for each in printed))
 
 
 def _share_read(strip: Image.Image, places: list[float]) -> float:

@@ -12,7 +12,6 @@ from deployments.embedded.ocr import english
 from deployments.embedded.ocr.crops import Array, elongation, facing, lengthwise, upside_down
 from deployments.embedded.ocr.languages import BETTER_IN_PP_OCR, CANDIDATES, half_read, is_doubtful
 from deployments.embedded.ocr.pp_ocr import PpOcr
-from deployments.embedded.ocr.styles import find_marks, with_styles
 from deployments.embedded.ocr.tesseract import Tesseract
 
 LONG = 3  # Length over height, from which a line shows which way up it is.
@@ -67,19 +66,15 @@ class Recognizer:
 
     def _read(self, corners: Corners) -> Line:
         if self.languages:
-            line = self._read_in_languages(corners)
-        elif plain := self._read_plain_english(corners):
-            return plain
-        else:
-            line = self._pp_ocr.read(self._image, corners)
-        return with_styles(line, find_marks(self._image, line))
+            return self._read_in_languages(corners)
+        return self._read_plain_english(corners) or self._pp_ocr.read(self._image, corners)
 
     def _read_plain_english(self, corners: Corners) -> Line | None:
         if not self._tries_english or elongation(corners) < LONG:
             return None
         line, words = self._tesseract.read(self._image, corners, ["eng"])
         self._plain_shares.append(share := english.plain_share(words))
-        return line if share == 1 and len(words) >= _MIN_PLAIN_WORDS and not find_marks(self._image, line) else None
+        return line if share == 1 and len(words) >= _MIN_PLAIN_WORDS else None
 
     def _read_in_languages(self, corners: Corners) -> Line:
         line, words = self._tesseract.read(self._image, corners, self.languages)

@@ -10,7 +10,7 @@ from deployments.embedded.layout import Region
 from deployments.embedded.prose import Prose
 from deployments.embedded.rules import TOLERANCE
 from deployments.embedded.spans import Span, X, Y, group_rows, is_rtl, merge_rows
-from deployments.embedded.tables.grid import NUMBER, Grid
+from deployments.embedded.tables.grid import AMOUNT, NUMBER, Grid
 from deployments.markup.tables import TextCell, table_html
 from deployments.results import Box
 
@@ -177,6 +177,8 @@ class Table:
         body = [span for (row, _), spans in self._homes.items() if row > 0 for span in spans]
         if all(span.is_bold for spans in first.values() for span in spans) and not all(span.is_bold for span in body):
             return False
+        if any(AMOUNT.search(spans[0].text) and len(spans[0].text.split()) <= 2 for spans in first.values()):
+            return True
         if numbers := [spans[0].text for _, spans in sorted(first.items()) if NUMBER.fullmatch(spans[0].text)]:
             return not _name_columns(numbers)
         last_column = len(self._grid.xs)

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import chain
 
 from deployments.core.geometry import union, widen
 from deployments.embedded.deskew import DeskewedPage
 from deployments.embedded.layout import Region
 from deployments.embedded.rules import TOLERANCE, Rules, grids
 from deployments.embedded.spans import Span, X, Y, group_rows, split_at_gaps
+from deployments.embedded.tables.aligned import MIN_FILLED, is_after_blank, with_aligned_tables
 from deployments.embedded.tables.cells import Table
 from deployments.embedded.tables.charts import has_drawing
 from deployments.embedded.tables.grid import inner_lines
 from deployments.results import Box, Label
 
-_MIN_UNRULED_SIZE = 3  # Rows, and columns. Two columns may be labels beside their values.
-_MIN_FILLED = 0.75  # The share of an unruled table's cells. The labels of a chart fill fewer.
-_MIN_RULED_FILLED = 0.45  # The same for a ruled grid that the model took for something else.
+_MIN_RULED_FILLED = 0.45  # The share of the cells of a ruled grid that the model took for something else.
 _MIN_DIVIDING = 0.4  # The share of a table that its longest inner rule crosses. A tab on a page's frame crosses less.
 _MAX_PANEL_ROWS = 2  # Ruled ones. A leaflet's panels have a frame, and perhaps a banner.
 _PARAGRAPH_GAP = 0.7  # In heights of a line. Leading is less.
@@ -27,14 +26,36 @@ def with_tables(regions: list[Region], page: DeskewedPage, rules: Rules) -> list
     for grid in sorted(grids(rules, page.size), key=lambda grid: len(grid.level) + len(grid.upright)):
         regions = _with_ruled_table(regions, grid, partial(has_drawing, page, rules=rules))
     result = []
-    for region in _with_group_headings(regions, rules):
-        for part in _unruled_tables(region) if region.label in ("Picture", "Text") else [region]:
+    for region in _with_group_headings(with_aligned_tables(_with_strays(regions)), rules):
+        for part in _without_preamble(region, rules) if region.label == "Table" else [region]:
             if part.label == "Table":
                 own = part.rules if part.rules.upright else rules
                 part.rules = own.within(widen(part.box, round(page.line_height)))
                 part.label = _label_of(part, page, rules)
             result += _as_panels(part) if part.label == "Table" else [part]
     return result
+
+
+def _with_strays(regions: list[Region]) -> list[Region]:
+    """The model may take a row's name for a heading, though it lies within its table."""
+    for table in [region for region in regions if region.label == "Table" and not region.rules.upright]:
+        box = widen(table.box, TOLERANCE)
+        for other in regions:
+            if other.label in ("Text", "SectionHeader") and other.spans and all(_holds(box, s) for s in other.spans):
+                table.spans, other.spans = table.spans + other.spans, []
+    return [region for region in regions if region.spans]
+
+
+def _without_preamble(table: Region, rules: Rules) -> list[Region]:
+    """Lines of labels and values may stand a blank line above the underlined headings of a table."""
+    x0, _, x1, _ = table.box
+    across = [rule for rule in rules.within(table.box).level if rule[2] - rule[0] > x1 - x0 - TOLERANCE]
+    if rules.within(table.box).upright or not (lines := inner_lines(across, Y, table.box)):
+        return [table]
+    rows = group_rows([span for span in table.spans if span.middle[1] < lines[0]])
+    if len(rows) < 3 or not is_after_blank(*rows[-2:]) or len(rows[-1]) == 1:
+        return [table]
+    return [Region("Text", row) for row in rows[:-1]] + table.without(set(chain(*rows[:-1])))
 
 
 def _with_group_headings(regions: list[Region], rules: Rules) -> list[Region]:
@@ -58,7 +79,7 @@ def _label_of(region: Region, page: DeskewedPage, rules: Rules) -> Label:
     table = Table(region)
     if len(table.columns) == 1 and (len(table.rows) == 1 or not region.rules.upright):
         return "Text"
-    return "Picture" if table.filled_share < _MIN_FILLED and has_drawing(page, region.box, rules) else "Table"
+    return "Picture" if table.filled_share < MIN_FILLED and has_drawing(page, region.box, rules) else "Table"
 
 
 def _holds(box: Box, span: Span) -> bool:
@@ -134,28 +155,6 @@ def _outside(region: Region, box: Box) -> list[Region]:
         label = region.label if is_table or region.label != "Table" else "Text"
         parts.append(Region(label, spans, region.row_lines, region.column_lines))
     return parts
-
-
-def _unruled_tables(region: Region) -> list[Region]:
-    """Shading or handwriting can make a form look like a picture, with its tables in it."""
-    runs = [list(rows) for _, rows in groupby(group_rows(region.spans), lambda row: len(row) >= _MIN_UNRULED_SIZE)]
-    parts = [_as_table(rows) or Region("Text", [span for row in rows for span in row]) for rows in runs]
-    return parts if any(part.label == "Table" for part in parts) else [region]
-
-
-def _as_table(rows: list[list[Span]]) -> Region | None:
-    cells = [span for row in rows for span in row]
-    columns = split_at_gaps(cells, X)
-    is_filled = len(cells) >= _MIN_FILLED * len(rows) * len(columns)
-    is_prose = all(any(span.is_prose for span in column) for column in columns)
-    if min(len(rows), len(columns)) < _MIN_UNRULED_SIZE or not is_filled or is_prose:
-        return None
-    return Region("Table", cells, _boundaries(rows, Y), _boundaries(columns, X))
-
-
-def _boundaries(groups: list[list[Span]], axis: int) -> list[int]:
-    boxes = [union(span.box for span in group) for group in groups]
-    return [(before[axis + 2] + after[axis]) // 2 for before, after in pairwise(boxes)]
 
 
 def _as_panels(table: Region) -> list[Region]:

@@ -1,0 +1,31 @@
+"""From the recogniser's frames, each with a probability for every character, to a line's characters."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_BLANK, _SPACE = 0, -1  # Their places in the alphabet.
+
+
+class Character(NamedTuple):
+    text: str
+    frame: int
+    first_chance: float
+    confidence: float
+
+
+def decode(frames: NDArray[np.float32], alphabet: list[str]) -> list[Character]:
+    """A character is in doubt if another may stand in its place, or may have been missed just after it."""
+    best = frames.argmax(axis=1)
+    runs = [(index, list(run)) for index, run in groupby(range(len(best)), best.__getitem__) if index != _BLANK]
+    neither = frames[:, _BLANK] + frames[:, _SPACE]
+    characters = []
+    for number, (index, run) in enumerate(runs):
+        following, after = runs[number + 1] if number + 1 < len(runs) else (index, [len(frames)])
+        gap = slice(run[-1] + 1, after[0])
+        nothing_missed = (neither[gap] + frames[gap, index] + frames[gap, following] * (following != index)).min(initial=1)
+        confidence = min(frames[run, index].max(), nothing_missed)
+        characters.append(Character(alphabet[index], run[0], float(frames[run[0], index]), float(confidence)))
+    return characters
