@@ -14,7 +14,7 @@ from deployments.embedded.ocr.drop_caps import find_drop_caps
 from deployments.embedded.ocr.pp_ocr import PpOcr
 from deployments.embedded.ocr.recognizer import LONG, Recognizer
 from deployments.embedded.ocr.show_through import show_through
-from deployments.embedded.ocr.sideways import with_sideways_patch
+from deployments.embedded.ocr.sideways import with_sideways_patch, with_sideways_stamps
 from deployments.embedded.ocr.tesseract import Tesseract
 
 _FAINT = 160  # The range of tones under which a page's contrast is stretched.
@@ -45,6 +45,7 @@ class LineReader:
         recognizer.angle = reading_angle(long)
         sure = np.array([line.corners for line in long if line.confidence >= SURE])
         found = long + list(self._pool.map(lambda box: recognizer.read_like_neighbour(box, sure), boxes[len(long) :]))
+        found = with_sideways_stamps(found, recognizer.angle, recognizer.read_facing)
         found = with_sideways_patch(found, image, self.pp_ocr, recognizer.angle, recognizer.read_facing)
         from_behind = show_through(found, pixels, image, self.pp_ocr)
         lines = [line for line in found if line not in from_behind]

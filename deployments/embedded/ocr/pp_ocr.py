@@ -1,6 +1,6 @@
 """RapidOCR's bundled PP-OCR, which finds every line, and reads Chinese, Japanese and Latin script."""
 
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,14 @@ from rapidocr import RapidOCR
 from deployments.core.ink import ink, marks
 from deployments.core.raster import Corners, Line, Pixels
 from deployments.core.sizing import Sizing
-from deployments.embedded.ocr.crops import Array, crop
+from deployments.embedded.ocr.crops import Array, crop, sides
 from deployments.embedded.ocr.ctc import decode
 
 _STRIDE = 32  # The detector's network wants sides that are multiples of this.
 # Detection takes time by the pixel, and needs fewer than recognition does.
 _DETECTION = Sizing(dpi=0, min_pixels=_STRIDE**2, max_pixels=1_700_000, multiple=_STRIDE)
 _MIN_SHARE_READ = 0.9  # Of a line's ink. Below it, letters were skipped, and the confidence falls in proportion.
+_SMALL_PRINT = 26  # Pixels, for the height of a box as the detector sees it.
 _MIN_ASPECT = 160 / 48  # A cell or a page number is padded to this shape.
 
 _PARAMETERS = {
@@ -37,9 +38,22 @@ class PpOcr:
         self.alphabet = set(self._characters)
 
     def detect(self, image: Array) -> list[Corners]:
+        """Small print on a small part of the page is looked for again, closer up. Its tight rows may have merged."""
+        if not (boxes := self._detect(image)):
+            return []
+        size, height = Pixels(image).size, median(min(sides(box)) for box in boxes)
+        shown = height * _DETECTION.fit(size)[0] / size[0]
+        start = (np.min(boxes, axis=(0, 1)) - 2 * height).clip(0).astype(int)
+        end = (np.max(boxes, axis=(0, 1)) + 2 * height).astype(int)
+        part = image[start[1] : end[1], start[0] : end[0]]
+        if shown >= _SMALL_PRINT or len(boxes) < 20 or part.size > 0.4 * image.size:
+            return boxes
+        return [box + start for box in self._detect(part, _SMALL_PRINT * 1.3 / height)]
+
+    def _detect(self, image: Array, zoom: float = 1) -> list[Corners]:
         """Wide white bands are cut out first. They cost time, and on a nearly empty page the detector finds nothing."""
         size = Pixels(image).size
-        small = Pixels(image).view().resize(_DETECTION.fit(size), Image.Resampling.BILINEAR)
+        small = Pixels(image).view().resize(_DETECTION.fit((round(zoom * size[0]), round(zoom * size[1]))), Image.Resampling.BILINEAR)
         inked = marks(ink(np.asarray(small)))
         xs, ys = _near_ink(inked.max(axis=0), small.width), _near_ink(inked.max(axis=1), small.height)
         if not len(xs):

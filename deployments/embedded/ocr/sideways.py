@@ -1,7 +1,8 @@
-"""A second look at a patch of nonsense. On a sideways table, the detector joins the digits of neighbouring rows."""
+"""A second look at patches that may lie sideways. The detector cuts those across, and each piece is read as upright."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+import cv2
 import numpy as np
 
 from deployments.core.raster import Corners, Line
@@ -10,19 +11,44 @@ from deployments.embedded.ocr.crops import Array, elongation
 from deployments.embedded.ocr.pp_ocr import PpOcr
 from deployments.embedded.ocr.recognizer import LONG
 
-_MIN_UNSURE = 5  # Short lines. Any page has a few.
+_MIN_PIECES = 5  # Any page has a few.
 _MIN_UNSURE_SHARE = 0.5  # Of the lines in their patch.
 _MIN_GAIN = 2  # Times as many characters must be read surely.
 _MARGIN = 24  # Pixels, around the patch.
 _SAMPLE = 4  # Lines, which are read both ways up.
 
+Read = Callable[[Corners, float], Line]
+
+
+def with_sideways_stamps(lines: list[Line], angle: float, read: Read) -> list[Line]:
+    """A number that is stamped down a margin is found digit by digit. Such digits are wider than they are high."""
+    for stack in _stacks([line for line in lines if len(line.text) <= 2 and 1 < line.length / line.height < LONG]):
+        box = cv2.boxPoints(cv2.minAreaRect(np.concatenate([line.corners for line in stack]).astype(np.float32)))
+        whole = max((read(box.astype(float), angle + way) for way in (QUARTER, -QUARTER)), key=lambda line: line.confidence)
+        if whole.confidence >= SURE and len(whole.text) >= len(stack):
+            lines = [line for line in lines if line not in stack] + [whole]
+    return lines
+
+
+def _stacks(pieces: list[Line]) -> Iterator[list[Line]]:
+    """Those that touch, one under another."""
+    stacks: list[list[Line]] = []
+    for piece in sorted(pieces, key=lambda line: line.corners[:, 1].mean()):
+        middle = piece.corners.mean(axis=0)
+        above = (s for s in stacks if (abs(s[-1].corners.mean(axis=0) - middle) < (piece.length / 2, 2 * piece.height)).all())
+        if stack := next(above, None):
+            stack.append(piece)
+        else:
+            stacks.append([piece])
+    return (stack for stack in stacks if len(stack) >= _MIN_PIECES)
+
 
 def with_sideways_patch(
-    lines: list[Line], image: Array, ocr: PpOcr, angle: float, read: Callable[[Corners, float], Line]
+    lines: list[Line], image: Array, ocr: PpOcr, angle: float, read: Read
 ) -> list[Line]:
     """`angle` is that of the page's other lines, and `read` reads a box at an angle."""
     unsure = [line.corners for line in lines if line.confidence < SURE and elongation(line.corners) < LONG]
-    if len(unsure) < _MIN_UNSURE:
+    if len(unsure) < _MIN_PIECES:
         return lines
     start, end = np.min(unsure, axis=(0, 1)) - _MARGIN, np.max(unsure, axis=(0, 1)) + _MARGIN
     inside = [line for line in lines if (start < line.corners).all() and (line.corners < end).all()]

@@ -148,8 +148,8 @@ def _split(span: Span, column_lines: list[int], region: Region) -> Iterator[Span
     def is_cut_before(index: int) -> bool:
         left, right = sorted(span.places[index - 1 : index + 1])
         has_space = offsets[index] - offsets[index - 1] > 1
-        if bisect(ruled, left) != bisect(ruled, right):
-            return True
+        if bisect(ruled, left) != bisect(ruled, right):  # A scan's shading has streaks, which run through words.
+            return bool(span.font) or has_space or not span.text[offsets[index - 1] : offsets[index] + 1].isalpha()
         min_gap = _WIDE_COLUMN_GAP if is_unspaced(span.text[offsets[index - 1]]) else _COLUMN_GAP
         on_boundary = bisect(column_lines, left - span.height / 2) != bisect(column_lines, right + span.height / 2)
         return has_space and right - left > min_gap * span.height and on_boundary
