@@ -13,6 +13,7 @@ import pymupdf
 
 from deployments.core.direction import is_rtl_letter
 from deployments.core.raster import Font, Style
+from deployments.rasterizer.text_layer.alefs import ALEF, Alefs
 
 Direction = tuple[float, float]  # The cosine and sine of a line's angle.
 
@@ -24,6 +25,8 @@ _AROUND = [complex(across, down) for across in (-1, 0, 1) for down in (-1, 0, 1)
 _BOLD_NAME = re.compile(r"bold|black|heavy|demi|[-,]Bd|CMBX", re.IGNORECASE)
 _MONOSPACE_NAME = re.compile(r"mono(?!type)|courier|consol|menlo|CMTT|SFTT|typewriter|code", re.IGNORECASE)
 _NO_WIDTH = 0.01  # Points.
+_LAM, _ALEFS = "\N{ARABIC LETTER LAM}", ALEF + "أإآ"
+_MIN_LAM_ALEF = 0.4  # In ems. A lam that is joined to any other letter is narrower.
 _OVERPRINT_OFFSET = 0.15  # In ems, between the copies that make bold type or a shadow. An `i` is wider.
 _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
@@ -69,6 +72,7 @@ def painted_runs(page: pymupdf.Page, file_id: str, is_covered: Callable[[dict[st
     printed: dict[tuple[str, int], set[complex]] = defaultdict(set)
     blocks = page.get_text("rawdict", flags=_FLAGS)["blocks"]
     fixed_pitch = _fixed_pitch_fonts(span for block in blocks for line in block["lines"] for span in line["spans"])
+    alefs = Alefs(page)
     for block in blocks:
         for line in block["lines"]:
             glyphs = []
@@ -80,6 +84,8 @@ def painted_runs(page: pymupdf.Page, file_id: str, is_covered: Callable[[dict[st
                     if glyph.text.isspace():
                         glyph.text = " "
                     if glyph.text == " " or (is_painted and not is_covered(char)):
+                        if glyph.text == ALEF and glyph.end - glyph.start < _NO_WIDTH:
+                            glyphs += [_glyph(c, line, glyph.size, font) for c in alefs.hidden_by(char, glyph.size)]
                         glyphs.append(glyph)
             run = Run((0, 1) if line["wmode"] else line["dir"], _clusters(glyphs))
             run.glyphs = [glyph for glyph in run.glyphs if not _is_overprint(glyph, printed)]
@@ -129,7 +135,7 @@ def _clusters(glyphs: list[Glyph]) -> list[Glyph]:
     for glyph, following in zip_longest(glyphs, glyphs[1:]):
         last = clusters[-1] if clusters and clusters[-1].text != " " else None
         has_width = glyph.end - glyph.start >= _NO_WIDTH
-        if not has_width and is_rtl_letter(glyph.text):
+        if not has_width and is_rtl_letter(glyph.text) and not (last and _is_lam_alef(last, glyph)):
             pending = glyph.text + pending  # MuPDF gives a right-to-left ligature's letters backwards.
         elif last and not glyph.text.isascii() and last.text[-1] == glyph.text and _is_mark(glyph.text):
             last.end = max(last.end, glyph.end)  # MuPDF repeats a mark that a cluster's stated text also has.
@@ -142,6 +148,12 @@ def _clusters(glyphs: list[Glyph]) -> list[Glyph]:
             glyph.text, pending = glyph.text + pending, ""
             clusters.append(glyph)
     return clusters
+
+
+def _is_lam_alef(lam: Glyph, alef: Glyph) -> bool:
+    """Some fonts draw it as two glyphs, of which the lam has all the width."""
+    is_wide = lam.end - lam.start > _MIN_LAM_ALEF * lam.size and not lam.font.is_monospace
+    return lam.text[0] == _LAM and not any(map(str.isalpha, lam.text[1:])) and alef.text in _ALEFS and is_wide
 
 
 def _is_mark(text: str) -> bool:

@@ -19,6 +19,7 @@ from deployments.rasterizer.text_layer.drawings import Drawings
 from deployments.rasterizer.text_layer.fields import with_fields
 from deployments.rasterizer.text_layer.glyphs import Glyph, Run, painted_runs
 from deployments.rasterizer.text_layer.joining import join
+from deployments.rasterizer.text_layer.ligatures import restore_ligatures
 from deployments.rasterizer.text_layer.spacing import Word, split_words
 
 # In ems:
@@ -47,6 +48,7 @@ def native_lines(page: pymupdf.Page, matrix: pymupdf.Matrix, array: NDArray[np.u
         return []
     to_pixels, drawings = page.rotation_matrix * matrix, Drawings(page)
     runs = join(painted_runs(page, file_id, drawings.covers))
+    restore_ligatures(runs)
     drawings.strike_out(runs)
     page_is_rtl = is_rtl("".join(glyph.text for run in runs for glyph in run.glyphs))
     lines = [line for run in runs for line in _lines(run, to_pixels, array, page_is_rtl)]
