@@ -196,6 +196,11 @@ class Page(Value):
         return page | {"notices": notices, "error_code": page.get("error") and "engine_failed"}
 
     @property
+    def has_ocr_text(self) -> bool:
+        """A born-digital page may have some too, from its pictures. Its `model` then names both readers."""
+        return self.source == "ocr" or (self.source == "text_layer" and " + " in self.model)
+
+    @property
     def body(self) -> list[Block]:
         return [block for block in self.blocks if block.layer == "body"]
 

@@ -110,7 +110,7 @@ class Jobs:
     async def _with_lines(self, job: Job, upload: Upload, pages: list[Page]) -> list[Page]:
         """For pages that were read without them. Each is saved at once, in case the caller gives up."""
         by_number = {page.number: page for page in pages}
-        lacking = [page for page in pages if page.lines is None and page.source == "ocr" and not page.error]
+        lacking = [page for page in pages if page.lines is None and page.has_ocr_text and not page.error]
         async with aclosing(self._pipeline.with_lines(upload, lacking)) as results:
             async for page in results:
                 if page.lines is not None:

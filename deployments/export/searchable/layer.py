@@ -15,7 +15,7 @@ from deployments.core.geometry import Size
 from deployments.export.searchable.font import DESCENT, WIDTH, Font, add_object
 from deployments.results import TextLine
 
-_GOOD_LAYER = 0.8  # A page that already holds this share of its text gets no more.
+_GOOD_LAYER = 0.8  # A page that already holds this share of its text gets more only where it has none.
 _SAME_LINE = 0.6  # The share of a line that the page's own text must match, to count as holding it.
 _SEARCHED_MULTIPLE, _SEARCHED_EXTRA = 4, 200  # Bound the text that a line is compared with, which is slow.
 _MAX_RUN, _PART = 12, 4  # Letters. A longer word, or a line of Chinese, is placed in parts of this size.
@@ -25,8 +25,7 @@ _MIN_WIDTH = 1e-4  # Of a line. A run of no width would make its matrix singular
 def add_text(page: pymupdf.Page, size: Size, lines: list[TextLine], font: Font) -> None:
     """Leaves out what the page holds as text already. The lines are measured on the page as shown, at `size`."""
     to_pixels = pymupdf.Matrix(size[0] / page.rect.width, size[1] / page.rect.height)
-    missing = _missing(lines, page, page.rotation_matrix * to_pixels)
-    if sum(len(line.text) for line in missing) <= (1 - _GOOD_LAYER) * sum(len(line.text) for line in lines):
+    if not (missing := _missing(lines, page, page.rotation_matrix * to_pixels)):
         return
     # PyMuPDF's own `transformation_matrix` is wrong for a page that is both cropped and turned.
     native, shown = mupdf.pdf_page_from_fz_page(page.this), mupdf.FzMatrix()
@@ -53,20 +52,24 @@ def _missing(lines: list[TextLine], page: pymupdf.Page, to_pixels: pymupdf.Matri
     (x0, y0), (x1, y1) = corners.min(axis=1).T, corners.max(axis=1).T
     xs, ys = (x0 + x1) / 2, (y0 + y1) / 2
 
-    def is_there(line: TextLine) -> bool:
+    def held_at(line: TextLine) -> str:
         left, top, right, bottom = line.bbox
         across, down = (x0 < right) & (left < x1), (y0 < bottom) & (top < y1)
         near = (across & (top < ys) & (ys < bottom)) | (down & (left < xs) & (xs < right))
-        said = "".join(line.text.split())
-        held = "".join(words[index][4] for index in np.flatnonzero(near))[
-            : _SEARCHED_MULTIPLE * len(said) + _SEARCHED_EXTRA
-        ]
-        if said in held:
-            return True
-        shared = SequenceMatcher(None, said, held, autojunk=False).get_matching_blocks()
-        return sum(block.size for block in shared) >= _SAME_LINE * len(said)
+        return "".join(words[index][4] for index in np.flatnonzero(near))
 
-    return [line for line in lines if not is_there(line)]
+    missing = [line for line in lines if not _is_held(line, held_at(line))]
+    is_good = sum(len(line.text) for line in missing) <= (1 - _GOOD_LAYER) * sum(len(line.text) for line in lines)
+    return [line for line in missing if not (is_good and held_at(line))]
+
+
+def _is_held(line: TextLine, held: str) -> bool:
+    said = "".join(line.text.split())
+    held = held[: _SEARCHED_MULTIPLE * len(said) + _SEARCHED_EXTRA]
+    if said in held:
+        return True
+    shared = SequenceMatcher(None, said, held, autojunk=False).get_matching_blocks()
+    return sum(block.size for block in shared) >= _SAME_LINE * len(said)
 
 
 def _runs(line: TextLine, placing: np.ndarray, font: Font) -> Iterator[str]:

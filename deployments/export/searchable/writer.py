@@ -24,7 +24,7 @@ def searchable_pdf(source: SourceFile, document: Document) -> bytes:
         for index, page in enumerate(document.pages):
             if isinstance(file, ImageFile):
                 add_image_page(pdf, file, page.number, source.data)
-            if page.source == "ocr" and (lines := printed_lines(page)):
+            if page.has_ocr_text and (lines := printed_lines(page)):
                 add_text(pdf[index], (page.width, page.height), lines, font)
         font.finish()
         _attach_notices(pdf, document)

@@ -99,6 +99,22 @@ def test_a_scan_gets_its_text_once_and_its_typed_stamp_no_twin(embedded):
     assert text_of(searchable(embedded, once)) == text_of(once)
 
 
+@pytest.mark.parametrize("is_job", [False, True], ids=["at once", "from a job"])
+def test_a_scan_that_is_set_into_a_typed_page_gets_its_text(embedded, is_job):
+    typed = samples.laid_out(
+        ((30, 30, 470, 250), "The claim was checked and found to be in order. " * 12), size=(500, 420)
+    )
+    with pymupdf.open(stream=typed) as pdf:
+        pdf[0].insert_image(
+            (30, 260, 330, 410), stream=samples.saved(samples.scan(samples.pdf("Paid by voucher 90417")))
+        )
+        data = pdf.tobytes()
+    assert embedded.pages(data)[0]["source"] == "text_layer"
+    result = embedded.result(embedded.submit(data), format="pdf").content if is_job else searchable(embedded, data)
+    assert text_of(result).split() == [*text_of(typed).split(), "Paid", "by", "voucher", "90417"]
+    assert found(result, "voucher")[:2] == pytest.approx([99, 310], abs=7)
+
+
 def test_pages_that_were_not_chosen_are_not_left_in_a_tagged_pdf(embedded):
     with pymupdf.open(stream=samples.pdf("Public", "Secret")) as pdf:
         pdf.update_stream(pdf[1].get_contents()[0], b"% Secret")
