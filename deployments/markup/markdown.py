@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count, groupby
 
+from deployments.markup.direction import with_direction_mark
 from deployments.markup.inline import fence, latex, words
 from deployments.markup.lists import first_number
 from deployments.markup.text import verbatim
@@ -36,7 +37,8 @@ def _blocks(tag: Tag) -> Iterator[tuple[str, str]]:
     for are_blocks, group in groupby(joined(_flow(tag)), _is_block):
         nodes = list(group)
         if not are_blocks:
-            yield "p", re.sub(r"\n +(?=\S)", "\n", words(nodes, "  \n", starts_line=True).strip())
+            text = words(nodes, "  \n", starts_line=True).strip()
+            yield "p", with_direction_mark(re.sub(r"\n +(?=\S)", "\n", text))
             continue
         for block in Tag(children=nodes).tags():
             marker = f"{next(numbers)}. " if (tag.name, block.name) == ("ol", "li") else "- "
@@ -71,7 +73,7 @@ def _block(tag: Tag) -> str:
             quote = _content(tag)
             return quote and "\n".join(f"> {line}" if line else ">" for line in quote.split("\n"))
         case heading if heading in _HEADINGS:
-            return f"{_HEADINGS[heading]} {title}" if (title := _one_line(tag, " ")) else ""
+            return f"{_HEADINGS[heading]} {with_direction_mark(title)}" if (title := _one_line(tag, " ")) else ""
     return _content(tag)
 
 

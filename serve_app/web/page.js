@@ -98,9 +98,15 @@ function boxOf({ label, bbox: [x0, y0, x1, y1], confidence }, { width, height })
   return view;
 }
 
+// By most of its letters, since right-to-left text may begin with a Latin word.
+function directionOf(text) {
+  const count = (letters) => text.match(letters)?.length ?? 0;
+  return 2 * count(/(?=\p{L})[\u0590-\u08ff]/gu) > count(/\p{L}/gu) ? "rtl" : "auto";
+}
+
 function textOf(block) {
   // The service has sanitised the HTML.
-  const content = element("div", { className: "content", dir: "auto", innerHTML: block.html });
+  const content = element("div", { className: "content", dir: directionOf(block.text), innerHTML: block.html });
   showLatex(content);
   for (const link of content.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
   if (block.picture) content.prepend(element("img", { src: block.picture.url, alt: block.label }));

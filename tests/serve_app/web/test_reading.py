@@ -40,6 +40,13 @@ def test_a_page_that_says_html_stays_text(embedded, tab):
     assert tab.locator("[onerror]").count() == 0
 
 
+def test_arabic_that_begins_with_a_latin_word_runs_from_the_right(surya, script, tab):
+    script.reset({10: div("<p>Linux نظام تشغيل حر يعمل على الخوادم</p>")})
+    start(tab, surya, 10)
+    expect(tab.locator(".content p")).to_have_css("direction", "rtl")
+    expect(tab.locator(".content p")).not_to_have_css("unicode-bidi", "plaintext")
+
+
 def test_pages_arrive_as_they_are_read_with_their_doubts(surya, script, tab):
     script.reset({10: ValueError(ATTACK), 20: Answer(div("<p>Second</p>"), cut_off=True)}, held=[10])
     start(tab, surya, 10, 20)
