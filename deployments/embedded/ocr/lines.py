@@ -44,7 +44,8 @@ class LineReader:
         long += self._read_long(recognizer, long_boxes[_SAMPLE:])
         recognizer.angle = reading_angle(long)
         sure = np.array([line.corners for line in long if line.confidence >= SURE])
-        found = long + list(self._pool.map(lambda box: recognizer.read_like_neighbour(box, sure), boxes[len(long) :]))
+        short = [box for box in boxes[len(long) :] if not recognizer.is_tone_mark(box, long)]
+        found = long + list(self._pool.map(lambda box: recognizer.read_like_neighbour(box, sure), short))
         found = with_sideways_stamps(found, recognizer.angle, recognizer.read_facing)
         found = with_sideways_patch(found, image, self.pp_ocr, recognizer.angle, recognizer.read_facing)
         from_behind = show_through(found, pixels, image, self.pp_ocr)

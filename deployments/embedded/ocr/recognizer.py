@@ -1,18 +1,20 @@
 """Which reader each line of one page goes to."""
 
-import re
 from collections.abc import Sequence
+from functools import partial
 from statistics import fmean
 
+import cv2
 import numpy as np
 
 from deployments.core.raster import Corners, Line
 from deployments.embedded.directions import SURE, angle_of
 from deployments.embedded.ocr import english
-from deployments.embedded.ocr.crops import Array, elongation, facing, lengthwise, upside_down
+from deployments.embedded.ocr.crops import Array, elongation, facing, lengthwise, sides, upside_down
 from deployments.embedded.ocr.languages import BETTER_IN_PP_OCR, CANDIDATES, half_read, is_doubtful
+from deployments.embedded.ocr.latin import MixedLine
 from deployments.embedded.ocr.pp_ocr import PpOcr
-from deployments.embedded.ocr.tesseract import Tesseract
+from deployments.embedded.ocr.tesseract import Tesseract, Word, line_of
 
 LONG = 3  # Length over height, from which a line shows which way up it is.
 
@@ -25,8 +27,6 @@ _LANGUAGE_SAMPLE = 2  # Lines, which every installed language reads.
 _MIN_SAMPLE_LENGTH = 8  # In heights of a line. Less text may pass for any language.
 _MAX_LANGUAGES = 3  # That are chosen for one page.
 _CERTAIN = 0.97  # A line that Tesseract reads with this confidence is not given to PP-OCR.
-_ODD_WORD_SCORE = 70  # A word with less may be in Latin letters.
-_LATIN_WORD = re.compile("[A-Za-z]{3}")  # Fewer letters may look like Greek or Cyrillic ones.
 _MIN_SHARE_KEPT = 0.8  # Of Tesseract's characters. With fewer, PP-OCR has passed over letters that it lacks.
 
 
@@ -61,6 +61,13 @@ class Recognizer:
         # It may also be a chart's upright number beside a sideways label.
         return max(other, line, key=lambda reading: reading.confidence * len(reading.text))
 
+    def is_tone_mark(self, box: Corners, long_lines: list[Line]) -> bool:
+        """The detector finds the marks above and below a Thai line apart from it, and they would be read as digits."""
+        return "tha" in self.languages and any(
+            max(sides(box)) < line.height and _distance(box.mean(axis=0), line.corners) < line.height / 4
+            for line in long_lines
+        )
+
     def read_facing(self, box: Corners, angle: float) -> Line:
         return self._read(facing(box, angle))
 
@@ -78,17 +85,16 @@ class Recognizer:
 
     def _read_in_languages(self, corners: Corners) -> Line:
         line, words = self._tesseract.read(self._image, corners, self.languages)
-        has_odd_word = any(word.score < _ODD_WORD_SCORE for word in words)
-        if line.confidence >= _CERTAIN and self._has_other_letters(line) and not has_odd_word:
-            return line
-        other = self._pp_ocr.read(self._image, corners)
-        if has_odd_word and _LATIN_WORD.search(other.text) and "eng" in self._tesseract.installed:
-            mixed, _ = self._tesseract.read(self._image, corners, [*self.languages, "eng"])
-            # Tesseract also makes Latin words of those that are merely hard to read, so PP-OCR has to agree.
-            if all(_LATIN_WORD.match(word) and word in other.text for word in re.findall("[A-Za-z]+", mixed.text)):
-                line = max(line, mixed, key=lambda reading: reading.confidence)
-        is_whole = len(other.places) >= _MIN_SHARE_KEPT * len(line.places) and not is_doubtful(other)
-        return other if is_whole and other.confidence > line.confidence else line
+        read_latin = partial(self._pp_ocr.read, self._image)
+        if line.confidence < _CERTAIN or not self._has_other_letters(line):
+            other = read_latin(corners)
+            is_whole = len(other.places) >= _MIN_SHARE_KEPT * len(line.places) and not is_doubtful(other)
+            if is_whole and other.confidence > line.confidence:
+                return other
+        return line_of(MixedLine(corners, words, read_latin, self._own_words).mended(), corners)
+
+    def _own_words(self, corners: Corners) -> list[Word]:
+        return self._tesseract.read(self._image, corners, self.languages)[1]
 
     def choose_language(self, lines: list[Line]) -> bool:
         """Takes up the installed language that reads the doubtful lines best, if one reads them well."""
@@ -119,3 +125,8 @@ class Recognizer:
     def _has_other_letters(self, line: Line) -> bool:
         others = sum(letter.isalpha() and letter not in self._pp_ocr.alphabet for letter in line.text)
         return others > _MIN_OTHER_LETTERS * len(line.places)
+
+
+def _distance(point: Corners, box: Corners) -> float:
+    """Negative within the box."""
+    return -cv2.pointPolygonTest(box.astype(np.float32), point.tolist(), True)

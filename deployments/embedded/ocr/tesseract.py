@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -24,6 +24,8 @@ _MAX_LOADED = 32  # Languages, counted once for each thread. Each takes some 15 
 _SPACE = 0.15  # In heights of a line. A space between words is at least this wide.
 _BY_SYLLABLE = ("kor", "tha", "lao", "khm", "mya")  # Tesseract puts a space after each, unless told to measure gaps.
 _DIRECTION_MARKS = re.compile("[\u200e\u200f]")
+# Tesseract writes this Thai vowel in two parts, which no search would find.
+_SARA_AM = re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32")
 
 
 class Word(NamedTuple):
@@ -56,10 +58,14 @@ class Tesseract:
             if (box := word.BoundingBox(RIL.WORD)) and (letters := _cleaned(word.GetUTF8Text(RIL.WORD))):
                 start, end = box[0] / strip.width, box[2] / strip.width
                 words.append(Word(letters.replace(" ", ""), word.Confidence(RIL.WORD), start, end))
-        words = _apart(words, gap=_SPACE * strip.height / strip.width)
-        score = fmean([word.score for word in words], [len(word.text) for word in words])
-        places = [place for word in words for place in word.places]
-        return Line(text, float(np.interp(score, _SCORES, _CONFIDENCES)), corners, places), words
+        words = list(_as_written(text, _apart(words, gap=_SPACE * strip.height / strip.width)))
+        return line_of(words, corners), words
+
+
+def line_of(words: list[Word], corners: Corners) -> Line:
+    score = fmean([word.score for word in words], [len(word.text) for word in words]) if words else 0
+    places = [place for word in words for place in word.places]
+    return Line(" ".join(word.text for word in words), float(np.interp(score, _SCORES, _CONFIDENCES)), corners, places)
 
 
 @lru_cache(_MAX_LOADED)
@@ -77,6 +83,15 @@ def _apart(words: list[Word], gap: float) -> list[Word]:
     starts = sorted(word.start for word in words)
     limits = {start: max(start, following - gap) for start, following in pairwise(starts)}
     return [word._replace(end=min(word.end, limits.get(word.start, 1))) for word in words]
+
+
+def _as_written(text: str, pieces: list[Word]) -> Iterator[Word]:
+    """The words of `text`. Tesseract's own are syllables in some scripts, and run backwards in others."""
+    owners = (piece for piece in pieces for _ in piece.text)
+    for word in text.split():
+        own = [next(owners, pieces[-1]) for _ in word]
+        start, end = min(piece.start for piece in own), max(piece.end for piece in own)
+        yield Word(_SARA_AM.sub("\\1\u0e33", word), fmean(piece.score for piece in own), start, end)
 
 
 def _dark_on_light(strip: Image.Image) -> Image.Image:
