@@ -48,6 +48,8 @@ def _doubts(raster: Raster, native_lines: list[Line], reading: Reading) -> Itera
         if signs >= _MIN_SIGNS and language not in reading.languages:
             message = f"This page seems to have {_NAMES[language]} on it, and letters of that are missing."
             yield Notice(code="missing_text", message=message)
+    if "tha" in reading.languages:
+        yield Notice(code="unsure", message="Some Thai vowel and tone marks may be missing or wrong.")
     for line in reading.lines:
         bbox = raster.box_of(line)
         if not is_legible(line):

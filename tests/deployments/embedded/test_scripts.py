@@ -103,6 +103,46 @@ def test_html_shows_right_to_left_text_so(embedded, printed):
     assert [(block["data-label"], block.get("dir")) for block in blocks] == [("Text", "rtl"), ("Text", None)]
 
 
+LATIN_FIRST = "Linux نظام تشغيل حر يعمل على الخوادم والهواتف منذ سنوات طويلة"
+
+
+def test_a_right_to_left_paragraph_may_begin_with_a_latin_word(embedded, printed):
+    data = printed(f"<p dir=rtl>{LATIN_FIRST}</p>", size=(7, 2), language="ar")
+    [page] = embedded.pages(data)
+    assert page["blocks"][0]["text"] == LATIN_FIRST
+    assert page["markdown"] == f"\N{RIGHT-TO-LEFT MARK}{LATIN_FIRST}"
+    assert parse(embedded.post(data, format="html").text).select_one("div[data-label]")["dir"] == "rtl"
+
+
+@pytest.mark.parametrize(
+    ("language", "says"),
+    [
+        ("ara", "Python لغة سهلة التعلم ويمكن فتح ملفاتها ببرنامج Microsoft Excel عند الحاجة"),
+        ("rus", "Компания Microsoft выпустила новую версию программы Windows для работы в 2023 году"),
+    ],
+    ids=["ara", "rus"],
+)
+def test_latin_words_in_a_scan_of_another_script_are_read(embedded, printed, needs_tesseract, language, says):
+    needs_tesseract(language)
+    html = f"<p dir={'rtl' if language == 'ara' else 'ltr'}>{says}</p>"
+    [page] = embedded.pages(printed(html, size=(9, 2), font="12pt DejaVu Sans"), text_layer="never", languages=language)
+    assert [block["text"] for block in page["blocks"]] == [says]
+
+
+def test_a_thai_scan_has_whole_vowels_no_digits_for_its_marks_and_a_notice(embedded, printed, needs_tesseract):
+    needs_tesseract("tha")
+    lines = [
+        OWN_TEXT["th"],
+        "บริษัทขอแจ้งให้ลูกค้าทุกท่านทราบว่า สำนักงานจะปิดทำการ",
+        "นักเรียนทุกคนต้องส่งรายงานก่อนวันศุกร์ ครูผู้สอนจะตรวจ",
+    ]
+    data = printed("".join(f"<p>{line}</p>" for line in lines), (7, 3), "12pt Noto Serif Thai", "th")
+    [page] = embedded.pages(samples.saved(samples.scan(data, dpi=300)), languages="tha")
+    assert "สำนักงาน" in page["markdown"]
+    assert not any(map(str.isdigit, page["markdown"]))
+    assert any("tone marks" in warning for warning in page["warnings"])
+
+
 def test_vertical_japanese_is_read_down_and_from_the_right(markdown, printed):
     columns = [
         "港は春に開かれて町は大きくなりました",
