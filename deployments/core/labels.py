@@ -1,5 +1,7 @@
 """Our labels are Surya's. Its models, and the legacy API, also use the raw spellings here."""
 
+import re
+
 from deployments.results import Label
 
 LABELS: dict[str, Label] = {
@@ -25,3 +27,8 @@ LABELS: dict[str, Label] = {
 }
 RAW_LABELS = {label: raw for raw, label in LABELS.items()}
 UNREAD: set[Label] = {"BlankPage", "Diagram", "Figure", "Picture"}  # Surya reads no text in these.
+
+# How the text of a numbered caption begins.
+CAPTION = re.compile(
+    r"(?i)(?:fig(?:ure|ura)?\.?|table(?:au)?|tab(?:elle|la|\.)|abb(?:ildung|\.)|listing|exhibit|[图表図]) ?\d"
+)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from deployments.core.geometry import area, intersection
-from deployments.document.furniture import with_furniture
+from deployments.document.furniture import code_line_numbers, with_furniture
 from deployments.document.headings import find_headings
 from deployments.document.joins import with_joins
 from deployments.document.outline import with_levels
@@ -32,6 +32,7 @@ def assemble(pages: Iterable[Page], options: Options, *, model: str, page_count:
 def by_itself(page: Page, options: Options) -> Page:
     """A page as a stream gives it."""
     page = _named(page, options)
+    [page] = revised([page], code_line_numbers(page))
     numbers = PageNumbers([page], lambda block, _: False)
     return revised([page], [block.replace(layer="furniture") for block in page.blocks if numbers.is_one(block)])[0]
 

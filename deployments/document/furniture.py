@@ -1,4 +1,4 @@
-"""What the text can do without: pages' numbers, and the later copies of a running header or footer."""
+"""What the text can do without: page numbers, code's line numbers, and later copies of a running header or footer."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from deployments.core.geometry import intersection
-from deployments.document.headings import CAPTION
+from deployments.core.labels import CAPTION
 from deployments.document.page_numbers import MAX_HEADER, PageNumbers, looks_like_one
 from deployments.document.revision import relabelled, revised
 from deployments.document.styles import Styles
@@ -22,6 +22,7 @@ _MAX_PAUSE = 3  # Pages without a header, such as a chapter's first. After more,
 
 def with_furniture(pages: list[Page], styles: Styles) -> list[Page]:
     pages = revised(pages, (caption for page in pages for caption in _captions_in_margin(page)))
+    pages = revised(pages, (numbers for page in pages for numbers in code_line_numbers(page)))
     numbers = PageNumbers(pages, lambda block, page: bool(margin_of(block, page)) and _may_run(block, page, styles))
     changed, copies = [], defaultdict[object, list[tuple[Page, Block]]](list)
     for page in pages:
@@ -46,6 +47,15 @@ def _captions_in_margin(page: Page) -> Iterator[Block]:
     for block in in_margin:
         if any(intersection(block.bbox, row) for row in rows) and not looks_like_one(block):
             yield block.replace(label="Caption")
+
+
+def code_line_numbers(page: Page) -> Iterator[Block]:
+    """A reader gives them as a footer, though they stand beside their listing."""
+    rows = [(0, block.bbox[1], *block.bbox[2:]) for block in page.blocks if block.label == "Code"]
+    for block in page.blocks:
+        is_numbers = block.label == "PageFooter" and "".join(block.text.split()).isdecimal()
+        if is_numbers and page.source != "native" and any(intersection(block.bbox, row) for row in rows):
+            yield block.replace(layer="furniture")
 
 
 def _later_copies(copies: dict[int, Block], pages: list[Page], numbers: PageNumbers) -> Iterator[Block]:

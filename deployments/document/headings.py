@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from deployments.core.direction import is_unspaced
+from deployments.core.labels import CAPTION
 from deployments.document.numbering import Number, number_of
 from deployments.document.revision import relabelled, revised
 from deployments.document.styles import Style, Styles
@@ -17,9 +18,7 @@ _MIN_PROSE = 200  # Characters. A paragraph this long ends a table of contents.
 _MIN_ALIKE = 2  # Headings in one style, for other lines in it to be headings too.
 _MAX_LINE_GAP = 0.7  # In ems, between the lines of one heading.
 
-CAPTION = re.compile(
-    r"(?i)(?:fig(?:ure|ura)?\.?|table(?:au)?|tab(?:elle|la|\.)|abb(?:ildung|\.)|listing|exhibit|[图表図]) ?\d"
-)
+_FIGURE = re.compile(r"(?i)(?:fig(?:ure|ura)?|abb(?:ildung)?|[图図])\.? ?\d")
 _FORMULA = re.compile(r'.*\S ?[=≤≥≈] ?[^\s"]')  # Not the name="value" that a manual's heading may hold.
 _CONTENTS = re.compile(
     r"(?i)(?:table of )?contents|inhalt(?:sverzeichnis)?|sommaire|table des matières|[ií]ndice|目 ?[录次]|содержание"
@@ -51,9 +50,18 @@ def find_headings(pages: list[Page], styles: Styles) -> tuple[list[Page], list[C
 
 def _corrected(pages: list[Page], styles: Styles, bookmarked: dict[str, int]) -> Iterator[Block]:
     yield from (b.replace(label="SectionHeader") for page in pages for b in page.blocks if b.id in bookmarked)
-    for block in _drawn_blocks(pages):
-        if block.label == "SectionHeader" and block.id not in bookmarked and (label := _true_label(block, styles)):
-            yield relabelled(block, label)
+    blocks = _drawn_blocks(pages)
+    for block, following in zip_longest(blocks, blocks[1:]):
+        if block.label == "SectionHeader" and block.id not in bookmarked:
+            is_in_figure = following and _is_in_figure(block, following, styles)
+            if label := "Picture" if is_in_figure else _true_label(block, styles):
+                yield relabelled(block, label)
+
+
+def _is_in_figure(block: Block, following: Block, styles: Styles) -> bool:
+    """Plain words just above a figure's caption are one of its labels."""
+    is_plain = block.font and not styles.stands_out(block) and not number_of(block.text)
+    return bool(is_plain and _FIGURE.match(following.text) and following.bbox[1] > block.bbox[1])
 
 
 def _drawn_blocks(pages: list[Page]) -> list[Block]:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from deployments.core.hyphens import broken_word
+from deployments.core.labels import CAPTION
 from deployments.document.breaks import is_cut_between
-from deployments.document.headings import CAPTION
 from deployments.document.revision import revised
 from deployments.document.sentences import MIN_PROSE, ends_sentence
 from deployments.document.tables import FirstPart, are_as_wide

@@ -40,7 +40,7 @@ class PageNumbers:
         self._rest: dict[str, str] = {}  # By the id of a block that has its page's number: what else that says.
         forms: dict[str, list[_Count]] = defaultdict(list)
         for index, page in enumerate(pages):
-            for block in page.blocks:
+            for block in page.body:
                 if len(block.text) <= MAX_HEADER and (block.label in HEADERS_AND_FOOTERS or may_be_header(block, page)):
                     self._note(index, block, forms)
         for form, counts in forms.items():

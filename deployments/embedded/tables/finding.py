@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain
 
 from deployments.core.geometry import union, widen
+from deployments.core.labels import CAPTION
 from deployments.embedded.deskew import DeskewedPage
 from deployments.embedded.layout import Region
 from deployments.embedded.rules import TOLERANCE, Rules, grids
@@ -126,7 +127,11 @@ def _without_captions(table: Region) -> list[Region]:
     inner = [rule for rule in table.rules.upright if x0 + TOLERANCE < rule[0] and rule[2] < x1 - TOLERANCE]
     _, top, _, bottom = union(inner or [table.box])
     above, below = [s for s in table.spans if s.middle[1] < top], [s for s in table.spans if s.middle[1] > bottom]
-    title = [Region("Caption", above)] if _is_paragraph(above) else []
+    if not _is_paragraph(above):  # Letters that touch the frame make its rules seem to reach their line.
+        (line, *beside), (left, _, right, _) = group_rows(table.spans)[0], table.rules.box
+        is_caption = CAPTION.match(line.text) or line.box[0] + line.height < left or line.box[2] - line.height > right
+        above = [line] if is_caption and not beside else []
+    title = [Region("Caption", above)]
     note = [Region("Text", below)] if _is_paragraph(below) else []
     apart = {span for region in title + note for span in region.spans}
     table.spans = [span for span in table.spans if span not in apart]

@@ -32,6 +32,12 @@ def test_a_formula_is_no_heading_but_an_element_s_name_is():
     assert [entry.text for entry in made.outline] == ['<quay side="north">']
 
 
+def test_plain_words_above_a_figure_s_caption_are_its_label_but_large_ones_are_a_heading():
+    caption = block("Figure 8. The quay", "Caption")
+    made = document([block(PROSE), heading("North gate", size=10), caption, heading("Results"), caption, block(PROSE)])
+    assert [entry.text for entry in made.outline] == ["Results"]
+
+
 def test_type_gives_the_levels_across_pages_under_a_title():
     sizes = {"The harbour": 24, "Ports": 16, "North": 12, "South": 12, "Ships": 16}
     made = document(*([heading(text, size), block(PROSE)] for text, size in sizes.items()))
