@@ -2,15 +2,23 @@
 
 import html
 import re
-from statistics import median
+from statistics import median, median_low
 
 import numpy as np
 
 from deployments.core.direction import is_unspaced
 from deployments.embedded.spans import Span, group_rows
 
-_SYNTAX = re.compile(r"[;{}:(\[]$|^[}\])]|\w\(.*\)|[-+*/!<>=:]?= |^(?:#include|import|def|return|if|for|SELECT|FROM)\b")
-_MIN_SYNTAX = 0.5  # The share of the lines that show it. Prose seldom has any.
+_SYNTAX = re.compile(
+    r"""[{(\[]$ | ^[}\]] | [)\]"'];$ | ^</?[a-z]  # Brackets that open or close a block.
+    | [a-z]\((?!s\)).*\) | [a-z\]]\d*\ [-+*/!<>=:]?=\ | [^\W\d_]_[^\W\d_]  # A call, an assignment or a name.
+    | (?<!\S)(?!www)[a-z]{2,}\.(?!com|org|net)[a-z]{2}  # A member, and no web address.
+    | ^\$\ [a-z.] | \ --[a-z] | ^(?:\#|//)\ \S*[a-z] | ^"?[a-z_-]+"?:(?:\ |$)  # A command, a comment or a key.
+    | ^(?:\#include|import|def|return|SELECT|FROM|WHERE)\ | ^(?:if|for|while|with)\ .*:$ | ^end$""",
+    re.VERBOSE,
+)
+SAME_PITCH = 0.12  # Steps from letter to letter that differ by less than this share are the same.
+_MIN_EVEN = 0.85  # The share of a native line's steps. With fewer, it is a sentence that quotes some code.
 _MIN_PITCH_LETTERS = 8  # Fewer say little about a font's spacing.
 _MAX_PITCH_ERROR = 0.22  # In characters. OCR places monospaced letters this well, and most others stray further.
 _BLANK_LINE = 1.6  # In the usual distance between the lines.
@@ -18,17 +26,21 @@ _BLANK_LINE = 1.6  # In the usual distance between the lines.
 
 def is_monospace(span: Span) -> bool | None:
     """None for a line from OCR that is too short to tell. Chinese and Japanese have a fixed pitch anyway."""
-    if span.font:
-        return span.font.is_monospace and 2 * sum(map(is_unspaced, span.text)) < len(span.text)
-    if len(span.places) < _MIN_PITCH_LETTERS:
-        return None
-    offsets = span.offsets
-    pitch, origin = np.polyfit(offsets, span.places, 1)
-    return bool(np.std(span.places - (origin + pitch * np.array(offsets))) < _MAX_PITCH_ERROR * pitch)
+    if not span.font:
+        pitch = pitch_of(span)
+        return bool(np.std(span.places - pitch * np.array(span.offsets)) < _MAX_PITCH_ERROR * pitch) if pitch else None
+    if not span.font.is_monospace or 2 * sum(map(is_unspaced, span.text)) >= len(span.text):
+        return False
+    steps = np.diff(span.places)[np.diff(span.offsets) == 1]
+    return not steps.size or bool(np.isclose(steps, np.median(steps), SAME_PITCH).mean() >= _MIN_EVEN)
 
 
-def has_syntax(lines: list[Span]) -> bool:
-    return sum(bool(_SYNTAX.search(line.text)) for line in lines) >= _MIN_SYNTAX * len(lines)
+def pitch_of(span: Span) -> float | None:
+    return np.polyfit(span.offsets, span.places, 1)[0] if len(span.places) >= _MIN_PITCH_LETTERS else None
+
+
+def has_syntax(line: Span) -> bool:
+    return bool(_SYNTAX.search(line.text))
 
 
 def listing(spans: list[Span]) -> str:
@@ -40,7 +52,7 @@ def listing(spans: list[Span]) -> str:
     steps = np.diff([row[0].middle[1] for row in rows], prepend=rows[0][0].middle[1])
     lines = []
     for row, step in zip(rows, steps, strict=True):
-        if step > _BLANK_LINE * median(steps[1:].tolist() or [0]):
+        if step > _BLANK_LINE * median_low(steps[1:].tolist() or [0]):
             lines.append("")
         lines.append(_line(row, margin, pitch))
     code = "\n".join(lines)

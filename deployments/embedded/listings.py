@@ -1,9 +1,12 @@
 """Runs of monospaced lines become listings, however the layout model has grouped them."""
 
+import math
+from functools import partial
 from itertools import groupby
 
 from deployments.embedded import code
 from deployments.embedded.layout import Region
+from deployments.embedded.margins import after_number, split_code_numbers
 from deployments.embedded.spans import Span, group_rows, merge_rows
 from deployments.markup.lists import BULLETS
 
@@ -13,57 +16,87 @@ _TEXT_LABELS = ("Text", "ListGroup", "SectionHeader", "Picture", "Equation", "Ca
 
 
 def with_listings(regions: list[Region], line_height: float) -> list[Region]:
+    """A listing's line numbers become a footer."""
+    runs, page = _runs(regions, _MAX_GAP * line_height), [span for region in regions for span in region.spans]
+    is_typed = sum(len(span.text) for run in runs for span in run.spans) > _MAX_TYPED * sum(len(s.text) for s in page)
+    found, taken = [], set[Span]()
+    for run in runs:
+        numbers, spans = split_code_numbers(run.spans, page)
+        if _is_listing(Region(run.label, spans), is_typed, is_numbered=bool(numbers)):
+            found += [Region("Code", spans), Region("PageFooter", numbers)]
+            taken.update(run.spans)
+    return [part for region in regions for part in _without(region, taken)] + [new for new in found if new.spans]
+
+
+def _runs(regions: list[Region], margin: float) -> list[Region]:
+    """Going down the page, each row that may be code carries on the run above it, and any other row ends that run."""
+    rows = [(Region(region.label, row), region) for region in regions for row in group_rows(region.spans)]
+    texts = {region for region in regions if region.label in _TEXT_LABELS or _may_be_listing(region)}
     runs: list[Region] = []
-    for region in sorted(regions, key=lambda region: region.box[1]):
-        for index, run in enumerate(_monospaced_runs(region)):
-            if runs and not index and _continues(runs[-1], run, _MAX_GAP * line_height):
-                runs[-1].spans += run.spans
-            else:
-                runs.append(run)
-    is_typed = _length(runs) > _MAX_TYPED * _length(regions)
-    listings = [Region("Code", run.spans) for run in runs if _is_listing(run, is_typed)]
-    taken = {span for listing in listings for span in listing.spans}
-    return [part for region in regions for part in _without(region, taken)] + listings
+    unended: list[Region] = []
+    for row, region in sorted(rows, key=lambda pair: pair[0].box[1]):
+        may_be_code = region in texts and all(map(_may_be_code, row.spans))
+        near = [run for run in unended if may_be_code and _continues(run, row, margin)]
+        above = min(near, key=partial(_gap, row), default=None)
+        unended = [run for run in unended if run is above or _gap(row, run) > 0]
+        if above:
+            above.spans += row.spans
+        elif may_be_code:
+            runs.append(row)
+            unended.append(row)
+    return runs
 
 
-def _length(regions: list[Region]) -> int:
-    return sum(len(span.text) for region in regions for span in region.spans)
-
-
-def _monospaced_runs(region: Region) -> list[Region]:
-    if region.label not in _TEXT_LABELS:
-        is_code = region.label == "Table" and all(map(_may_be_code, region.spans))
-        return [Region("Text", list(region.spans))] if is_code and code.has_syntax(merge_rows(region.spans)) else []
-    runs = groupby(group_rows(region.spans), lambda row: all(map(_may_be_code, row)))
-    trimmed = (_without_prose(list(rows)) for is_monospace, rows in runs if is_monospace)
-    return [Region(region.label, [span for row in rows for span in row]) for rows in trimmed if rows]
-
-
-def _without_prose(rows: list[list[Span]]) -> list[list[Span]]:
-    """OCR finds some lines of prose evenly spaced, so a scanned listing has to begin and end as code does."""
-    certain = [index for index, row in enumerate(rows) if row[0].font or code.has_syntax(merge_rows(row))]
-    return rows[certain[0] : certain[-1] + 1] if certain else []
+def _may_be_listing(table: Region) -> bool:
+    return table.label == "Table" and all(map(_may_be_code, table.spans)) and any(map(code.has_syntax, table.spans))
 
 
 def _may_be_code(span: Span) -> bool:
-    """OCR may misjudge one line's spacing."""
-    return code.is_monospace(span) is not False or (not span.font and code.has_syntax([span]))
+    """A line's comment may be in another font, and OCR may misjudge one line's spacing."""
+    if not (text := after_number(span)) or code.is_monospace(text) is not False:
+        return span.text[0] not in BULLETS
+    return code.has_syntax(text) and (not text.font or text.font.is_monospace)
 
 
-def _continues(above: Region, below: Region, margin: float) -> bool:
-    (x0, _, x1, bottom), (left, top, right, _) = above.box, below.box
-    return top - bottom < margin and left < x1 + margin and x0 < right + margin
+def _gap(a: Region, b: Region) -> int:
+    """Across the page. Below 0 if one stands over the other."""
+    return max(a.box[0] - b.box[2], b.box[0] - a.box[2])
 
 
-def _is_listing(run: Region, is_typed: bool) -> bool:
-    lines = merge_rows(run.spans)
-    known = [verdict for verdict in map(code.is_monospace, run.spans) if verdict is not None]
-    if len(lines) > 1 and code.has_syntax(lines) and 2 * sum(known) >= len(known):
-        return True
-    if is_typed or any(span.is_field or not span.font for span in run.spans):
+def _continues(run: Region, row: Region, margin: float) -> bool:
+    if max(row.box[1] - run.box[3], _gap(run, row)) > margin:
         return False
+    if row.spans[0].middle[1] < run.box[3] and _gap(run, row) > 0:  # Line numbers, or another listing beside it.
+        return run.spans[-1].text.isdecimal() or row.spans[-1].text.isdecimal()
+    return bool(row.spans[0].font) or not (_is_other_type(run, row) or _is_outside(run, row) or _is_outside(row, run))
+
+
+def _is_other_type(a: Region, b: Region) -> bool:
+    """OCR finds some lines of prose evenly spaced, but not at the pitch of the code."""
+    longest = (max(region.spans, key=lambda span: span.width) for region in (a, b))
+    one, other = (code.pitch_of(after_number(span) or span) for span in longest)
+    return bool(one and other and not math.isclose(one, other, rel_tol=code.SAME_PITCH))
+
+
+def _is_outside(text: Region, numbered: Region) -> bool:
+    """Whether one begins to the left of the other's line numbers."""
+    first, number = text.spans[0], numbered.spans[0]
+    return after_number(first) is first and after_number(number) is not number and first.box[0] < number.box[0]
+
+
+def _is_listing(run: Region, is_typed: bool, is_numbered: bool) -> bool:
+    lines = merge_rows(run.spans)
+    verdicts = [code.is_monospace(span) for span in run.spans if not span.text.isdecimal()]
+    if verdicts.count(True) < max(verdicts.count(False), 1):
+        return False
+    if sum(map(code.has_syntax, lines)) >= max(len(lines) / 2, 1 if is_numbered else 2):  # Prose seldom has any.
+        return True
+    if any(span.is_field or not span.font for span in run.spans):
+        return False
+    if is_numbered or is_typed or run.label == "Table":
+        return is_numbered
     # One monospaced line may be a heading, a link or a name within a sentence.
-    return len(lines) > 1 or (run.label == "Text" and " " in lines[0].text and lines[0].text[0] not in BULLETS)
+    return sum(not line.text.isdecimal() for line in lines) > 1 or (run.label == "Text" and " " in lines[0].text)
 
 
 def _without(region: Region, taken: set[Span]) -> list[Region]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from deployments.core.lexicon import Lexicon
+from deployments.embedded.code import has_syntax
 from deployments.embedded.spans import Span, group_rows, joined
 
 _MIN_DROP_CAP = 1.7  # In heights of the lines beside it.
@@ -46,7 +47,7 @@ def without_line_numbers(spans: list[Span]) -> tuple[list[Span], list[list[Span]
     columns: dict[int, list[tuple[Span, Span | None]]] = defaultdict(list)
     for row in group_rows(spans):
         for span, following in zip(row, [*row[1:], None], strict=True):
-            if _LEADING_NUMBER.match(span.text) and len(span.places) == len(span.offsets):
+            if _is_numbered(span):
                 near = next((x for x in columns if abs(x - span.box[0]) < _MAX_RAGGED * span.height), span.box[0])
                 columns[near].append((span, following))
     replaced: dict[Span, Span | None] = {}
@@ -59,6 +60,28 @@ def without_line_numbers(spans: list[Span]) -> tuple[list[Span], list[list[Span]
                 span: None if span is number else text for (span, _), (number, text) in zip(column, pairs, strict=True)
             }
     return [kept for span in spans if (kept := replaced.get(span, span))], found
+
+
+def split_code_numbers(listing: list[Span], page: list[Span]) -> tuple[list[Span], list[Span]]:
+    """Its line numbers, and its code. Numbers that may be its own, as a program's output or a quantity, stay in it."""
+    rows = group_rows(listing)
+    numbers = {row[0]: _split(row[0], None)[0] for row in rows if _is_numbered(row[0])}
+    code = [kept for span in listing if (kept := after_number(span) if span in numbers else span)]
+    if not code or 2 * len(numbers) < len(rows) or not _has_nothing_else(column := [*numbers.values()], page):
+        return [], listing
+    has_own_font = {number.font for number in column}.isdisjoint(span.font for span in code)
+    regular = [int(b.text) == int(a.text) + 1 or (has_own_font and b.text == "1") for a, b in pairwise(column)]
+    are_apart = all(span.places[0] > column[0].box[2] for span in code) and (has_own_font or any(map(has_syntax, code)))
+    return (column, code) if are_apart and sum(regular) >= _MIN_REGULAR * len(regular) else ([], listing)
+
+
+def after_number(span: Span) -> Span | None:
+    """Without any number that it begins with."""
+    return _split(span, None)[1] if _is_numbered(span) else span
+
+
+def _is_numbered(span: Span) -> bool:
+    return bool(_LEADING_NUMBER.match(span.text)) and len(span.places) == len(span.offsets)
 
 
 def _split(span: Span, following: Span | None) -> tuple[Span, Span | None]:
@@ -81,17 +104,16 @@ def _are_line_numbers(pairs: list[tuple[Span, Span | None]], spans: list[Span]) 
     gutter = median((text.box[0] - number.box[2]) / text.height for number, text in pairs if text)
     if gutter < _MIN_GUTTER or rise < step * len(steps) / 2:  # Every fifth number needs lines between.
         return False
-    if all(text.font and text.font.is_monospace for text in texts) and len({text.box[0] for text in texts}) > 1:
-        return _has_nothing_else(pairs, spans)  # An indented listing.
     flowing = sum(text.is_prose and not text.text[0].isupper() and text.text[0].isalpha() for text in texts)
-    return flowing >= _MIN_FLOWING * len(texts) and _has_nothing_else(pairs, spans)
+    return flowing >= _MIN_FLOWING * len(texts) and _has_nothing_else([number for number, _ in pairs], spans)
 
 
-def _has_nothing_else(pairs: list[tuple[Span, Span | None]], spans: list[Span]) -> bool:
+def _has_nothing_else(numbers: list[Span], spans: list[Span]) -> bool:
     """Whether the numbered rows have no short cells further on, as a table's have."""
-    (first, _), (last, _) = pairs[0], pairs[-1]
+    first, last = numbers[0], numbers[-1]
     rows = [span for span in spans if first.box[1] < span.middle[1] < last.box[3] and span.box[0] > first.box[2]]
-    return sum(bool(re.fullmatch(r"\W*\d[\d\W]*", span.text)) for span in rows) < len(pairs) / 2 or _all_count_up(rows)
+    cells = [span for span in rows if re.fullmatch(r"\W*\d[\d\W]*", span.text)]
+    return len(cells) < len(numbers) / 2 or _all_count_up(rows)
 
 
 def _all_count_up(spans: list[Span]) -> bool:
