@@ -4,6 +4,8 @@ import re
 from bisect import bisect
 from statistics import median
 
+from deployments.core.geometry import intersection, widen
+from deployments.core.labels import CAPTION
 from deployments.embedded.deskew import DeskewedPage
 from deployments.embedded.forms import pair_labels
 from deployments.embedded.layout import Region
@@ -29,10 +31,24 @@ def postprocess(regions: list[Region], page: DeskewedPage, rules: Rules) -> list
     regions = pair_labels(with_tables(regions, page, rules))
     spans = sorted((span for region in regions for span in region.spans), key=lambda span: span.middle[1])
     parts = [part for region in regions for part in _divide(region, spans)]
+    parts = _with_whole_captions(parts)
     in_pictures = set(page.spans_in_pictures)
     for part in parts:
-        _check_label(part, in_pictures)
+        _check_label(part, page, in_pictures)
     return parts
+
+
+def _with_whole_captions(regions: list[Region]) -> list[Region]:
+    """A caption's last line may have been taken back from the table under it."""
+    starts = [
+        region for region in regions if region.label in ("Text", "Caption") and CAPTION.match(region.spans[0].text)
+    ]
+    for rest in [region for region in regions if region.label == "Caption" and region not in starts]:
+        reach = widen(rest.box, rest.spans[0].height // 2)
+        if start := next((start for start in starts if intersection(start.box, reach)), None):
+            start.label, start.spans = "Caption", start.spans + rest.spans
+            regions = [region for region in regions if region is not rest]
+    return regions
 
 
 def _check_header(region: Region, page: DeskewedPage, has_body: bool) -> None:
@@ -45,18 +61,30 @@ def _check_header(region: Region, page: DeskewedPage, has_body: bool) -> None:
         region.label = "Text"
 
 
-def _check_label(region: Region, in_pictures: set[Span]) -> None:
+def _check_label(region: Region, page: DeskewedPage, in_pictures: set[Span]) -> None:
     lines = merge_rows(region.spans)
     if region.label in ("SectionHeader", "Text") and len(lines) == 1 and _FORMULA.fullmatch(lines[0].text):
         region.label = "Equation" if region.label == "SectionHeader" or lines[0].styles else region.label
     elif region.label == "SectionHeader" and in_pictures.issuperset(region.spans):
         region.label = "Picture"
-    elif region.label == "SectionHeader" and lines[0].text[0] in BOXES:
-        region.label = "Text"
-    elif region.label in ("Text", "SectionHeader") and lines[0].text[0] in BULLETS:
+    elif region.label in ("Text", "SectionHeader", "ListGroup") and _has_bullet(lines[0]):
         region.label = "ListGroup"
+    elif region.label == "SectionHeader":
+        region.label = "Text" if _is_in_sentence(lines, page) else region.label
     elif region.label == "ListGroup" and not starts_item(lines[0].text) and not lines[0].text[0].isdigit():
         region.label = "Text"
+
+
+def _has_bullet(line: Span) -> bool:
+    return line.text[0] in BULLETS or (line.text[0] in BOXES and len(line.text) > 1)
+
+
+def _is_in_sentence(lines: list[Span], page: DeskewedPage) -> bool:
+    """A scan has no fonts to show its headings, so the model takes any line with room around it for one."""
+    first, last = lines[0], lines[-1]
+    if first.font or first.text.isupper() or first.height > _MIN_TITLE_SIZE * page.line_height:
+        return False
+    return first.text[0].islower() or (last.is_prose and last.text[-1] in ".,;:" and last.text.split()[-1].islower())
 
 
 def _divide(region: Region, all_spans: list[Span]) -> list[Region]:
@@ -75,7 +103,7 @@ def _divide(region: Region, all_spans: list[Span]) -> list[Region]:
     parts: list[list[Span]] = []
     for column in columns:
         for index, row in enumerate(group_rows(column)):
-            opens_list = index and merge_rows(row)[0].text[0] in BULLETS and region.label != "ListGroup"
+            opens_list = index and _has_bullet(merge_rows(row)[0]) and region.label != "ListGroup"
             if not index or opens_list or _is_interrupted(parts[-1][-1], row[0], all_spans, own):
                 parts.append([])
             parts[-1] += row

@@ -53,11 +53,7 @@ class Prose:
         runs = [[lines[0]]]
         for (line, following), ended in zip(pairwise(lines), early, strict=True):
             is_broken = broken_word(line.text, following.text) or _URL.search(line.text)
-            if (
-                (keep_all and not is_broken)
-                or (ended and line.text[-1] in _SENTENCE_ENDS)
-                or following.text[0] in BOXES
-            ):
+            if (keep_all and not is_broken) or (ended and line.text[-1] in _SENTENCE_ENDS):
                 runs.append([])
             runs[-1].append(following)
         return f"<p>{'<br>'.join(map(self.unwrap, runs))}</p>"
@@ -67,7 +63,7 @@ class Prose:
         items: list[list[Span]] = []
         for lines in regions:
             for index, line in enumerate(lines):
-                if index == 0 or (starts_item(line.text) and _opens_alike(line, items[-1][0])):
+                if index == 0 or line.text[0] in BOXES or (starts_item(line.text) and _opens_alike(line, items[-1][0])):
                     items.append([])
                 items[-1].append(line)
         rtl = is_rtl([item[0] for item in items])

@@ -142,7 +142,7 @@ def _plain(text: str) -> str:
     if text.isascii():
         return text
     plain = (unicodedata.normalize("NFKC", letter) if _is_look_alike(letter) else letter for letter in text)
-    return "".join("".join(plain).split()).replace("\xad", "-").replace("\u200b", "")
+    return "".join("".join(plain).split()).replace("\xad", "-").replace("\u2011", "-").replace("\u200b", "")
 
 
 def _is_look_alike(letter: str) -> bool:

@@ -1,5 +1,7 @@
 """What a page says by other means than its letters."""
 
+from itertools import chain, product
+
 import pymupdf
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
@@ -40,7 +42,7 @@ def test_struck_out_words_are_marked_and_underlined_ones_are_not(markdown, print
 def test_ticked_choices_differ_from_empty_ones(markdown, printed, kind):
     choices = {"Morning": "", "Afternoon": "checked", "Evening": ""}
     inputs = "".join(f"<p><input type={kind} {state}> {name}</p>" for name, state in choices.items())
-    assert markdown(printed(inputs)).split() == ["☐", "Morning", "☑", "Afternoon", "☐", "Evening"]
+    assert markdown(printed(inputs)) == "- ☐ Morning\n- ☑ Afternoon\n- ☐ Evening"
 
 
 def test_a_forms_values_stand_beside_their_labels(embedded):
@@ -142,3 +144,50 @@ def test_print_that_shows_through_from_the_back_is_not_read(embedded, printed, f
     assert [block["text"] for block in page["blocks"]] == ([front] if front else [])
     assert [(notice["code"], notice["block_id"]) for notice in page["notices"]] == [("left_out", None)]
     assert page["source"] == ("ocr" if front else "blank")
+
+
+def test_a_list_of_tasks_is_a_list(embedded, printed):
+    tasks = [
+        "⊠ Deepen the channel by the north quay.",
+        "⊠ Pay the debts of the town.",
+        "□ Build the new warehouse.",
+    ] * 2
+    rows = "".join(f"<div style='margin: 3pt 0 0 2em'>{task}</div>" for task in tasks)
+    [page] = embedded.pages(printed(f"<p>{STORY}</p>{rows}<p>{STORY}</p>", size=(6, 5)))
+    assert [item.get_text() for item in rendered(page["markdown"]).select("li")] == tasks
+
+
+def test_a_speck_before_a_line_is_no_bullet(embedded):
+    with pymupdf.open() as document:
+        page = document.new_page()
+        page.insert_text((90, 100), "Paid in full on the day", fontsize=16)
+        page.draw_circle((80, 95), 1.5, fill=(0,), width=0)
+        assert embedded.pages(document.tobytes())[0]["blocks"][0]["label"] != "ListGroup"
+
+
+def test_a_typed_line_in_the_middle_of_a_sentence_is_no_heading(markdown, printed):
+    lines = ["- When the thaw came the council voted to deepen the", "channel, and so it did.", "- " + STORY[:48]] * 3
+    rows = "".join(f"<p style='margin: 14pt 0'>{line}</p>" for line in lines)
+    assert not rendered(markdown(printed(rows, size=(7, 6), font="11pt Liberation Mono"))).select("h1, h2, h3")
+
+
+@pytest.mark.parametrize("lines", [["Table 4. Cargoes by quay."], [f"Table 4. {STORY[:86]}", STORY[87:170]]])
+def test_a_caption_that_its_tables_frame_reaches_is_whole_and_outside_it(embedded, lines):
+    rows = [["Quay", "Timber", "Salt", "Wool"], *([name, "12.5", "30.1", "8.4"] for name in ("North", "South", "Old"))]
+    with pymupdf.open() as document:
+        page = document.new_page()
+        for index, line in enumerate(reversed(lines)):
+            page.insert_text((297 - pymupdf.get_text_length(line) / 2, 97 - 13 * index), line)
+        for index in range(5):
+            page.draw_line((177, 100 + 16 * index), (417, 100 + 16 * index))
+            page.draw_line((177 + 60 * index, 100 if index % 4 else 88), (177 + 60 * index, 164))
+        for row, column in product(range(4), repeat=2):
+            page.insert_text((185 + 60 * column, 112 + 16 * row), rows[row][column])
+        page.insert_textbox((72, 200, 520, 400), f"{STORY} {STORY}")
+        [read] = embedded.pages(document.tobytes())
+    assert [block["text"].split() for block in read["blocks"][:2]] == [" ".join(lines).split(), [*chain(*rows)]]
+
+
+def test_a_non_breaking_hyphen_is_a_plain_one(embedded, printed):
+    [page] = embedded.pages(printed("<p>Write to harbour‑dues before noon.</p>", font="11pt DejaVu Sans"))
+    assert page["markdown"] == "Write to harbour-dues before noon."
