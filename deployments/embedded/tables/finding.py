@@ -130,7 +130,7 @@ def _without_captions(table: Region) -> list[Region]:
     if not _is_paragraph(above):  # Letters that touch the frame make its rules seem to reach their line.
         (line, *beside), (left, _, right, _) = group_rows(table.spans)[0], table.rules.box
         is_caption = CAPTION.match(line.text) or line.box[0] + line.height < left or line.box[2] - line.height > right
-        above = [line] if is_caption and not beside else []
+        above = (above or [line]) if is_caption and not beside else []
     title = [Region("Caption", above)]
     note = [Region("Text", below)] if _is_paragraph(below) else []
     apart = {span for region in title + note for span in region.spans}
