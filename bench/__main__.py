@@ -3,18 +3,22 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import httpx
 import typer
 import yaml
 
-from bench import documents, servers
+from bench import documents, servers, transcripts
 from bench import score as scoring
 from bench import tune as tuning
 from bench.check import measure as measure_check
-from bench.compare import batch, ceiling, checking, document, embedded, pipeline, placing, serving
+from bench.compare import batch, ceiling, checking, document, embedded, pipeline, placing, real_digital, serving
+from bench.compare.contenders import Comparison
 from bench.gpu import measure as measure_card
 from bench.load import Load, Schema
 from bench.report import machine, markdown_table, plot, record_ratios, report
@@ -26,7 +30,7 @@ from deployments.rasterizer.files import open_file
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 RESULTS = Path("bench-results")
-GROUPS = {
+GROUPS: dict[str, Callable[[int], Iterable[Comparison]]] = {
     "ceiling": ceiling.compare,
     "front_end": pipeline.front_end,
     "routes": pipeline.routes,
@@ -38,6 +42,7 @@ GROUPS = {
     "batch": batch.compare,
     "document": document.compare,
     "embedded": embedded.compare,
+    "real_digital": real_digital.compare,
 }
 ON_REQUEST = {"serving": serving.compare}  # This is long, and on a CPU it mostly measures Ray's timers.
 
@@ -84,9 +89,13 @@ def load(
 def compare(
     groups: Annotated[list[str] | None, typer.Argument(help=f"By default {', '.join(GROUPS)}. Or serving.")] = None,
     rounds: Requests = 3,
+    folders: Annotated[
+        list[Path] | None,
+        typer.Option("--folder", exists=True, file_okay=False, help="Of PDFs, for real_digital. Repeat it."),
+    ] = None,
 ) -> None:
     """Measure Sunray beside its peers, and write the ratios to bench.json."""
-    known = GROUPS | ON_REQUEST
+    known = GROUPS | ON_REQUEST | {"real_digital": partial(real_digital.compare, folders=folders or ())}
     if unknown := set(groups or []) - set(known):
         raise typer.BadParameter(f"There is no group {unknown.pop()!r}.")
     rows = [comparison.row() for name in groups or GROUPS for comparison in known[name](rounds)]
@@ -176,6 +185,31 @@ def score(
 
 
 @app.command()
+def scans(
+    target: Annotated[str, typer.Argument(help="A service's URL, or a config to start.")],
+    folders: Annotated[list[Path], typer.Argument(exists=True, file_okay=False, help="Of images and PDFs.")],
+    out: Path = RESULTS / "scans.json",
+) -> None:
+    """Score Sunray and plain RapidOCR on your own scans.
+
+    Each scan has its transcript beside it in NAME.txt, with form feeds between pages. A receipt, or another paper
+    with no raised, struck or ticked text, may also have NAME.tsv, where each line is a label, a tab and an amount.
+
+    words: the F1 score of the words, whatever their order.
+    numbers: the share of printed numbers that were read exactly.
+    pairs: the share of amounts that come straight after their label.
+    marks: invented superscripts, tick boxes and the like, a page, in the files that have a NAME.tsv.
+    caught, alarms: the shares of misread numbers, and of right ones, that a notice quotes.
+    """
+    if empty := [folder for folder in folders if not transcripts.scans_in(folder)]:
+        raise typer.BadParameter(f"{empty[0]} has no scan with a .txt transcript beside it.")
+    with nullcontext() if "://" in target else servers.sunray(servers.read_config(Path(target))) as server:
+        sunray = partial(transcripts.by_sunray, server.url if server else target.rstrip("/"))
+        rows = transcripts.score(folders, {"sunray": sunray, "rapidocr": transcripts.by_rapidocr})
+    report(rows, out)
+
+
+@app.command()
 def check(
     files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)],
     readings: Annotated[Path, typer.Option(exists=True, help="The output of `sunray read --format json`.")],
@@ -213,5 +247,5 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are ended too.
     try:
         app()
-    except (servers.FailedStart, Refusal, OSError) as error:
+    except (servers.FailedStart, Refusal, OSError, httpx.TransportError) as error:
         sys.exit(str(error))

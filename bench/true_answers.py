@@ -21,7 +21,7 @@ from deployments.options import Options
 from deployments.rasterizer.files import open_file
 from deployments.results import Page
 
-_PUBLIC = Path(__file__).parents[2] / "shared/benchmarks"  # They are not ours to ship, so most checkouts lack them.
+PUBLIC = Path(__file__).parents[2] / "shared/benchmarks"  # They are not ours to ship, so most checkouts lack them.
 _FEWEST_LINES = 5  # A page with fewer is a cover, or a scan.
 
 
@@ -38,7 +38,7 @@ class KnownPage(NamedTuple):
 
 def sample_files() -> tuple[list[bytes], str]:
     """And what they are."""
-    if paths := [path for kind in ("tables", "headings", "markdown") for path in sorted(_PUBLIC.glob(f"{kind}/*.pdf"))]:
+    if paths := [path for kind in ("tables", "headings", "markdown") for path in sorted(PUBLIC.glob(f"{kind}/*.pdf"))]:
         return [path.read_bytes() for path in paths], "public pages"
     return [documents.born_digital(3, seed) for seed in range(10)], "made-up pages"
 
