@@ -167,19 +167,15 @@ class Raster:
     comments: list[Comment] = field(default_factory=list)
     bookmarks: list[Heading] = field(default_factory=list)
     rotation: int = 0  # How the page lies, in quarter turns clockwise from upright, if that was asked for.
+    file_id: str = ""  # Of a PDF. It differs each time that one is opened.
 
     @property
     def frame(self) -> Box:
         return 0, 0, *self.size
 
     @cached_property
-    def inked(self) -> ink.Mask:
-        return ink.ink(self.pixels.array)
-
-    @cached_property
     def marks(self) -> ink.Mask:
-        # `inked` travels with the raster once it is cached, and only native lines are checked against it.
-        return ink.marks(self.inked if self.native_lines else ink.ink(self.pixels.array))
+        return ink.marks(ink.ink(self.pixels.array))
 
     @cached_property
     def strokes(self) -> Strokes:

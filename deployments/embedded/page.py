@@ -10,9 +10,10 @@ from deployments.core.raster import Line, Pixels, Raster
 from deployments.embedded.blocks import lay_out
 from deployments.embedded.directions import SURE
 from deployments.embedded.figures import add_figures
+from deployments.embedded.fonts import FontCheck
 from deployments.embedded.info import PP_OCR
 from deployments.embedded.left_out import left_out_together, lost_in_layout
-from deployments.embedded.native import FontCheck, remaining_ink
+from deployments.embedded.leftover import LeftoverReader
 from deployments.embedded.ocr.lines import LineReader, Reading
 from deployments.embedded.post_pass import PostPassRequest, with_table_geometry
 from deployments.embedded.quality import is_legible, quality_notices
@@ -32,6 +33,7 @@ class PageReader:
     def __init__(self, threads: int) -> None:
         self._ocr = LineReader(threads)
         self._fonts = FontCheck(self._ocr.pp_ocr)
+        self._leftover = LeftoverReader(self._ocr)
 
     def read(self, raster: Raster, options: Options) -> Page:
         native_lines, reading = self._find_lines(raster, options.language_names)
@@ -97,8 +99,7 @@ class PageReader:
             return [], Reading()
         if not (native_lines := self._fonts.trusted_lines(raster)):
             return [], self._ocr.read(raster.pixels, languages)
-        rest = remaining_ink(raster, native_lines)
-        return native_lines, self._ocr.read(rest, languages) if rest else Reading()
+        return native_lines, self._leftover.read(raster, native_lines, languages)
 
 
 def _model_name(native_lines: list[Line], reading: Reading) -> str:

@@ -53,9 +53,9 @@ def find_rules(page: DeskewedPage) -> Rules:
     for span in page.spans:
         x0, y0, x1, y1 = (max(0, edge // UNITS_PER_PIXEL) for edge in span.box)
         text[max(0, y0 - 1) : y1 + 1, x0 : x1 + 1] = 1
-    level = _straight(_edges(grey, (3, 1)), (1, round(_MIN_LEVEL * line)))
+    level = _straight(find_edges(grey, (3, 1)), (1, round(_MIN_LEVEL * line)))
     level_rules = [box for box in _boxes(level, text) if box[3] - box[1] < _MAX_THICKNESS * page.line_height]
-    upright_edges = _edges(grey, (1, 3))
+    upright_edges = find_edges(grey, (1, 3))
     for x0, y0, x1, y1 in (np.array(level_rules, int).reshape(-1, 4) // UNITS_PER_PIXEL).tolist():
         upright_edges[y0:y1, x0:x1] = 1  # Or a rule would be cut into pieces no taller than a row.
     upright = _straight(upright_edges, (round(_MIN_UPRIGHT * line), 1))
@@ -69,7 +69,7 @@ def _is_stem(box: Box, text: NDArray[np.uint8], line_height: float) -> bool:
     return box[3] - box[1] < _MAX_STEM * line_height and bool(text[y0:y1, x0:x1].mean() > _STEM_IN_TEXT)
 
 
-def _edges(grey: NDArray[np.uint8], across: tuple[int, int]) -> NDArray[np.uint8]:
+def find_edges(grey: NDArray[np.uint8], across: tuple[int, int]) -> NDArray[np.uint8]:
     contrast = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones(across, np.uint8))
     return (contrast > _MIN_CONTRAST).view(np.uint8)
 

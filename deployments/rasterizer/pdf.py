@@ -106,7 +106,7 @@ class Pdf:
             missing += ("This page of the PDF is damaged, and parts of it may be missing.",)
         notices = tuple(Notice(code="missing_text", message=message) for message in missing)
         known = lines, words, links, comments, self._bookmarks.get(number, [])
-        return Raster(number, (width, height), Pixels.of(array), notices, (zoom, zoom), *known)
+        return Raster(number, (width, height), Pixels.of(array), notices, (zoom, zoom), *known, file_id=self._id)
 
     @cached_property
     def _bookmarks(self) -> dict[int, list[Heading]]:

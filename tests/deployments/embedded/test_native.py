@@ -5,6 +5,7 @@ from collections import Counter
 import pymupdf
 import pytest
 
+from deployments.embedded.ocr.pp_ocr import PpOcr
 from tests import samples
 
 SHOWN = "The ferry leaves the north quay at nine"
@@ -140,3 +141,49 @@ def test_no_character_is_lost_in_a_crowded_table(embedded):
     with pymupdf.open(stream=data) as document:
         assert Counter("".join(text_of(page).split())) == Counter("".join(document[0].get_text().split()))
     assert [block["label"] for block in page["blocks"]] == ["SectionHeader", "Table"]
+
+
+@pytest.fixture
+def ocr_calls(monkeypatch):
+    """How often PP-OCR has been asked to `detect` lines, and to `read` one."""
+    calls = Counter()
+
+    def counted(name, method):
+        return lambda *arguments, **options: calls.update([name]) or method(*arguments, **options)
+
+    for name in ("detect", "read"):
+        monkeypatch.setattr(PpOcr, name, counted(name, getattr(PpOcr, name)))
+    return calls
+
+
+def test_plain_words_among_rules_and_shading_need_no_ocr(embedded, ocr_calls):
+    def panel(page):
+        page.draw_rect((12, 40, 380, 90), fill=(0.8, 0.9, 1), radius=0.05)
+        page.draw_line((300, 40), (300, 90))
+        page.draw_line((300, 65), (380, 65))
+        for x in range(20, 380, 30):
+            page.draw_line((x, 120), (x + 15, 120))
+
+    [page] = embedded.pages(drawn(panel, typed(SHOWN)))
+    assert (text_of(page), page["notices"], ocr_calls) == (SHOWN, [], {})
+
+
+def test_a_letterhead_is_recognised_once_for_each_file(embedded, ocr_calls):
+    with pymupdf.open() as document:
+        for text in ("First letter", "Second letter here", "Third"):
+            page = document.new_page(width=SIZE[0], height=SIZE[1])
+            scan(page)
+            typed(text, y=170)(page)
+        data = document.tobytes()
+    assert [SHOWN in text_of(page) for page in embedded.pages(data)] == [True] * 3
+    assert ocr_calls["detect"] == 1
+
+
+@pytest.mark.parametrize(("size", "ink", "paper"), [(6, 0, 1), (12, 0.85, 1), (12, 1, 0.2), (130, 0, 1)])
+def test_small_faint_light_and_huge_words_in_a_picture_are_read(embedded, size, ink, paper):
+    with pymupdf.open() as picture, pymupdf.open(stream=samples.pdf(SHOWN, size=(612, 792))) as letter:
+        picture.new_page(width=500, height=200).draw_rect((0, 0, 500, 200), color=None, fill=[paper] * 3)
+        picture[0].insert_text((30, 150), "HOTEL", fontsize=size, color=[ink] * 3)
+        letter[0].insert_image((50, 300, 550, 500), pixmap=picture[0].get_pixmap(dpi=200))
+        [page] = embedded.pages(letter.tobytes())
+    assert text_of(page).split() == [*SHOWN.split(), "HOTEL"]

@@ -1,15 +1,15 @@
-"""Which of a PDF's native lines agree with its pixels, and what ink they leave for OCR."""
+"""Which of a PDF's native lines agree with its pixels."""
 
 import re
+import string
 import unicodedata
-from collections import deque
+from collections import defaultdict, deque
 from difflib import SequenceMatcher
-from functools import reduce
 
-import cv2
 import numpy as np
 
-from deployments.core.ink import Mask, marks
+from deployments.core.alignment import NUMBER
+from deployments.core.lexicon import Lexicon
 from deployments.core.raster import Font, Line, Pixels, Raster
 from deployments.embedded.ocr.pp_ocr import PpOcr
 
@@ -23,9 +23,6 @@ _OVERRULING_LETTERS, _OVERRULING_CONFIDENCE, _OVERRULING_SHARE = 12, 0.97, 0.7
 
 _REMEMBERED_FONTS = 1024
 
-_MIN_RULE = 41  # In pixels of the ink's mask. A straight stroke this long is no part of body text.
-_RULE_MARGIN = (5, 5)  # Covers a rule's blurred edges.
-
 
 class FontCheck:
     def __init__(self, ocr: PpOcr) -> None:
@@ -34,18 +31,30 @@ class FontCheck:
 
     def trusted_lines(self, raster: Raster) -> list[Line]:
         """Leaves out every font whose longest line does not say what it shows."""
-        unproved = {line.font for line in raster.native_lines}.difference(self._sound)
-        lines = sorted(
-            (line for line in raster.native_lines if line.font in unproved), key=lambda line: len(_fold(line.text))
-        )
+        unproved = defaultdict[Font | None, list[Line]](list)
+        for line in raster.native_lines:
+            if line.font not in self._sound:
+                unproved[line.font].append(line)
         garbled = set()
-        for font, line in {line.font: line for line in lines}.items():
-            is_garbled = _is_garbled(sample := _first_words(line), raster.pixels, self._ocr)
+        for font, lines in unproved.items():
+            if _is_plainly_words(" ".join(line.text for line in lines)):
+                self._sound.append(font)
+                continue
+            sample = _first_words(max(lines, key=lambda line: len(_fold(line.text))))
+            is_garbled = _is_garbled(sample, raster.pixels, self._ocr)
             if is_garbled:
                 garbled.add(font)
             elif is_garbled is False and len(_fold(sample.text)) >= _MIN_PROOF_LETTERS:
                 self._sound.append(font)
         return [line for line in raster.native_lines if line.font not in garbled]
+
+
+def _is_plainly_words(text: str) -> bool:
+    """A wrong encoding gives none but short ones, by chance. So such text needs no OCR."""
+    lexicon, words = Lexicon(text), {word.strip(string.punctuation) for word in text.split()}
+    words = {word for word in words if len(word) >= _MIN_JUDGED_LETTERS and not NUMBER.fullmatch(word)}
+    known = sum(len(word) for word in words if word in lexicon)
+    return known >= max(_MIN_PROOF_LETTERS, _MIN_AGREEMENT * sum(map(len, words)))
 
 
 def _first_words(line: Line) -> Line:
@@ -78,34 +87,3 @@ def _is_garbled(line: Line, pixels: Pixels, ocr: PpOcr) -> bool | None:
 def _fold(text: str) -> str:
     """Removes what OCR is unsure of: case, spaces and the length of a dotted line."""
     return re.sub(r"([\W_])\1+", r"\1", "".join(unicodedata.normalize("NFKC", text).lower().split()))
-
-
-def remaining_ink(raster: Raster, lines: list[Line]) -> Pixels | None:
-    """The page with `lines` painted out. None if nothing but rules is left on it."""
-    inked = raster.inked.view(np.uint8)
-    rules = (cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape)) for shape in ((1, _MIN_RULE), (_MIN_RULE, 1)))
-    explained = cv2.dilate(cv2.max(*rules), np.ones(_RULE_MARGIN))
-    for line in lines:
-        corners = line.corners * inked.shape[0] / raster.pixels.size[1]
-        cv2.fillConvexPoly(explained, corners.round().astype(np.int32), (1,))
-    left = inked > explained
-    is_left = marks(left).any() and marks(left & _has_edges(raster.pixels, left.shape)).any()
-    return _painted_out(raster.pixels, lines) if is_left else None
-
-
-def _has_edges(pixels: Pixels, shape: tuple[int, ...]) -> Mask:
-    """Among close rules, `ink` may misjudge the paper's tone, and mark bare paper."""
-    small = np.atleast_3d(cv2.resize(pixels.array, shape[::-1], interpolation=cv2.INTER_LINEAR))
-    darkest = reduce(cv2.min, cv2.split(small))
-    return np.asarray(cv2.morphologyEx(darkest, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0)
-
-
-def _painted_out(pixels: Pixels, lines: list[Line]) -> Pixels:
-    array = pixels.array.copy()
-    for line in lines:
-        x0, y0 = line.corners.min(axis=0).clip(0).astype(int)
-        x1, y1 = line.corners.max(axis=0).astype(int) + 1
-        if (sample := pixels.array[y0:y1:3, x0:x1:5]).size:
-            paper = np.median(sample, axis=(0, 1))
-            cv2.fillConvexPoly(array, line.corners.round().astype(np.int32), paper.tolist())
-    return Pixels(array)
