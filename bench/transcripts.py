@@ -19,6 +19,7 @@ _SCANS = {".pdf", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp"}
 _DPI = 200  # At which RapidOCR gets a PDF's pages.
 _SHORT_NUMBER = 2  # Characters. Too many numbers are alike to tell which of them one so short was meant to be.
 _LONG_NUMBER = 8  # Characters, from which two wrong digits still leave a number recognisable.
+_MIN_SPACES = 0.1  # To a line. A transcript with fewer runs its words together, and is not scored for words.
 _CURRENCY = "rm"  # The ringgit's sign, which stands before amounts on the public receipts. Other signs are no letters.
 
 _EMPHASIS_OR_ESCAPE = re.compile(r"</?(b|em|i|strong|u)>|\\(?=\W)")
@@ -90,7 +91,7 @@ def _shares(files: Iterable[dict[str, Tally]]) -> dict[str, float | None]:
 def _tallies(scan: Path, reading: Reading) -> Iterator[tuple[str, Tally]]:
     transcript = scan.with_suffix(".txt").read_text(encoding="utf-8-sig")
     truth, text = _folded(transcript), _without_markup(reading.markdown)
-    if " " in transcript:  # Some data sets run each line's words together.
+    if transcript.count(" ") >= _MIN_SPACES * transcript.count("\n"):
         yield "words", Tally(_f1(_words(truth), _words(text)), 1)
     yield from _number_tallies(_numbers(truth), _numbers(text), _numbers(_without_markup(reading.quoted)))
     if (pairs := scan.with_suffix(".tsv")).exists():

@@ -8,6 +8,7 @@ from functools import reduce
 import cv2
 import numpy as np
 from cachetools import LRUCache
+from cv2.typing import MatLike
 
 from deployments.core.raster import Line, Pixels, Raster
 from deployments.embedded.ocr.crops import Array
@@ -48,7 +49,8 @@ class LeftoverReader:
 def _patches(pixels: Pixels, lines: list[Line]) -> Iterator[Patch]:
     """Where there may be letters besides those of `lines`."""
     size = [max(1, side // _SHRINK) for side in pixels.size]
-    grey = reduce(cv2.min, cv2.split(cv2.resize(pixels.array, size)))  # In which yellow is as dark as black.
+    # The darkest channel, in which yellow is as dark as black.
+    grey = np.asarray(reduce(cv2.min, cv2.split(cv2.resize(pixels.array, size))), np.uint8)
     native, found = np.zeros_like(grey), np.zeros_like(grey)
     for line in lines:
         cv2.fillConvexPoly(native, (line.corners / _SHRINK).round().astype(np.int32), (1,))
@@ -60,7 +62,7 @@ def _patches(pixels: Pixels, lines: list[Line]) -> Iterator[Patch]:
             yield _with_margin(rows.start + y, height), _with_margin(columns.start + x, width)
 
 
-def _letters(grey: Array, native: Array) -> Iterator[Patch]:
+def _letters(grey: Array, native: MatLike) -> Iterator[Patch]:
     """Shapes that stand free, and busy ones that may touch a rule or a line. Edges show them on any background."""
     level, upright = find_edges(grey, (3, 1)), find_edges(grey, (1, 3))
     edges, bends = cv2.subtract(level | upright, native), cv2.subtract(level & upright, native)
@@ -76,7 +78,7 @@ def _letters(grey: Array, native: Array) -> Iterator[Patch]:
     yield from (box for box in filter(can_be_letter, _shapes(unruled)) if bends[box].mean() >= _BUSY)
 
 
-def _shapes(edges: Array) -> Iterator[Patch]:
+def _shapes(edges: MatLike) -> Iterator[Patch]:
     for contour in cv2.findContours(edges, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(contour)
         yield slice(y, y + height), slice(x, x + width)
