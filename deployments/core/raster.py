@@ -86,6 +86,7 @@ class Line:
     font: Font | None = None  # The commonest in a native line.
     is_field: bool = False  # It is the value of a form's field.
     confidences: tuple[float, ...] = ()  # OCR's, for each character but spaces.
+    skipped: tuple[float, float] | None = None  # Where along it OCR passed over print.
 
     @property
     def length(self) -> float:

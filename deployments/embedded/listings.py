@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from itertools import groupby
 
 from deployments.embedded import code
 from deployments.embedded.layout import Region
@@ -25,7 +24,7 @@ def with_listings(regions: list[Region], line_height: float) -> list[Region]:
         if _is_listing(Region(run.label, spans), is_typed, is_numbered=bool(numbers)):
             found += [Region("Code", spans), Region("PageFooter", numbers)]
             taken.update(run.spans)
-    return [part for region in regions for part in _without(region, taken)] + [new for new in found if new.spans]
+    return [part for region in regions for part in region.without(taken)] + [new for new in found if new.spans]
 
 
 def _runs(regions: list[Region], margin: float) -> list[Region]:
@@ -97,10 +96,3 @@ def _is_listing(run: Region, is_typed: bool, is_numbered: bool) -> bool:
         return is_numbered
     # One monospaced line may be a heading, a link or a name within a sentence.
     return sum(not line.text.isdecimal() for line in lines) > 1 or (run.label == "Text" and " " in lines[0].text)
-
-
-def _without(region: Region, taken: set[Span]) -> list[Region]:
-    if taken.isdisjoint(region.spans):
-        return [region]
-    runs = groupby((span for row in group_rows(region.spans) for span in row), taken.__contains__)
-    return [Region(region.label, list(spans)) for is_taken, spans in runs if not is_taken]

@@ -65,7 +65,7 @@ def _check_label(region: Region, page: DeskewedPage, in_pictures: set[Span]) -> 
     lines = merge_rows(region.spans)
     if region.label in ("SectionHeader", "Text") and len(lines) == 1 and _FORMULA.fullmatch(lines[0].text):
         region.label = "Equation" if region.label == "SectionHeader" or lines[0].styles else region.label
-    elif region.label == "SectionHeader" and in_pictures.issuperset(region.spans):
+    elif region.label == "SectionHeader" and not in_pictures.isdisjoint(region.spans):
         region.label = "Picture"
     elif region.label in ("Text", "SectionHeader", "ListGroup") and _has_bullet(lines[0]):
         region.label = "ListGroup"

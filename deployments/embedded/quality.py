@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from deployments.core.raster import Line, Raster
+from deployments.embedded.doubts import doubts
 from deployments.embedded.ocr.languages import BETTER_IN_PP_OCR, half_read, package
 from deployments.embedded.ocr.lines import Reading
 from deployments.results import Notice
 
 _LEGIBLE = 0.5  # Below this confidence a line is nonsense.
 _SOUND_PAGE = 0.93  # Pages that PP-OCR reads well average 0.95 or more; those in scripts that it lacks, 0.9 or less.
-_SOUND_LINE = 0.88  # One line varies more than a page's mean does.
-_MIN_JUDGED_LENGTH = 6  # Characters. A shorter line's confidence says little.
 _MIN_SIGNS = 2  # Of a language that PP-OCR half reads. One may be a misread letter.
 
 _NAMES = {"rus": "Russian", "hin": "Hindi", "ara": "Arabic", "kor": "Korean", "ell": "Greek", "vie": "Vietnamese"}
@@ -26,8 +25,13 @@ def quality_notices(
     raster: Raster, native_lines: list[Line], reading: Reading, asked_for: list[str], installed: set[str]
 ) -> list[Notice]:
     """`asked_for` and `installed` are Tesseract's languages."""
-    if notices := list(_doubts(raster, native_lines, reading)):
+    if notices := list(_page_notices(native_lines, reading)):
         notices[0] = notices[0].replace(message=f"{notices[0].message} {_advice(reading, installed)}")
+    for line in reading.lines:
+        if not is_legible(line):
+            message = f"At {list(bbox := raster.box_of(line))}, a line could not be read, and is left out."
+            notices.append(Notice(code="missing_text", message=message, bbox=bbox, text=line.text or None))
+    notices += doubts(list(filter(is_legible, reading.lines)), raster)
     missing = [name for name in asked_for if name not in installed and name not in BETTER_IN_PP_OCR]
     if missing and (reading.lines or not native_lines):
         packages = ", ".join(map(package, missing))
@@ -36,13 +40,11 @@ def quality_notices(
     return notices
 
 
-def _doubts(raster: Raster, native_lines: list[Line], reading: Reading) -> Iterator[Notice]:
-    """Those about the whole page come first."""
+def _page_notices(native_lines: list[Line], reading: Reading) -> Iterator[Notice]:
     if not (lines := native_lines + reading.lines):
         yield Notice(code="missing_text", message="No text was found on this page, though it is not blank.")
         return
-    is_sound = fmean([line.confidence for line in lines], [len(line.text) + 1 for line in lines]) >= _SOUND_PAGE
-    if not is_sound:
+    if fmean([line.confidence for line in lines], [len(line.text) + 1 for line in lines]) < _SOUND_PAGE:
         yield Notice(code="unsure", message="Much of this page could not be read with confidence.")
     for language, signs in Counter(half_read(" ".join(line.text for line in reading.lines))).items():
         if signs >= _MIN_SIGNS and language not in reading.languages:
@@ -50,14 +52,6 @@ def _doubts(raster: Raster, native_lines: list[Line], reading: Reading) -> Itera
             yield Notice(code="missing_text", message=message)
     if "tha" in reading.languages:
         yield Notice(code="unsure", message="Some Thai vowel and tone marks may be missing or wrong.")
-    for line in reading.lines:
-        bbox = raster.box_of(line)
-        if not is_legible(line):
-            message = f"At {list(bbox)}, a line could not be read, and is left out."
-            yield Notice(code="missing_text", message=message, bbox=bbox, text=line.text or None)
-        elif is_sound and line.confidence < _SOUND_LINE and len(line.text) >= _MIN_JUDGED_LENGTH:
-            message = f"“{line.text}” could not be read with confidence."
-            yield Notice(code="unsure", message=message, bbox=bbox, text=line.text)
 
 
 def _advice(reading: Reading, installed: set[str]) -> str:

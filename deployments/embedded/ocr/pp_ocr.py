@@ -17,7 +17,7 @@ _STRIDE = 32  # The detector's network wants sides that are multiples of this.
 # Detection takes time by the pixel, and needs fewer than recognition does.
 _DETECTION = Sizing(dpi=0, min_pixels=_STRIDE**2, max_pixels=1_700_000, multiple=_STRIDE)
 _MIN_SHARE_READ = 0.9  # Of a line's ink. Below it, letters were skipped, and the confidence falls in proportion.
-_SMALL_PRINT = 26  # Pixels, for the height of a box as the detector sees it.
+_CLEAR_PRINT = 26  # Pixels, for the height of a line's box as the detector sees it.
 _MIN_ASPECT = 160 / 48  # A cell or a page number is padded to this shape.
 
 _PARAMETERS = {
@@ -38,17 +38,16 @@ class PpOcr:
         self.alphabet = set(self._characters)
 
     def detect(self, image: Array) -> list[Corners]:
-        """Small print on a small part of the page is looked for again, closer up. Its tight rows may have merged."""
+        """In small print, a tight column of prices may be found as one upright line. A closer look parts its rows."""
         if not (boxes := self._detect(image)):
             return []
         size, height = Pixels(image).size, median(min(sides(box)) for box in boxes)
-        shown = height * _DETECTION.fit(size)[0] / size[0]
-        start = (np.min(boxes, axis=(0, 1)) - 2 * height).clip(0).astype(int)
-        end = (np.max(boxes, axis=(0, 1)) + 2 * height).astype(int)
-        part = image[start[1] : end[1], start[0] : end[0]]
-        if shown >= _SMALL_PRINT or len(boxes) < 20 or part.size > 0.4 * image.size:
+        (x0, y0), (x1, y1) = (np.min(boxes, axis=(0, 1)) - height).clip(0), np.max(boxes, axis=(0, 1)) + height
+        part, shown = image[int(y0) : int(y1), int(x0) : int(x1)], height * _DETECTION.fit(size)[0] / size[0]
+        columns = sum(down > 2 * across for across, down in map(sides, boxes))
+        if shown >= _CLEAR_PRINT or 2 * part.size > image.size or not 1 < columns < len(boxes) / 4:
             return boxes
-        return [box + start for box in self._detect(part, _SMALL_PRINT * 1.3 / height)]
+        return [box + (int(x0), int(y0)) for box in self._detect(part, zoom=1.5 * shown / height)]
 
     def _detect(self, image: Array, zoom: float = 1) -> list[Corners]:
         """Wide white bands are cut out first. They cost time, and on a nearly empty page the detector finds nothing."""
@@ -67,33 +66,34 @@ class PpOcr:
         shifts = np.stack([xs[middles[:, 0]], ys[middles[:, 1]]], axis=1) - middles
         return list((found + shifts[:, None]) * np.divide(size, small.size))
 
-    def read(self, image: Array, corners: Corners, stretch: float = 1) -> Line:
-        """With a `stretch`, the letters are made so many times as wide."""
+    def read(self, image: Array, corners: Corners) -> Line:
         strip, recogniser = crop(image, corners), self._ocr.text_rec
-        if stretch != 1:
-            strip = strip.resize((round(stretch * strip.width), strip.height), Image.Resampling.BICUBIC)
         aspect = strip.width / strip.height
-        padded = max(aspect, _MIN_ASPECT)
-        [frames] = recogniser.session(recogniser.resize_norm_img(np.asarray(strip.convert("RGB"))[:, :, ::-1], padded)[None])
+        padded, bgr = max(aspect, _MIN_ASPECT), np.asarray(strip.convert("RGB"))[:, :, ::-1]
+        [frames] = recogniser.session(recogniser.resize_norm_img(bgr, padded)[None])
         found = decode(frames, self._characters)
         printed = [character for character in found if not character.text.isspace()]
         places = [(character.frame + 0.5) / len(frames) * padded / aspect for character in printed]
-        confidence = fmean([character.first_chance for character in found] or [0])
-        confidence *= min(1, _share_read(strip, places) / _MIN_SHARE_READ)
-        text = " ".join("".join(character.text for character in found).split())
-        return Line(text, confidence, corners, places, confidences=tuple(each.confidence for each in printed))
+        inked, unread = _ink(strip, places)
+        share_read = 1 - len(unread) / (len(inked) or 1)
+        return Line(
+            text=" ".join("".join(character.text for character in found).split()),
+            confidence=fmean([each.first_chance for each in found] or [0]) * min(1, share_read / _MIN_SHARE_READ),
+            corners=corners,
+            places=places,
+            confidences=tuple(character.confidence for character in printed),
+            skipped=(unread[0] / strip.width, unread[-1] / strip.width) if len(unread) > strip.height / 4 else None,
+        )
 
 
-def _share_read(strip: Image.Image, places: list[float]) -> float:
-    """How much of a line's ink lies by a character that was read. PP-OCR passes over letters that it lacks."""
+def _ink(strip: Image.Image, places: list[float]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """A line's inked columns, and those by no character that was read. PP-OCR passes over letters that it lacks."""
     # The upper half of the small letters, which is clear of dotted leaders and underlines.
     band = np.asarray(strip.convert("L"), int)[strip.height * 3 // 10 : strip.height // 2 + 1]
     contrast = np.abs(band - np.median(band)).max(axis=0)
     inked = np.flatnonzero(contrast > contrast.max() / 2)
-    if not (places and len(inked)):
-        return 1
-    distances = np.abs(inked[:, None] - np.multiply(places, strip.width)).min(axis=1)
-    return float(np.mean(distances < strip.height))
+    distances = np.abs(inked[:, None] - np.multiply(places, strip.width)).min(axis=1, initial=strip.width)
+    return inked, inked[distances >= strip.height]
 
 
 def _near_ink(inked: NDArray[np.bool_], length: int) -> NDArray[np.intp]:

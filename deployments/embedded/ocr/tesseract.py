@@ -65,7 +65,8 @@ class Tesseract:
 def line_of(words: list[Word], corners: Corners) -> Line:
     score = fmean([word.score for word in words], [len(word.text) for word in words]) if words else 0
     places = [place for word in words for place in word.places]
-    return Line(" ".join(word.text for word in words), float(np.interp(score, _SCORES, _CONFIDENCES)), corners, places)
+    confidence, *each = np.interp([score] + [word.score for word in words for _ in word.text], _SCORES, _CONFIDENCES)
+    return Line(" ".join(word.text for word in words), float(confidence), corners, places, confidences=tuple(each))
 
 
 @lru_cache(_MAX_LOADED)
