@@ -17,7 +17,7 @@ from deployments.embedded.marks import with_marks
 from deployments.embedded.postprocess import postprocess
 from deployments.embedded.prose import Prose
 from deployments.embedded.rules import find_rules
-from deployments.embedded.slips import is_slip, slip_regions
+from deployments.embedded.slips import between_rows, is_slip, slip_regions
 from deployments.embedded.spans import Span, group_rows, merge_rows
 from deployments.embedded.tables.cells import Table
 from deployments.embedded.watermarks import without_watermarks
@@ -42,6 +42,7 @@ def lay_out(raster: Raster, lines: list[Line], options: Options) -> tuple[PageRe
         layout = _Layout(raster, group, options)
         _insert(result.blocks, layout.blocks())
         in_order += layout.lines()
+        result.notices += layout.notices
     for line in watermarks + slanted:  # Last, where they break no sentence.
         result.blocks.append(make_block("Text", raster.box_of(line), element("p", line.text), line.confidence))
     if options.mode == "lines":
@@ -73,8 +74,10 @@ class _Layout:
         self._pixel = raster.size[1] / raster.pixels.size[1]
         spans, line_numbers = without_line_numbers(with_drop_caps(page.spans))
         spans = with_marks(page, spans)
+        self.notices: list[Notice] = []
         if is_slip(spans, rules):
             regions = slip_regions(spans)
+            self.notices += map(self._between_rows, between_rows(spans))
         else:
             regions = reading_order(postprocess(find_regions(page, spans, rules), page, rules))
         self._regions = regions + [Region("PageFooter", numbers) for numbers in line_numbers]
@@ -91,6 +94,11 @@ class _Layout:
             regions = list(run)
             blocks += [self._list(regions)] if is_list else map(self._block, regions)
         return blocks
+
+    def _between_rows(self, amount: Span) -> Notice:
+        bbox = self._page.on_page(amount.box)
+        message = f"At {list(bbox)}, “{amount.text}” stands between two lines, and may belong to the other one."
+        return Notice(code="unsure", message=message, bbox=bbox, text=amount.text)
 
     def _list(self, items: list[Region]) -> Block:
         whole = Region("ListGroup", [span for item in items for span in item.spans])

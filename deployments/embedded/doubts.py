@@ -10,8 +10,8 @@ from deployments.core.raster import Line, Raster
 from deployments.embedded.ocr.crops import part_of
 from deployments.results import Box, Notice
 
-# On real receipts and forms, these point at most misreadings, and at under a twentieth of what is right.
-_SURE_DIGIT, _SURE_LETTER = 0.93, 0.8
+# On real receipts and forms, these point at three in four wrong numbers, and at one in twenty right ones.
+_SURE_DIGIT, _SURE_LETTER, _SURE_SIGN = 0.9, 0.8, 0.5
 _CORE = re.compile(r"\w(?:.*\w)?")  # A word without the signs around it.
 _FRACTION = re.compile("[¼-¾⅐-⅞]")  # Its digits are so small that PP-OCR is sure of wrong ones.
 
@@ -36,9 +36,11 @@ def _is_unsure(word: str, confidences: tuple[float, ...], lexicon: Lexicon) -> b
     if not (core := _CORE.search(word)) or (len(core[0]) > 1 and core[0].isalpha() and core[0] in lexicon):
         return False
     pairs = zip(core[0], confidences[core.start() : core.end()], strict=True)
-    return bool(_FRACTION.search(word)) or any(
-        confidence < (_SURE_DIGIT if character.isdigit() else _SURE_LETTER) for character, confidence in pairs
-    )
+    return bool(_FRACTION.search(word)) or any(confidence < _sure(character) for character, confidence in pairs)
+
+
+def _sure(character: str) -> float:
+    return _SURE_DIGIT if character.isdigit() else _SURE_LETTER if character.isalpha() else _SURE_SIGN
 
 
 def _box(line: Line, start: float, end: float, raster: Raster) -> Box:

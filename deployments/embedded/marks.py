@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deployments.core.direction import is_unspaced
+from deployments.core.geometry import intersection
 from deployments.embedded.deskew import UNITS_PER_PIXEL, DeskewedPage
 from deployments.embedded.spans import Span, is_rtl, joined
 from deployments.results import Box
@@ -35,13 +36,21 @@ _TICKED = 0.08  # The inked share of a box's inside. Dust is less.
 
 
 def with_marks(page: DeskewedPage, spans: list[Span]) -> list[Span]:
-    """Each mark becomes a character of the span that it stands before or in."""
+    """Each mark becomes a character of the span that it stands before, in or after."""
     in_pictures = set(page.spans_in_pictures)  # Logos and icons look like ticked boxes.
     spans = [span if span.font or span in in_pictures else _without_lead(span) for span in spans]
     boxes = np.array([span.box for span in spans]).reshape(-1, 4)
-    marks = [None if span in in_pictures else _mark_before(page, span, boxes) for span in spans]
-    spans = [span if span.font or span in in_pictures else _with_inner_boxes(page, span) for span in spans]
-    return [joined([mark, span]) if mark else span for span, mark in zip(spans, marks, strict=True)]
+    marks = {span: _mark_beside(page, span, boxes, before=True) for span in spans if span not in in_pictures}
+    taken = {mark.box for mark in marks.values() if mark}
+    result = []
+    for span in spans:
+        marked = span if span.font or span in in_pictures else _with_inner_boxes(page, span)
+        if before := marks.get(span):
+            marked = joined([before, marked])
+        elif span.font and (after := _mark_beside(page, span, boxes, before=False)) and after.text in BOXES:
+            marked = marked if any(intersection(box, after.box) for box in taken) else joined([marked, after])
+        result.append(marked)
+    return result
 
 
 def _without_lead(span: Span) -> Span:
@@ -55,13 +64,13 @@ def _as_span(sign: str, box: Box, beside: Span) -> Span:
     return Span(sign, level, beside.confidence, [(box[0] + box[2]) / 2], font=beside.font)
 
 
-def _mark_before(page: DeskewedPage, span: Span, boxes: NDArray[np.int_]) -> Span | None:
+def _mark_beside(page: DeskewedPage, span: Span, boxes: NDArray[np.int_], before: bool) -> Span | None:
     """The nearest shape that is in none of the `boxes` of text, if it is a mark."""
     if span.text[0] in BOXES + "•":
         return None
-    reach, (x0, y0, x1, y1), rtl = round(_REACH * span.height), span.box, is_rtl([span])
-    left, right = (x1 - span.height // 8, x1 + reach) if rtl else (x0 - reach, x0 + span.height // 8)
-    for box, shape in sorted(_shapes(page, (left, y0, right, y1)), key=lambda found: found[0], reverse=not rtl):
+    reach, (x0, y0, x1, y1), on_right = round(_REACH * span.height), span.box, is_rtl([span]) == before
+    left, right = (x1 - span.height // 8, x1 + reach) if on_right else (x0 - reach, x0 + span.height // 8)
+    for box, shape in sorted(_shapes(page, (left, y0, right, y1)), key=lambda found: found[0], reverse=not on_right):
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         if not ((boxes[:, 0] < x) & (x < boxes[:, 2]) & (boxes[:, 1] < y) & (y < boxes[:, 3])).any():
             sign = _box_sign(shape, span.height) or ("•" if _is_bullet(shape, y, span) else None)

@@ -1,23 +1,27 @@
 """Receipts and other narrow slips, which are read row by row. The layout model parts their prices from their items."""
 
+from collections.abc import Iterator
 from itertools import chain
 from statistics import median
 
+from deployments.core.geometry import union
 from deployments.embedded.layout import Region
 from deployments.embedded.rules import Rules
-from deployments.embedded.spans import Span, group_rows
+from deployments.embedded.spans import AMOUNT, Span, group_rows
 from deployments.embedded.tables.aligned import aligned_runs, as_table, is_after_blank
-from deployments.embedded.tables.grid import AMOUNT
 
-_MIN_AMOUNTS = 2
+_MAX_ASPECT = 1.5  # Width over height.
 _MAX_WIDTH = 70  # Characters. A till prints 32 to 56.
 
 
 def is_slip(spans: list[Span], rules: Rules) -> bool:
+    """A scan that is narrow, with amounts down its right side. A clipping of a table is wider than high, or ruled."""
+    x0, y0, x1, y1 = union(span.box for span in spans)
     pitch = median(span.width / len(span.text) for span in spans for _ in span.text)
-    width = max(span.box[2] for span in spans) - min(span.box[0] for span in spans)
-    amounts = sum(bool(AMOUNT.search(row[-1].text)) for row in group_rows(spans))
-    return amounts >= _MIN_AMOUNTS and width < _MAX_WIDTH * pitch and not any(span.font for span in spans)
+    if any(span.font for span in spans) or x1 - x0 > min(_MAX_WIDTH * pitch, _MAX_ASPECT * (y1 - y0)):
+        return False
+    is_ruled = any(2 * (rule[3] - rule[1]) > y1 - y0 and x0 < rule[0] < x1 for rule in rules.upright)
+    return not is_ruled and sum(bool(AMOUNT.search(row[-1].text)) for row in group_rows(spans)) > 1
 
 
 def slip_regions(spans: list[Span]) -> list[Region]:
@@ -33,3 +37,12 @@ def slip_regions(spans: list[Span]) -> list[Region]:
             regions.append(Region("Text", [*chain(*run)], keeps_lines=True))
         last = run[-1]
     return regions
+
+
+def between_rows(spans: list[Span]) -> Iterator[Span]:
+    """The amounts that stand about as near to two lines at their left. A crease can shift them so."""
+    for amount in (span for span in spans if AMOUNT.search(span.text)):
+        offsets = [span.middle[1] - amount.middle[1] for span in spans if span.box[2] < amount.box[0]]
+        nearest = min(offsets, key=abs, default=0)
+        if any(other * nearest < 0 and abs(other) < min(1.5 * abs(nearest), amount.height) for other in offsets):
+            yield amount

@@ -1,6 +1,7 @@
 """Pieces of text on the deskewed page, and how they group into rows and columns."""
 
 import dataclasses
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, TypeVar
@@ -11,6 +12,7 @@ from deployments.core.raster import Font, Line, Style
 from deployments.results import Box
 
 X, Y = 0, 1  # The axes, as indexes into a box.
+AMOUNT = re.compile(r"\d[.,] ?\d\d(?!\d)\D{0,4}$")  # As a line may end.
 
 _SLACK = 6  # In the deskewed page's units. Boxes that overlap by twice this still count as apart.
 _PROSE_WIDTH = 10  # In heights of a line. A column of prose has a longer line than this, and a table's seldom does.

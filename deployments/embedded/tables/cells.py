@@ -9,8 +9,8 @@ from deployments.core.geometry import union
 from deployments.embedded.layout import Region
 from deployments.embedded.prose import Prose
 from deployments.embedded.rules import TOLERANCE
-from deployments.embedded.spans import Span, X, Y, group_rows, is_rtl, merge_rows
-from deployments.embedded.tables.grid import AMOUNT, NUMBER, Grid
+from deployments.embedded.spans import AMOUNT, Span, X, Y, group_rows, is_rtl, merge_rows
+from deployments.embedded.tables.grid import NUMBER, Grid
 from deployments.markup.tables import TextCell, table_html
 from deployments.results import Box
 

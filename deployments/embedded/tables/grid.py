@@ -15,7 +15,6 @@ from deployments.embedded.tables.leaders import without_leaders
 from deployments.results import Box
 
 NUMBER = re.compile(r"[-−–+(<>$€£¥ ]*\d[\d.,/ ]*[%)*]*")
-AMOUNT = re.compile(r"\d[.,] ?\d\d(?!\d)\D{0,4}$")  # As a line may end.
 
 _MIN_CARRIED_ON = 0.4  # The share of a table's lines that begin in lower case past its first column, if cells wrap.
 _MAX_HEADER_LINES = 6
