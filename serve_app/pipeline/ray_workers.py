@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +10,9 @@ from typing import Any
 import numpy as np
 import ray
 from numpy.typing import NDArray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import ActorUnavailableError, RayError, RayTaskError
 from ray.serve.exceptions import DeploymentUnavailableError, RayServeException
-from ray.serve.handle import DeploymentHandle
+from ray.serve.handle import DeploymentHandle, DeploymentResponse
 
 from deployments.core.chat import Delta, Prompt
 from deployments.core.reader import PageRequest
@@ -49,6 +50,8 @@ class RayWorkers(Workers):
     @asynccontextmanager
     async def render(self, key: DocumentKey, data: Ref, request: RenderRequest) -> AsyncIterator[Ref]:
         with _call(self.rasterizer.render, key, data, request) as raster:
+            if isinstance(raster, DeploymentResponse):
+                await _wait_for(raster)
             yield raster
 
     async def native_page(self, key: DocumentKey, data: Ref, number: int, options: Options) -> NativePage:
@@ -107,6 +110,18 @@ def _transform_pdf(
             return transform(SourceFile(data.data, password, max_pixels))
         except Refusal as refusal:
             return refusal
+
+
+async def _wait_for(response: DeploymentResponse[Any]) -> None:
+    """Without fetching its value, for which Serve has no public way.
+
+    Were it passed on and then lost with its node, Serve would blame the next replica, and try others without end.
+    """
+    outcome = Future[object]()
+    outcome.set_running_or_notify_cancel()
+    (await response._fetch_future_result_async()).add_done_callback(outcome.set_result)
+    if isinstance(error := await asyncio.wrap_future(outcome), ActorUnavailableError):
+        raise error
 
 
 async def _result(method: Any, *arguments: Any) -> Any:
