@@ -16,7 +16,9 @@ from deployments.results import Box
 UNITS_PER_POINT = 4  # Boxes are whole numbers, so they need a finer unit than the point.
 
 _AREA = 612 * 792 * UNITS_PER_POINT**2  # US Letter.
-_MAX_LINE_HEIGHT = 16 * UNITS_PER_POINT  # A clipping is enlarged no further, or its table would pass for headings.
+_CLIPPED_LINE = (
+    14 * UNITS_PER_POINT
+)  # A clipping with no margins is enlarged no further, or its cells pass for headings.
 UNITS_PER_PIXEL = 2  # Of `grey`, in which rules and marks are looked for.
 _MAX_IN_PICTURES = 0.4  # The share of such a page's lines. With more, it may be a scan with a stamp on it.
 _TEXT_HEIGHT = 0.72  # The share of a line's box that its letters fill. The rest overlaps the lines around it.
@@ -25,8 +27,13 @@ _TEXT_HEIGHT = 0.72  # The share of a line's box that its letters fill. The rest
 class DeskewedPage:
     def __init__(self, raster: Raster, lines: list[Line], angle: float) -> None:
         self._raster = raster
-        usual_height = float(np.median([line.height for line in lines]))
-        scale = min(math.sqrt(_AREA / math.prod(raster.pixels.size)), _MAX_LINE_HEIGHT / usual_height)
+        scale = math.sqrt(_AREA / math.prod(raster.pixels.size))
+        line_height, all_corners = (
+            np.median([line.height for line in lines]),
+            np.array([line.corners for line in lines]),
+        )
+        if (np.ptp(all_corners, axis=(0, 1)) > np.subtract(raster.pixels.size, 2 * line_height)).all():
+            scale = min(scale, _CLIPPED_LINE / line_height)
         width, height = (math.ceil(side * scale / UNITS_PER_PIXEL) for side in raster.pixels.size)
         grey = raster.pixels.array if raster.pixels.is_grey else cv2.cvtColor(raster.pixels.array, cv2.COLOR_RGB2GRAY)
         # Bilinear scaling is far quicker, and skips no pixel while it shrinks by half or less.
@@ -36,7 +43,7 @@ class DeskewedPage:
         self.size = UNITS_PER_PIXEL * image.width, UNITS_PER_PIXEL * image.height
         self._matrix = scale * np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
         self._shift = np.divide(self.size, 2) - np.divide(raster.pixels.size, 2) @ self._matrix
-        corners = np.array([line.corners for line in lines]) @ self._matrix + self._shift
+        corners = all_corners @ self._matrix + self._shift
         self._curl = Curl(corners, self.size)
         self.grey = self._curl.level_image(np.asarray(image))
         self.spans = list(map(_span, lines, self._curl.level(corners)))

@@ -13,7 +13,8 @@ from deployments.results import Box, Notice
 # On real receipts and forms, these point at three in four wrong numbers, and at one in twenty right ones.
 _SURE_DIGIT, _SURE_LETTER, _SURE_SIGN = 0.9, 0.8, 0.5
 _CORE = re.compile(r"\w(?:.*\w)?")  # A word without the signs around it.
-_FRACTION = re.compile("[¼-¾⅐-⅞]")  # Its digits are so small that PP-OCR is sure of wrong ones.
+# PP-OCR is sure of wrong fractions, and of Greek words with Latin letters in place of those that it lacks.
+_SUSPECT = re.compile("[¼-¾⅐-⅞]|[α-ω][a-zà-ž]+[α-ω]|[A-Za-z][α-ω]{2}")
 
 
 def doubts(lines: list[Line], raster: Raster) -> Iterator[Notice]:
@@ -36,7 +37,7 @@ def _is_unsure(word: str, confidences: tuple[float, ...], lexicon: Lexicon) -> b
     if not (core := _CORE.search(word)) or (len(core[0]) > 1 and core[0].isalpha() and core[0] in lexicon):
         return False
     pairs = zip(core[0], confidences[core.start() : core.end()], strict=True)
-    return bool(_FRACTION.search(word)) or any(confidence < _sure(character) for character, confidence in pairs)
+    return bool(_SUSPECT.search(word)) or any(confidence < _sure(character) for character, confidence in pairs)
 
 
 def _sure(character: str) -> float:

@@ -7,7 +7,9 @@ from deployments.embedded.layout import Region
 from deployments.embedded.spans import Span, group_rows, is_rtl
 
 # An amount, a date or a span of years.
-_FIGURE = re.compile(r"\D{0,5}(?:[\d ,.']*\d[.,]\d\d|(?:\d\d?[./-]){0,2}(?:19|20)\d\d(?: ?[-–—] ?\S+(?: \d{4})?)?)\D{0,4}")
+_FIGURE = re.compile(
+    r"\D{0,5}(?:[\d ,.']*\d[.,]\d\d|(?:\d\d?[./-]){0,2}(?:19|20)\d\d(?: ?[-–—] ?\S+(?: \d{4})?)?)\D{0,4}"
+)
 _MAX_LABEL_WORDS = 6
 _MAX_LEADING = 1.5  # In heights of a line, within one field.
 _MIN_WRAPPED = 2  # Long lines in a region, for it to be a paragraph and no column of labels or values.
@@ -21,7 +23,9 @@ def pair_labels(regions: list[Region]) -> list[Region]:
     for row in group_rows([span for region in loose for span in region.spans]):
         for label, value in pairwise(row[::-1] if is_rtl(row) else row):
             is_taken = pairs and pairs[-1][-1] is label
-            is_figure = value in lone and _FIGURE.fullmatch(value.text) and not _FIGURE.fullmatch(label.text)
+            is_figure = (
+                value in lone and _FIGURE.fullmatch(value.text) and (label.text[-1].isalpha() or label.text[-1] == ")")
+            )
             is_value = value.is_field or is_figure or (_is_label(label) and not _is_label(value))
             if is_value and not is_taken and not label.is_field:
                 pairs.append([label, value])

@@ -25,12 +25,13 @@ def quality_notices(
     raster: Raster, native_lines: list[Line], reading: Reading, asked_for: list[str], installed: set[str]
 ) -> list[Notice]:
     """`asked_for` and `installed` are Tesseract's languages."""
-    if notices := list(_page_notices(native_lines, reading)):
-        notices[0] = notices[0].replace(message=f"{notices[0].message} {_advice(reading, installed)}")
+    notices = list(_page_notices(native_lines, reading))
     for line in reading.lines:
         if not is_legible(line):
             message = f"At {list(bbox := raster.box_of(line))}, a line could not be read, and is left out."
             notices.append(Notice(code="missing_text", message=message, bbox=bbox, text=line.text or None))
+    if notices:
+        notices[0] = notices[0].replace(message=f"{notices[0].message} {_advice(reading, installed)}")
     notices += doubts(list(filter(is_legible, reading.lines)), raster)
     missing = [name for name in asked_for if name not in installed and name not in BETTER_IN_PP_OCR]
     if missing and (reading.lines or not native_lines):

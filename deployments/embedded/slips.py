@@ -8,7 +8,7 @@ from deployments.core.geometry import union
 from deployments.embedded.layout import Region
 from deployments.embedded.rules import Rules
 from deployments.embedded.spans import AMOUNT, Span, group_rows
-from deployments.embedded.tables.aligned import aligned_runs, as_table, is_after_blank
+from deployments.embedded.tables.aligned import MIN_COLUMNS, aligned_runs, as_table, is_after_blank
 
 _MAX_ASPECT = 1.5  # Width over height.
 _MAX_WIDTH = 70  # Characters. A till prints 32 to 56.
@@ -29,7 +29,9 @@ def slip_regions(spans: list[Span]) -> list[Region]:
     regions: list[Region] = []
     last: list[Span] = []
     for run in aligned_runs(group_rows(spans), least=2):
-        if (len(run[0]) > 2 or all(AMOUNT.search(row[-1].text) for row in run[1:])) and (table := as_table(run)):
+        if (len(run[0]) >= MIN_COLUMNS or all(AMOUNT.search(row[-1].text) for row in run[1:])) and (
+            table := as_table(run)
+        ):
             regions.append(table)
         elif regions and regions[-1].keeps_lines and not is_after_blank(last, run[0]):
             regions[-1].spans += chain(*run)
@@ -44,5 +46,7 @@ def between_rows(spans: list[Span]) -> Iterator[Span]:
     for amount in (span for span in spans if AMOUNT.search(span.text)):
         offsets = [span.middle[1] - amount.middle[1] for span in spans if span.box[2] < amount.box[0]]
         nearest = min(offsets, key=abs, default=0)
-        if any(other * nearest < 0 and abs(other) < min(1.5 * abs(nearest), amount.height) for other in offsets):
+        if abs(nearest) > amount.height / 3 and any(
+            other * nearest < 0 and abs(other) < 2 * abs(nearest) for other in offsets
+        ):
             yield amount

@@ -1,5 +1,7 @@
 """`sunray batch` on a real vLLM, under LightOnOCR-3's settings. A twin recites an answer in that model's form."""
 
+import shutil
+
 import ray
 import yaml
 
@@ -15,7 +17,9 @@ def test_an_archive_is_read_with_lighton_s_prompt_and_parser(cluster, shipped, t
     weights = build_twin(tmp_path / "twin", answers.lighton(f"# {WORDS}", (50, 290, 700, 450), "title").strip())
     config, application = shipped("lighton-ocr-3.yaml")
     application["runtime_env"] = shipped("granite-cpu.yaml")[1]["runtime_env"]
-    vllm = {"model": str(weights), "enforce_eager": True}
+    # Beside a Qwen's config, transformers would put Qwen's own decoder in place of the twin's.
+    tokenizer = shutil.copytree(weights, tmp_path / "tokenizer", ignore=shutil.ignore_patterns("config.json"))
+    vllm = {"model": str(weights), "tokenizer": str(tokenizer), "enforce_eager": True}
     application["args"] |= {"gpus_per_replica": 0, "self_test": "off", "vllm": vllm}
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
     source, out = (

@@ -12,6 +12,7 @@ from deployments.embedded.ocr.pp_ocr import PpOcr
 from deployments.embedded.ocr.recognizer import LONG
 
 _MIN_PIECES = 5  # Any page has a few.
+_MAX_PITCH = 0.8  # In widths of their boxes. Upright digits, as in a column of quantities, stand further apart.
 _MIN_UNSURE_SHARE = 0.5  # Of the lines in their patch.
 _MIN_GAIN = 2  # Times as many characters must be read surely.
 _MARGIN = 24  # Pixels, around the patch.
@@ -22,20 +23,23 @@ Read = Callable[[Corners, float], Line]
 
 def with_sideways_stamps(lines: list[Line], angle: float, read: Read) -> list[Line]:
     """A number that is stamped down a margin is found digit by digit. Such digits are wider than they are high."""
-    for stack in _stacks([line for line in lines if len(line.text) <= 2 and 1 < line.length / line.height < LONG]):
+    digits = (line for line in lines if len(line.text) <= 1 or line.confidence < SURE)
+    pieces = [line for line in digits if 1 < line.length / line.height < LONG]
+    for stack in _stacks(pieces):
         box = cv2.boxPoints(cv2.minAreaRect(np.concatenate([line.corners for line in stack]).astype(np.float32)))
-        whole = max((read(box.astype(float), angle + way) for way in (QUARTER, -QUARTER)), key=lambda line: line.confidence)
-        if whole.confidence >= SURE and len(whole.text) >= len(stack):
+        readings = [read(box.astype(float), angle + way) for way in (QUARTER, -QUARTER)]
+        whole = max(readings, key=lambda line: line.confidence)
+        if whole.confidence >= SURE and whole.text.isalnum() and len(whole.text) >= len(stack):
             lines = [line for line in lines if line not in stack] + [whole]
     return lines
 
 
 def _stacks(pieces: list[Line]) -> Iterator[list[Line]]:
-    """Those that touch, one under another."""
+    """Those that stand close, one under another."""
     stacks: list[list[Line]] = []
     for piece in sorted(pieces, key=lambda line: line.corners[:, 1].mean()):
-        middle = piece.corners.mean(axis=0)
-        above = (s for s in stacks if (abs(s[-1].corners.mean(axis=0) - middle) < (piece.length / 2, 2 * piece.height)).all())
+        middle, reach = piece.corners.mean(axis=0), (piece.length / 2, _MAX_PITCH * piece.length)
+        above = (stack for stack in stacks if (abs(stack[-1].corners.mean(axis=0) - middle) < reach).all())
         if stack := next(above, None):
             stack.append(piece)
         else:
@@ -43,9 +47,7 @@ def _stacks(pieces: list[Line]) -> Iterator[list[Line]]:
     return (stack for stack in stacks if len(stack) >= _MIN_PIECES)
 
 
-def with_sideways_patch(
-    lines: list[Line], image: Array, ocr: PpOcr, angle: float, read: Read
-) -> list[Line]:
+def with_sideways_patch(lines: list[Line], image: Array, ocr: PpOcr, angle: float, read: Read) -> list[Line]:
     """`angle` is that of the page's other lines, and `read` reads a box at an angle."""
     unsure = [line.corners for line in lines if line.confidence < SURE and elongation(line.corners) < LONG]
     if len(unsure) < _MIN_PIECES:

@@ -1,5 +1,6 @@
 """A table's text in the cells of its grid."""
 
+import re
 from bisect import bisect
 from collections import defaultdict
 from itertools import pairwise, product
@@ -18,6 +19,7 @@ Place = tuple[int, int]  # A row and a column.
 
 _ROW_OVERHANG = 0.3  # In heights of a line. Text that reaches no further into the next row does not span it.
 _MAX_HEADER_ROWS = 3
+_PRICE = re.compile(rf"\D{{0,4}}[\d,.]*{AMOUNT.pattern}")  # Perhaps with a currency, or a tax's letter.
 _YEARS = range(1900, 2100)
 
 
@@ -169,7 +171,7 @@ class Table:
         numbers = sum(bool(NUMBER.fullmatch(span.text)) for span in cell.spans)
         left, right = self._xs[cell.columns[0]], self._xs[cell.columns.stop]
         is_column_ruled = sum(self._grid.has_rule(Y, y, left, right) for y in self._grid.ys) > _MAX_HEADER_ROWS
-        return is_heading or (numbers <= 1 and (is_column_ruled or len(rows) != len(cell.rows)))
+        return numbers <= 1 and (is_heading or is_column_ruled or len(rows) != len(cell.rows))
 
     def _first_row_is_data(self) -> bool:
         """As on a table's second page. It then has numbers where the other rows do, and is no bolder."""
@@ -177,7 +179,7 @@ class Table:
         body = [span for (row, _), spans in self._homes.items() if row > 0 for span in spans]
         if all(span.is_bold for spans in first.values() for span in spans) and not all(span.is_bold for span in body):
             return False
-        if any(AMOUNT.search(spans[0].text) and len(spans[0].text.split()) <= 2 for spans in first.values()):
+        if any(_PRICE.fullmatch(spans[0].text) for spans in first.values()):
             return True
         if numbers := [spans[0].text for _, spans in sorted(first.items()) if NUMBER.fullmatch(spans[0].text)]:
             return not _name_columns(numbers)

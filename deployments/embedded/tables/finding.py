@@ -9,7 +9,7 @@ from deployments.core.labels import CAPTION
 from deployments.embedded.deskew import DeskewedPage
 from deployments.embedded.layout import Region
 from deployments.embedded.rules import TOLERANCE, Rules, grids
-from deployments.embedded.spans import Span, X, Y, group_rows, split_at_gaps
+from deployments.embedded.spans import Span, X, Y, group_rows
 from deployments.embedded.tables.aligned import MIN_FILLED, is_after_blank, with_aligned_tables
 from deployments.embedded.tables.cells import Table
 from deployments.embedded.tables.charts import has_drawing
@@ -18,9 +18,6 @@ from deployments.results import Box, Label
 
 _MIN_RULED_FILLED = 0.45  # The share of the cells of a ruled grid that the model took for something else.
 _MIN_DIVIDING = 0.4  # The share of a table that its longest inner rule crosses. A tab on a page's frame crosses less.
-_MAX_PANEL_ROWS = 2  # Ruled ones. A leaflet's panels have a frame, and perhaps a banner.
-_PARAGRAPH_GAP = 0.7  # In heights of a line. Leading is less.
-_MIN_PANEL_LINES = 6  # Of prose, in a panel.
 
 
 def with_tables(regions: list[Region], page: DeskewedPage, rules: Rules) -> list[Region]:
@@ -33,7 +30,7 @@ def with_tables(regions: list[Region], page: DeskewedPage, rules: Rules) -> list
                 own = part.rules if part.rules.upright else rules
                 part.rules = own.within(widen(part.box, round(page.line_height)))
                 part.label = _label_of(part, page, rules)
-            result += _as_panels(part) if part.label == "Table" else [part]
+            result.append(part)
     return result
 
 
@@ -42,7 +39,8 @@ def _with_strays(regions: list[Region]) -> list[Region]:
     for table in [region for region in regions if region.label == "Table" and not region.rules.upright]:
         box = widen(table.box, TOLERANCE)
         for other in regions:
-            if other.label in ("Text", "SectionHeader") and other.spans and all(_holds(box, s) for s in other.spans):
+            is_inside = all(_holds(box, span) and not span.is_prose for span in other.spans)
+            if is_inside and other.label in ("Text", "SectionHeader"):
                 table.spans, other.spans = table.spans + other.spans, []
     return [region for region in regions if region.spans]
 
@@ -54,7 +52,7 @@ def _without_preamble(table: Region, rules: Rules) -> list[Region]:
     if rules.within(table.box).upright or not (lines := inner_lines(across, Y, table.box)):
         return [table]
     rows = group_rows([span for span in table.spans if span.middle[1] < lines[0]])
-    if len(rows) < 3 or not is_after_blank(*rows[-2:]) or len(rows[-1]) == 1:
+    if not rows[2:] or len(rows[-1]) == 1 or not is_after_blank(*rows[-2:]):
         return [table]
     return [Region("Text", row) for row in rows[:-1]] + table.without(set(chain(*rows[:-1])))
 
@@ -69,7 +67,7 @@ def _with_group_headings(regions: list[Region], rules: Rules) -> list[Region]:
                 any(r[0] < s.middle[0] < r[2] and 0 < r[3] - s.middle[1] < 2 * line for r in partial_rules)
                 for s in other.spans
             )
-            if other is not table and other.spans and all(underlined):
+            if other is not table and other.spans and all(underlined) and not CAPTION.match(other.spans[0].text):
                 table.row_lines.append((other.box[3] + top) // 2)
                 table.spans, other.spans = table.spans + other.spans, []
     return [region for region in regions if region.spans]
@@ -160,22 +158,3 @@ def _outside(region: Region, box: Box) -> list[Region]:
         label = region.label if is_table or region.label != "Table" else "Text"
         parts.append(Region(label, spans, region.row_lines, region.column_lines))
     return parts
-
-
-def _as_panels(table: Region) -> list[Region]:
-    """Columns of running text with no rules across them are read one after the other."""
-    columns = split_at_gaps(table.spans, X)
-    across = [rule for rule in table.rules.level if rule[2] - rule[0] > table.box[2] - table.box[0] - TOLERANCE]
-    are_prose = all(sum(span.is_prose for span in column) >= _MIN_PANEL_LINES for column in columns)
-    if len(columns) == 1 or not are_prose or len(inner_lines(across, Y, table.box)) >= _MAX_PANEL_ROWS:
-        return [table]
-    return [Region("Text", paragraph) for column in columns for paragraph in _paragraphs(column)]
-
-
-def _paragraphs(column: list[Span]) -> list[list[Span]]:
-    paragraphs: list[list[Span]] = []
-    for row in group_rows(column):
-        if not paragraphs or row[0].box[1] - paragraphs[-1][-1].box[3] > _PARAGRAPH_GAP * row[0].height:
-            paragraphs.append([])
-        paragraphs[-1] += row
-    return paragraphs

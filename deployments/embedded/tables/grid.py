@@ -10,17 +10,16 @@ from deployments.core.direction import is_unspaced
 from deployments.core.geometry import union
 from deployments.embedded.layout import Region
 from deployments.embedded.rules import TOLERANCE
-from deployments.embedded.spans import Span, X, Y, group_rows
+from deployments.embedded.spans import Span, X, Y, group_rows, split_at_gaps
 from deployments.embedded.tables.leaders import without_leaders
 from deployments.results import Box
 
 NUMBER = re.compile(r"[-−–+(<>$€£¥ ]*\d[\d.,/ ]*[%)*]*")
 
-_MIN_CARRIED_ON = 0.4  # The share of a table's lines that begin in lower case past its first column, if cells wrap.
 _MAX_HEADER_LINES = 6
 _MIN_NUMBERS = 3  # In a line, for it to be a row of its own. Fewer may be the end of wrapped cells.
 _COLUMN_GAP = 1  # In heights of a line, between the middles of two characters. A space between words is less.
-_WIDE_COLUMN_GAP = 1.6  # The same for Chinese and Japanese, whose characters are as wide as they are high.
+_WIDE_COLUMN_GAP = 1.6  # The same for Chinese, Japanese and a typewriter, whose characters and spaces are wide.
 _FULLY_RULED = 0.5  # Rules, for each of the model's rows. With as many, the other rows are wrapped cells.
 _MIN_PAIRED = 0.5  # The share of a ruled column's lines that have text on both sides of a gap, for it to be two.
 
@@ -39,7 +38,8 @@ class Grid:
         spans, leader_ends = without_leaders(region.spans)
         proposed = sorted(region.column_lines + leader_ends)
         self.spans = [part for span in spans for part in _split(span, proposed, region)]
-        self.xs = _dividing(ruled_xs + self._unruled_columns(proposed, ruled_xs), self.spans, X)
+        xs = _dividing(ruled_xs + self._unruled_columns(proposed, ruled_xs), self.spans, X)
+        self.xs = sorted(xs + _beside_numbers(self.spans, xs))
         ruled_ys = _dividing(inner_lines(self.rules.level, Y, self.box), self.spans, Y)
         header_end = self._header_end(ruled_ys)
         unruled_ys = self._unruled_rows(region.row_lines, ruled_ys)
@@ -81,10 +81,7 @@ class Grid:
             ruled_after = {bisect([row[0].middle[1] for row in rows], y) for y in ruled}
             middles = [row[0].middle[1] for row in rows]
             unruled = [y for y in proposed if bisect(middles, y) not in ruled_after]
-            after_gaps = self._after_gaps(rows)
-            if len(after_gaps) >= _FULLY_RULED * len(unruled) and self._has_wrapped_prose(rows):
-                unruled = []
-            return unruled + after_gaps + self._between_numbers(rows, ruled, _MIN_NUMBERS)
+            return unruled + self._after_gaps(rows) + self._between_numbers(rows, ruled, _MIN_NUMBERS)
         return self._between_numbers(rows, ruled, 1) + self._after_gaps(rows)
 
     def _after_gaps(self, rows: list[list[Span]]) -> list[int]:
@@ -97,11 +94,6 @@ class Grid:
             and not bisect(self.xs, row[0].middle[0])
             and not row[0].text[0].islower()
         ]
-
-    def _has_wrapped_prose(self, rows: list[list[Span]]) -> bool:
-        """Whether most lines carry on the cells above them, with nothing in the first column."""
-        carried_on = sum(row[0].text[0].islower() and bisect(self.xs, row[0].middle[0]) > 0 for row in rows)
-        return carried_on > _MIN_CARRIED_ON * len(rows)
 
     def _between_numbers(self, rows: list[list[Span]], ruled: list[int], least: int) -> list[int]:
         """A cell may wrap, but a number does not. So where `least` columns have one over another, a row ends."""
@@ -123,6 +115,19 @@ class Grid:
         rules, other = self.rules.upright if axis == X else self.rules.level, 1 - axis
         near = (rule for rule in rules if rule[axis] - TOLERANCE <= place <= rule[axis + 2] + TOLERANCE)
         return 2 * sum(max(0, min(rule[other + 2], end) - max(rule[other], start)) for rule in near) > end - start
+
+
+def _beside_numbers(spans: list[Span], xs: list[int]) -> list[int]:
+    """A column whose numbers stand in two strips, side by side, is two columns."""
+    columns: dict[int, list[Span]] = defaultdict(list)
+    for span in (span for span in spans if NUMBER.fullmatch(span.text)):
+        columns[bisect(xs, span.middle[0])].append(span)
+    return [
+        (max(span.box[2] for span in left) + right[0].box[0]) // 2
+        for numbers in columns.values()
+        for left, right in pairwise(split_at_gaps(numbers, X))
+        if sum(len(row) > 1 for row in group_rows(left + right)) >= _MIN_NUMBERS
+    ]
 
 
 def _has_text_on_both_sides(rows: list[list[Span]], x: int) -> bool:
@@ -149,7 +154,8 @@ def _split(span: Span, column_lines: list[int], region: Region) -> Iterator[Span
         has_space = offsets[index] - offsets[index - 1] > 1
         if bisect(ruled, left) != bisect(ruled, right):  # A scan's shading has streaks, which run through words.
             return bool(span.font) or has_space or not span.text[offsets[index - 1] : offsets[index] + 1].isalpha()
-        min_gap = _WIDE_COLUMN_GAP if is_unspaced(span.text[offsets[index - 1]]) else _COLUMN_GAP
+        is_wide = is_unspaced(span.text[offsets[index - 1]]) or (span.font and span.font.is_monospace)
+        min_gap = _WIDE_COLUMN_GAP if is_wide else _COLUMN_GAP
         on_boundary = bisect(column_lines, left - span.height / 2) != bisect(column_lines, right + span.height / 2)
         return has_space and right - left > min_gap * span.height and on_boundary
 

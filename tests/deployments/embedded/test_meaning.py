@@ -24,18 +24,22 @@ def shifted(markdown):
 
 
 @pytest.mark.parametrize("font", FONTS)
-def test_raised_and_lowered_digits_do_not_join_their_numbers(markdown, printed, font):
+def test_raised_and_lowered_digits_do_not_join_their_numbers(embedded, printed, font):
     says = "The deposit of $780<sup>3</sup> covers a plot of 25 m<sup>2</sup> and all the H<sub>2</sub>O it needs."
-    read = markdown(printed(f"<p>{says}</p>", font=font))
+    data = printed(f"<p>{says}</p>", font=font)
+    read = embedded.pages(data)[0]["markdown"]
     assert shifted(read) == ["2", "2", "3"]
     assert "780" in read
     assert "7803" not in read
+    [scan] = embedded.pages(data, text_layer="never")
+    assert "780³" in scan["markdown"] or "$7803" in [notice["text"] for notice in scan["notices"]]
 
 
 @pytest.mark.parametrize("font", FONTS)
-def test_struck_out_words_are_marked_and_underlined_ones_are_not(markdown, printed, font):
+def test_struck_out_words_are_marked_and_underlined_ones_are_not(embedded, printed, font):
     says = "The tenant pays <s>monthly</s> weekly rent—in <u>advance</u>—of <s>900</s> 250 pounds to the owner."
-    assert [tag.get_text() for tag in rendered(markdown(printed(says, font=font))).select("del")] == ["monthly", "900"]
+    [page] = embedded.pages(printed(says, font=font))
+    assert [tag.get_text() for tag in rendered(page["markdown"]).select("del")] == ["monthly", "900"]
 
 
 @pytest.mark.parametrize("kind", ["checkbox", "radio"])
@@ -43,6 +47,11 @@ def test_ticked_choices_differ_from_empty_ones(markdown, printed, kind):
     choices = {"Morning": "", "Afternoon": "checked", "Evening": ""}
     inputs = "".join(f"<p><input type={kind} {state}> {name}</p>" for name, state in choices.items())
     assert markdown(printed(inputs)) == "- ☐ Morning\n- ☑ Afternoon\n- ☐ Evening"
+
+
+def test_boxes_may_follow_their_labels(embedded, printed):
+    choices = "Yes <input type=checkbox> <span style='margin-left: 4em'>No</span> <input type=checkbox checked>"
+    assert embedded.pages(printed(f"<p>{choices}</p>"))[0]["markdown"].split() == ["Yes", "☐", "No", "☑"]
 
 
 def test_a_forms_values_stand_beside_their_labels(embedded):

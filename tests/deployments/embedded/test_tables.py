@@ -1,5 +1,7 @@
 import pytest
+from PIL import ImageOps
 
+from tests import samples
 from tests.rendering import rendered
 
 RULED = "<style>table {border-collapse: collapse} td, th {border: 1px solid; padding: 2px 5px}</style>"
@@ -74,7 +76,37 @@ def test_a_leaflets_panels_are_read_one_after_the_other(markdown, printed):
     panels = [f"{opening} {STORY * 3}".strip() for opening in ("First panel.", "Second panel.", "Third panel.")]
     style = "<style>td {padding: 8pt !important; vertical-align: top}</style>"
     read = markdown(printed(RULED + style + table([panels], head="td"), size=(9, 4)))
-    assert read.split() == " ".join(panels).split()
+    assert rendered(read).get_text(" ").split() == " ".join(panels).split()
+
+
+def test_short_unruled_tables_stay_apart_when_stacked(embedded, printed):
+    tables = {
+        "Term": [["From", "To", "Days", "Gross"], ["03/06/25", "17/06/25", "14", "4,200.00"]],
+        "Sums": [["Month", "Days", "Gross", "Net", "Use"], ["June", "14", "4,200.00", "3,780.00", "92%"]],
+        "Crew": [["Name", "Area", "Dates", "Share"], ["Nell", "Coast", "03/06 - 17/06", "100%"]],
+    }
+    html = "".join(
+        f"<h3>{name}</h3>{table(rows, f'width={70 + 15 * n}% style=text-align:left')}"
+        for n, (name, rows) in enumerate(tables.items())
+    )
+    [page] = embedded.pages(printed(html, size=(8.5, 11), font="9pt Liberation Sans"))
+    assert [rows_of(block["html"]) for block in page["blocks"] if block["label"] == "Table"] == [*tables.values()]
+
+
+def test_a_typewriter_s_space_parts_no_cell(embedded, printed):
+    rows = [["Age", "People", "Age", "People"]] + [
+        [f"{n} years", f"3,{n}41,748", f"4{n} years", f"2,{n}62,796"] for n in range(1, 10)
+    ]
+    html = table(rows, "width=90% rules=cols frame=box")
+    [page] = embedded.pages(printed(html, size=(8.5, 11), font="10pt Liberation Mono"))
+    assert rows_of(page["markdown"]) == rows
+
+
+@pytest.mark.parametrize("style", [RULED, "<style>td, th {padding: 1px 14px}</style>"], ids=["ruled", "unruled"])
+def test_a_tight_clipping_of_a_table_is_a_table(embedded, printed, style):
+    scan = samples.scan(printed(style + table(TIDES)))
+    clipping = ImageOps.expand(scan.crop(ImageOps.invert(scan).getbbox()), 4, "white")
+    assert rows_of(embedded.pages(samples.saved(clipping))[0]["markdown"]) == TIDES
 
 
 def test_a_charts_grid_is_no_table(embedded, printed):
