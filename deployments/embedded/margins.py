@@ -27,7 +27,7 @@ def with_drop_caps(spans: list[Span]) -> list[Span]:
     """Each becomes the first letter of the top line beside it."""
     for cap in [span for span in spans if re.fullmatch(r"[\"“‘«]?\w", span.text) and span.text.isupper()]:
         beside = [span for span in spans if _stands_beside(span, cap)]
-        if beside and (first := min(beside, key=lambda span: span.box[1])).is_prose:
+        if beside and (first := min(beside, key=lambda span: span.box[1])).is_prose and not first.text.isupper():
             word, lexicon = re.findall(r"\w*", first.text)[0], Lexicon(" ".join(span.text for span in spans))
             is_own_word = cap.text[-1] in _ONE_LETTER_WORDS and word in lexicon and cap.text[-1] + word not in lexicon
             whole = joined([cap, first], " " if is_own_word else "")

@@ -18,8 +18,6 @@ TOLERANCE = 10  # In the deskewed page's units, or 2.5 points. Rules that are ne
 
 _MIN_CONTRAST = 16  # In grey levels, across an edge. Zebra stripes have this much, and paper grain less.
 _MIN_LEVEL, _MIN_UPRIGHT = 1.8, 1.25  # In heights of a line. The strokes of letters are shorter.
-_LONG_RULE = 0.5  # The share of its grid that a rule crosses, for it to count though it may end in the open.
-_PRUNINGS = 3  # Rounds. Each drops the rules that only the last round's held.
 _BRIDGE = 7  # Pixels. An edge is broken where another rule crosses it.
 _MAX_THICKNESS = 0.8  # In heights of a line. Anything thicker is a picture's texture.
 _MAX_STEM, _STEM_IN_TEXT = 3, 0.4  # In heights of a line; and the share of it that lies in the boxes of text.
@@ -107,28 +105,4 @@ def grids(rules: Rules, size: tuple[int, int]) -> list[Rules]:
         found[groups[rule[1] // cell, rule[0] // cell]].level.append(rule)
     for rule in rules.upright:
         found[groups[rule[1] // cell, rule[0] // cell]].upright.append(rule)
-    return [grid for grid in map(_without_loose_ends, found) if grid.level and grid.upright]
-
-
-def _without_loose_ends(grid: Rules) -> Rules:
-    """A table's shorter rules run from one rule to another. The straight edges of a picture in it do not."""
-    if not (grid.level and grid.upright):
-        return grid
-    box = grid.box
-    for _ in range(_PRUNINGS):
-        grid = Rules(_anchored(grid.level, grid.upright, 0, box), _anchored(grid.upright, grid.level, 1, box))
-    return grid
-
-
-def _anchored(rules: list[Box], crossing: list[Box], axis: int, box: Box) -> list[Box]:
-    others, across = np.array(crossing).reshape(-1, 4), 1 - axis
-
-    def is_held(rule: Box, end: int) -> bool:
-        meets = (others[:, axis] - TOLERANCE <= end) & (end <= others[:, axis + 2] + TOLERANCE)
-        meets &= (others[:, across] - TOLERANCE <= rule[across]) & (
-            rule[across + 2] <= others[:, across + 2] + TOLERANCE
-        )
-        return bool(meets.any()) or min(end - box[axis], box[axis + 2] - end) <= TOLERANCE
-
-    long = _LONG_RULE * (box[axis + 2] - box[axis])
-    return [r for r in rules if r[axis + 2] - r[axis] > long or (is_held(r, r[axis]) and is_held(r, r[axis + 2]))]
+    return [grid for grid in found if grid.level and grid.upright]
