@@ -10,7 +10,7 @@ from deployments.core.raster import Corners
 _CELLS = 48  # Of the grid on which the sag is known, each way.
 _MIN_ASPECT = 3  # Length over height. The box of a shorter line says nothing of its slope.
 _MAX_SLOPE = 0.35  # A steeper line is a stamp, or sideways.
-_REACH = 3  # In heights of a line. A line's slope counts for half as much at this distance.
+_REACH = 3  # In heights of a line. A line's slope counts for a quarter as much at this distance.
 
 
 class Curl:
@@ -20,7 +20,7 @@ class Curl:
         along, heights = lines[:, 1] - lines[:, 0], np.linalg.norm(lines[:, 3] - lines[:, 0], axis=1)
         telling = (along[:, 0] > _MIN_ASPECT * heights) & (np.abs(along[:, 1]) < _MAX_SLOPE * along[:, 0])
         self._sag = np.zeros((_CELLS, _CELLS), np.float32)
-        if not np.abs(along[telling, 1]).sum() > 1:
+        if np.abs(along[telling, 1]).sum() < 1 or max(size) > np.iinfo(np.int16).max:  # OpenCV warps nothing longer.
             return
         along, middles, height = along[telling], lines[telling].mean(axis=1), np.median(heights)
         xs, ys = ((np.arange(_CELLS) + 0.5) * side / _CELLS for side in size)
@@ -45,6 +45,8 @@ class Curl:
         return np.asarray(cv2.remap(grey, xs, ys + sag, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
     def _at(self, points: Corners) -> Corners:
+        if not self._sag.any():
+            return np.zeros(points.shape)
         cells = (points * _CELLS / self._size - 0.5).astype(np.float32).reshape(-1, 1, 2)
         sag = cv2.remap(self._sag, cells[..., 0], cells[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(sag * (0, 1)).reshape(points.shape)

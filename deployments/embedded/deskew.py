@@ -16,9 +16,8 @@ from deployments.results import Box
 UNITS_PER_POINT = 4  # Boxes are whole numbers, so they need a finer unit than the point.
 
 _AREA = 612 * 792 * UNITS_PER_POINT**2  # US Letter.
-_CLIPPED_LINE = (
-    14 * UNITS_PER_POINT
-)  # A clipping with no margins is enlarged no further, or its cells pass for headings.
+# A clipping, which has no margins, is enlarged no further than this, or its cells would pass for headings.
+_CLIPPED_LINE = 14 * UNITS_PER_POINT
 UNITS_PER_PIXEL = 2  # Of `grey`, in which rules and marks are looked for.
 _MAX_IN_PICTURES = 0.4  # The share of such a page's lines. With more, it may be a scan with a stamp on it.
 _TEXT_HEIGHT = 0.72  # The share of a line's box that its letters fill. The rest overlaps the lines around it.
@@ -28,10 +27,8 @@ class DeskewedPage:
     def __init__(self, raster: Raster, lines: list[Line], angle: float) -> None:
         self._raster = raster
         scale = math.sqrt(_AREA / math.prod(raster.pixels.size))
-        line_height, all_corners = (
-            np.median([line.height for line in lines]),
-            np.array([line.corners for line in lines]),
-        )
+        line_height = float(np.median([line.height for line in lines]))
+        all_corners = np.array([line.corners for line in lines])
         if (np.ptp(all_corners, axis=(0, 1)) > np.subtract(raster.pixels.size, 2 * line_height)).all():
             scale = min(scale, _CLIPPED_LINE / line_height)
         width, height = (math.ceil(side * scale / UNITS_PER_PIXEL) for side in raster.pixels.size)
@@ -44,7 +41,7 @@ class DeskewedPage:
         self._matrix = scale * np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
         self._shift = np.divide(self.size, 2) - np.divide(raster.pixels.size, 2) @ self._matrix
         corners = all_corners @ self._matrix + self._shift
-        self._curl = Curl(corners, self.size)
+        self._curl = Curl(corners[:0] if any(line.font for line in lines) else corners, self.size)  # A PDF is flat.
         self.grey = self._curl.level_image(np.asarray(image))
         self.spans = list(map(_span, lines, self._curl.level(corners)))
         self.line_height = float(np.median([span.height for span in self.spans]))

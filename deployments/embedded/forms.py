@@ -23,9 +23,7 @@ def pair_labels(regions: list[Region]) -> list[Region]:
     for row in group_rows([span for region in loose for span in region.spans]):
         for label, value in pairwise(row[::-1] if is_rtl(row) else row):
             is_taken = pairs and pairs[-1][-1] is label
-            is_figure = (
-                value in lone and _FIGURE.fullmatch(value.text) and (label.text[-1].isalpha() or label.text[-1] == ")")
-            )
+            is_figure = value in lone and _is_figure_of(label, value)
             is_value = value.is_field or is_figure or (_is_label(label) and not _is_label(value))
             if is_value and not is_taken and not label.is_field:
                 pairs.append([label, value])
@@ -52,6 +50,10 @@ def _may_hold_labels(region: Region) -> bool:
 
 def _is_label(span: Span) -> bool:
     return span.text[-1] in ":：" and len(span.text.split()) <= _MAX_LABEL_WORDS
+
+
+def _is_figure_of(label: Span, value: Span) -> bool:
+    return bool(_FIGURE.fullmatch(value.text)) and (label.text[-1].isalpha() or label.text[-1] == ")")
 
 
 def _is_single(value: Span, region: Region) -> bool:

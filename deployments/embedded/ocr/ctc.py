@@ -25,9 +25,7 @@ def decode(frames: NDArray[np.float32], alphabet: list[str]) -> list[Character]:
     for number, (index, run) in enumerate(runs):
         following, after = runs[number + 1] if number + 1 < len(runs) else (index, [len(frames)])
         gap = slice(run[-1] + 1, after[0])
-        nothing_missed = (neither[gap] + frames[gap, index] + frames[gap, following] * (following != index)).min(
-            initial=1
-        )
-        confidence = min(frames[run, index].max(), nothing_missed)
+        explained = neither[gap] + frames[gap, index] + frames[gap, following] * (following != index)
+        confidence = explained.min(initial=frames[run, index].max())
         characters.append(Character(alphabet[index], run[0], float(frames[run[0], index]), float(confidence)))
     return characters

@@ -14,9 +14,7 @@ from deployments.embedded.ocr.ctc import decode
 from deployments.embedded.ocr.detection import STRIDE, detect
 
 _MIN_SHARE_READ = 0.9  # Of a line's ink. Below it, letters were skipped, and the confidence falls in proportion.
-_REACH = (
-    0.5  # In heights of a line. Ink that is further from any letter was skipped, as PP-OCR does with those it lacks.
-)
+_REACH = 0.5  # In heights of a line. Ink that is further from any letter was skipped, as those that PP-OCR lacks are.
 _MIN_ASPECT = 160 / 48  # A cell or a page number is padded to this shape.
 
 _PARAMETERS = {
