@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _BLANK, _SPACE = 0, -1  # Their places in the alphabet.
+_LIKELY_SPACE = 0.3  # Between two letters. On real scans, five in six such places part two words.
 
 
 class Character(NamedTuple):
@@ -28,4 +29,7 @@ def decode(frames: NDArray[np.float32], alphabet: list[str]) -> list[Character]:
         explained = neither[gap] + frames[gap, index] + frames[gap, following] * (following != index)
         confidence = explained.min(initial=frames[run, index].max())
         characters.append(Character(alphabet[index], run[0], float(frames[run[0], index]), float(confidence)))
+        is_in_word = number + 1 < len(runs) and (alphabet[index] + alphabet[following]).isalpha()
+        if is_in_word and frames[gap, _SPACE].max(initial=0) > _LIKELY_SPACE:
+            characters.append(Character(" ", run[-1], 1, 1))
     return characters
