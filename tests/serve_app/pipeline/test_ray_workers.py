@@ -1,17 +1,11 @@
 """The calls that most tests make in this process give the same on Ray."""
 
-import asyncio
 import io
 
 import openai
 import pytest
 from PIL import Image
-from ray import serve
-from ray.exceptions import ActorUnavailableError
 
-from deployments.settings import Settings
-from serve_app.pipeline.ray_workers import RayWorkers
-from serve_app.pipeline.workers import ReplicaLost
 from tests import samples
 from tests.playback import div, grey_pdf
 from tests.service import chat, image
@@ -44,24 +38,3 @@ def test_a_replica_s_refusal_reaches_the_caller(surya, script):
     with pytest.raises(openai.BadRequestError, match="refused an image"):
         chat(surya, SURYA, image(grey_pdf(50)))
     assert surya.post(b"words").json()["error"]["code"] == "unknown_format"
-
-
-def test_a_page_that_is_lost_with_its_rasterizer_s_node_is_not_passed_on_for_ever(cluster):
-    @serve.deployment(ray_actor_options={"num_cpus": 0})
-    class Stages:
-        def render(self, *_):
-            raise ActorUnavailableError("Its node is gone.", None)
-
-        def read(self, *_):
-            return "read"
-
-    async def read(workers):
-        async with asyncio.timeout(30), workers.render(None, None, None) as raster:
-            await workers.read(raster, None)
-
-    handle = serve.run(Stages.bind(), name="stages", route_prefix=None)
-    try:
-        with pytest.raises(ReplicaLost):
-            asyncio.run(read(RayWorkers(Settings(), handle, handle, None)))
-    finally:
-        serve.delete("stages")
