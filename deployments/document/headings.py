@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from deployments.core.direction import is_unspaced
 from deployments.core.labels import CAPTION
 from deployments.document.numbering import Number, number_of
 from deployments.document.revision import relabelled, revised
 from deployments.document.styles import Style, Styles
+from deployments.markup.direction import is_unspaced
 from deployments.results import Block, Label, Page
 
 _MAX_LENGTH, _MAX_FOUND_LENGTH = 250, 120  # Characters: of a reader's heading, and of one that it has missed.

@@ -6,9 +6,9 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from deployments.core.direction import is_unspaced
 from deployments.core.hyphens import Hyphens, broken_word
 from deployments.document.tables import FirstPart
+from deployments.markup.direction import is_unspaced
 from deployments.markup.markdown import to_markdown
 from deployments.results import Block, Page
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from deployments.core.direction import is_unspaced
+from deployments.markup.direction import is_unspaced
 from deployments.results import Block, Page
 
 _SAME_FONT, _SAME_ESTIMATE = 1.04, 1.14  # Sizes within these ratios of each other are one.

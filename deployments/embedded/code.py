@@ -6,8 +6,8 @@ from statistics import median, median_low
 
 import numpy as np
 
-from deployments.core.direction import is_unspaced
 from deployments.embedded.spans import Span, group_rows
+from deployments.markup.direction import is_unspaced
 
 _SYNTAX = re.compile(
     r"""[{(\[]$ | ^[}\]] | [)\]"'];$ | ^</?[a-z]  # Brackets that open or close a block.

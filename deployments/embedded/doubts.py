@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 
 from deployments.core.lexicon import Lexicon
-from deployments.core.lines.printed import WORD
+from deployments.core.lines.printed import WORD, part_of
 from deployments.core.raster import Line, Raster
-from deployments.embedded.ocr.crops import part_of
 from deployments.results import Box, Notice
 
 # On real receipts and forms, these point at three in four wrong numbers, and at one in twenty right ones.

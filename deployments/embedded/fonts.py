@@ -6,10 +6,9 @@ import unicodedata
 from collections import defaultdict, deque
 from difflib import SequenceMatcher
 
-import numpy as np
-
 from deployments.core.alignment import NUMBER
 from deployments.core.lexicon import Lexicon
+from deployments.core.lines.printed import part_of
 from deployments.core.raster import Font, Line, Pixels, Raster
 from deployments.embedded.ocr.pp_ocr import PpOcr
 
@@ -64,9 +63,7 @@ def _first_words(line: Line) -> Line:
     if not _MIN_SAMPLE_LETTERS <= letters < len(line.places) or line.places[letters] < line.places[0]:
         return line
     share = (line.places[letters - 1] + line.places[letters]) / 2
-    top_left, top_right, bottom_right, bottom_left = line.corners
-    top_cut, bottom_cut = top_left + share * (top_right - top_left), bottom_left + share * (bottom_right - bottom_left)
-    return Line(text, 1, np.array([top_left, top_cut, bottom_cut, bottom_left]), [])
+    return Line(text, 1, part_of(line.corners, 0, share), [])
 
 
 def _is_garbled(line: Line, pixels: Pixels, ocr: PpOcr) -> bool | None:

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from deployments.core.direction import is_unspaced
 from deployments.core.geometry import intersection
 from deployments.embedded.deskew import UNITS_PER_PIXEL, DeskewedPage
 from deployments.embedded.spans import Span, is_rtl, joined
+from deployments.markup.direction import is_unspaced
 from deployments.results import Box
 
 BOXES = "☐☑☒□⊠"

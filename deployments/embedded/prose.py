@@ -4,11 +4,11 @@ import html
 import re
 from itertools import groupby, pairwise
 
-from deployments.core.direction import is_unspaced
 from deployments.core.hyphens import Hyphens, broken_word
 from deployments.core.raster import Style
 from deployments.embedded.marks import BOXES
 from deployments.embedded.spans import Span, is_rtl
+from deployments.markup.direction import is_unspaced
 from deployments.markup.lists import BULLETS, starts_item
 
 _LINES_PER_EARLY_END = 3  # If one line in so many ends early, the line breaks are meant, as in an address.

@@ -1,5 +1,6 @@
 """A model's numbers, against PP-OCR's reading of the same lines. Either may be wrong, so nothing is changed."""
 
+import math
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -8,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from deployments.core.alignment import NUMBER, digits_of
-from deployments.core.lines.printed import PrintedLine, Stretch, box_around
+from deployments.core.lines.printed import box_around, part_of
 from deployments.core.raster import Raster
 from deployments.embedded.ocr.crops import sides
 from deployments.embedded.ocr.pp_ocr import PpOcr
@@ -39,11 +40,11 @@ def _has_unproved_number(line: TextLine, raster: Raster) -> bool:
 
 
 def _read(line: TextLine, raster: Raster, pp_ocr: PpOcr) -> str:
-    printed = PrintedLine(np.multiply(line.polygon, np.divide(raster.pixels.size, raster.size)), [])
-    if min(sides(printed.corners)) < _SMALLEST:
+    corners = np.multiply(line.polygon, np.divide(raster.pixels.size, raster.size))
+    if min(sides(corners)) < _SMALLEST:
         return ""
-    margin = _END_MARGIN * sides(printed.corners)[1] / printed.length
-    return pp_ocr.read(raster.pixels.array, Stretch(printed, -margin, 1 + margin).corners).text
+    margin = _END_MARGIN * sides(corners)[1] / math.dist(corners[0], corners[1])
+    return pp_ocr.read(raster.pixels.array, part_of(corners, -margin, 1 + margin)).text
 
 
 def _differences(written: str, read: str) -> tuple[list[re.Match[str]], list[str]]:
@@ -63,6 +64,6 @@ def _differences(written: str, read: str) -> tuple[list[re.Match[str]], list[str
 def _notice(number: re.Match[str], line: TextLine, reading: str) -> Notice:
     first = len("".join(line.text[: number.start()].split()))
     places, half = line.places[first : first + len(number[0])], 0.5 / len(line.places)
-    bbox = box_around(Stretch(PrintedLine.of(line), max(min(places) - half, 0), min(max(places) + half, 1)).corners)
+    bbox = box_around(part_of(np.array(line.polygon, float), max(min(places) - half, 0), min(max(places) + half, 1)))
     message = f"At {list(bbox)}, the model wrote “{number[0]}”, but a second reading of its line gives “{reading}”."
     return Notice(code="changed_number", message=message, block_id=line.block_id, bbox=bbox, text=number[0])

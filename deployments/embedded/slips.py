@@ -17,9 +17,11 @@ _MAX_WIDTH = 70  # Characters. A till prints 32 to 56.
 
 def is_slip(spans: list[Span], rules: Rules) -> bool:
     """A scan that is narrow, with amounts down its right side. A clipping of a table is wider than high, or ruled."""
+    if any(span.font for span in spans):
+        return False
     x0, y0, x1, y1 = union(span.box for span in spans)
     pitch = median(span.width / len(span.text) for span in spans for _ in span.text)
-    if any(span.font for span in spans) or x1 - x0 > min(_MAX_WIDTH * pitch, _MAX_ASPECT * (y1 - y0)):
+    if x1 - x0 > min(_MAX_WIDTH * pitch, _MAX_ASPECT * (y1 - y0)):
         return False
     is_ruled = any(2 * (rule[3] - rule[1]) > y1 - y0 and x0 < rule[0] < x1 for rule in rules.upright)
     rows = group_rows(spans)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, TypeVar
 
-from deployments.core import direction
 from deployments.core.geometry import union
 from deployments.core.raster import Font, Line, Style
+from deployments.markup import direction
 from deployments.results import Box
 
 X, Y = 0, 1  # The axes, as indexes into a box.

@@ -8,10 +8,10 @@ from typing import Any
 import cv2
 import pymupdf
 
-from deployments.core.direction import is_unspaced
 from deployments.embedded.deskew import UNITS_PER_POINT, DeskewedPage
 from deployments.embedded.rules import Rules
 from deployments.embedded.spans import Span
+from deployments.markup.direction import is_unspaced
 from deployments.results import Box
 
 _DESCENT = 0.22  # The share of a span's height that lies below its baseline.

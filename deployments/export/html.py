@@ -1,9 +1,9 @@
 from html import escape
 
-from deployments.core.direction import is_rtl
 from deployments.core.source_file import SourceFile
 from deployments.document.notices import shown_lines
 from deployments.export.format import Format
+from deployments.markup.direction import is_rtl
 from deployments.results import Block, Document, Page
 
 _HEAD = """<!doctype html>

@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from deployments.core.direction import is_rtl
 from deployments.core.geometry import area, intersection
 from deployments.core.lines.by_letters import by_letters
 from deployments.core.lines.by_widths import Fit, by_widths
 from deployments.core.lines.order import Layout
 from deployments.core.lines.printed import WORD, PrintedLine, Stretch, box_around, guessed_lines
+from deployments.markup.direction import is_rtl
 from deployments.results import Block, Page, TextLine
 
 # A line may also end between any two letters of Thai, Lao, Burmese or Khmer.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deployments.core.direction import is_rtl, is_unspaced
 from deployments.core.lines.partition import Floats, Indices, partition
 from deployments.core.lines.printed import PrintedLine, Stretch
+from deployments.markup.direction import is_rtl, is_unspaced
 
 # Halfway between Times and Helvetica.
 _WIDTHS = {

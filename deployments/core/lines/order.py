@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from deployments.core.direction import is_rtl
 from deployments.core.lines.by_widths import ink_of, misfit, width_of
 from deployments.core.lines.partition import Floats, Indices, partition
 from deployments.core.lines.printed import PrintedLine
+from deployments.markup.direction import is_rtl
 
 _SAME_ROW = 0.45  # Of a line's height, between the middles of two.
 _SKEWS = np.linspace(-0.04, 0.04, 41)  # Slopes, beside that of the lines themselves.

@@ -56,10 +56,13 @@ class Stretch(NamedTuple):
 
     @property
     def corners(self) -> Corners:
-        top_left, top_right, bottom_right, bottom_left = self.line.corners
-        top, bottom = top_right - top_left, bottom_right - bottom_left
-        shares = np.array([[self.start], [self.end]])
-        return np.vstack([top_left + shares * top, bottom_left + shares[::-1] * bottom])
+        return part_of(self.line.corners, self.start, self.end)
+
+
+def part_of(corners: Corners, start: float, end: float) -> Corners:
+    """Between two places along the line, from 0 to 1."""
+    left, right = corners[[0, 0, 3, 3]], corners[[1, 1, 2, 2]]
+    return left + (right - left) * np.array([[start], [end], [end], [start]])
 
 
 def corners_of(box: Box | list[float], turn: int = 0) -> Corners:

@@ -46,12 +46,6 @@ def lengthwise(box: Corners, angle: float) -> Corners:
     return corners if width > height else np.roll(corners, -1, axis=0)
 
 
-def part_of(corners: Corners, start: float, end: float) -> Corners:
-    """Between two places along the line, from 0 to 1."""
-    left, right = corners[[0, 0, 3, 3]], corners[[1, 1, 2, 2]]
-    return left + (right - left) * np.array([[start], [end], [end], [start]])
-
-
 def upside_down(corners: Corners) -> Corners:
     return np.roll(corners, 2, axis=0)
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import regex
 
-from deployments.core.direction import is_rtl
+from deployments.core.lines.printed import part_of
 from deployments.core.raster import Corners, Line
 from deployments.embedded.directions import SURE
-from deployments.embedded.ocr.crops import elongation, part_of
+from deployments.embedded.ocr.crops import elongation
 from deployments.embedded.ocr.tesseract import Word
+from deployments.markup.direction import is_rtl
 
 _ODD_SCORE = 70  # A word with less may be in Latin letters.
 _MIN_WORD = 0.7  # In heights of a line. A narrower gap holds only a space.

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from PIL import Image
 from rapidocr import RapidOCR
 
-from deployments.core.direction import is_unspaced
 from deployments.core.raster import Corners, Line
 from deployments.embedded.ocr.crops import Array, crop
 from deployments.embedded.ocr.ctc import decode
 from deployments.embedded.ocr.detection import STRIDE, detect
+from deployments.markup.direction import is_unspaced
 
 _MIN_SHARE_READ = 0.9  # Of a line's ink. Below it, letters were skipped, and the confidence falls in proportion.
 _REACH = 0.5  # In heights of a line. Ink that is further from any letter was skipped, as those that PP-OCR lacks are.

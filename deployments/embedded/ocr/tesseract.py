@@ -14,9 +14,9 @@ import numpy as np
 from PIL import Image, ImageOps
 from tesserocr import OEM, PSM, RIL, PyTessBaseAPI, iterate_level
 
-from deployments.core.direction import is_rtl
 from deployments.core.raster import Corners, Line
 from deployments.embedded.ocr.crops import Array, crop
+from deployments.markup.direction import is_rtl
 
 # Tesseract's scores, and PP-OCR's confidence for text that is as often right. Warnings go by the latter.
 _SCORES, _CONFIDENCES = (0, 30, 70, 82, 96), (0, 0.5, 0.88, 0.93, 0.99)

@@ -47,9 +47,9 @@ def _with_strays(regions: list[Region]) -> list[Region]:
 
 def _without_preamble(table: Region, rules: Rules) -> list[Region]:
     """Lines of labels and values may stand a blank line above the underlined headings of a table."""
-    x0, _, x1, _ = table.box
-    across = [rule for rule in rules.within(table.box).level if rule[2] - rule[0] > x1 - x0 - TOLERANCE]
-    if rules.within(table.box).upright or not (lines := inner_lines(across, Y, table.box)):
+    (x0, _, x1, _), own = table.box, rules.within(table.box)
+    across = [rule for rule in own.level if rule[2] - rule[0] > x1 - x0 - TOLERANCE]
+    if own.upright or not (lines := inner_lines(across, Y, table.box)):
         return [table]
     rows = group_rows([span for span in table.spans if span.middle[1] < lines[0]])
     if not rows[2:] or len(rows[-1]) == 1 or not is_after_blank(*rows[-2:]):

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from deployments.core.direction import is_unspaced
 from deployments.core.geometry import union
 from deployments.embedded.layout import Region
 from deployments.embedded.rules import TOLERANCE
 from deployments.embedded.spans import Span, X, Y, group_rows, split_at_gaps
 from deployments.embedded.tables.leaders import without_leaders
+from deployments.markup.direction import is_unspaced
 from deployments.results import Box
 
 NUMBER = re.compile(r"[-−–+(<>$€£¥ ]*\d[\d.,/ ]*[%)*]*")

@@ -10,9 +10,9 @@ import numpy as np
 import pymupdf
 from pymupdf import mupdf
 
-from deployments.core.direction import is_rtl_letter
 from deployments.core.geometry import Size
 from deployments.export.searchable.font import DESCENT, WIDTH, Font, add_object
+from deployments.markup.direction import is_rtl_letter
 from deployments.results import TextLine
 
 _GOOD_LAYER = 0.8  # A page that already holds this share of its text gets more only where it has none.

@@ -3,11 +3,11 @@
 import re
 from itertools import chain
 
-from deployments.core.direction import is_unspaced
 from deployments.core.hyphens import broken_word
 from deployments.inference.checks.comparison import Comparison
 from deployments.inference.checks.edits import Edits, Spot
 from deployments.inference.checks.evidence import lie_in
+from deployments.markup.direction import is_unspaced
 from deployments.markup.tree import Tag
 from deployments.results import Box
 

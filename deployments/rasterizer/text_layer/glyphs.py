@@ -11,8 +11,8 @@ from typing import Any
 
 import pymupdf
 
-from deployments.core.direction import is_rtl_letter
 from deployments.core.raster import Font, Style
+from deployments.markup.direction import is_rtl_letter
 from deployments.rasterizer.text_layer.alefs import ALEF, Alefs
 
 Direction = tuple[float, float]  # The cosine and sine of a line's angle.

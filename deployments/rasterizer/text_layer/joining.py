@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 
-from deployments.core.direction import is_rtl_letter, is_unspaced
+from deployments.markup.direction import is_rtl_letter, is_unspaced
 from deployments.rasterizer.text_layer.glyphs import Glyph, Run, upright_in_column
 
 # In ems:

@@ -12,8 +12,8 @@ import numpy as np
 import pymupdf
 from numpy.typing import NDArray
 
-from deployments.core.direction import is_rtl, is_rtl_letter
 from deployments.core.raster import LINE_HEIGHT, Line, is_unmapped
+from deployments.markup.direction import is_rtl, is_rtl_letter
 from deployments.rasterizer.text_layer import bidi
 from deployments.rasterizer.text_layer.drawings import Drawings
 from deployments.rasterizer.text_layer.fields import with_fields

@@ -4,7 +4,7 @@ from itertools import groupby, pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from deployments.core.direction import is_unspaced
+from deployments.markup.direction import is_unspaced
 from deployments.rasterizer.text_layer.glyphs import Glyph
 
 Word = list[Glyph]
