@@ -10,7 +10,7 @@ from ray import cluster_utils, serve
 from bench.servers import free_port
 from tests.conftest import ROOT
 from tests.directors import RayDirector
-from tests.service import Cluster, outcome
+from tests.service import Cluster, outcome, wait_until
 
 
 class Nodes:
@@ -27,7 +27,9 @@ class Nodes:
             self.workers[devices] = self._ray.add_node(num_cpus=4, num_gpus=2, resources=resources)
 
     def kill(self, devices):
+        """Ray counts a killed node's GPUs until it has missed several heartbeats, and so would the next test."""
         self._ray.remove_node(self.workers.pop(devices), allow_graceful=False)
+        wait_until(lambda: ray.cluster_resources()["GPU"] == 2 * len(self.workers))
 
     def shutdown(self):
         self._ray.shutdown()
