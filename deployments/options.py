@@ -1,7 +1,7 @@
 """What a caller may choose for one reading."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -10,8 +10,30 @@ from deployments.errors import Refusal
 Mode = Literal["page", "block", "layout", "lines"]
 TextLayer = Literal["auto", "never"]
 Notices = Literal["show", "omit"]
+TextFormat = Literal["text", "markdown", "html", "csv", "tsv"]
 Drafts = Literal["off", "text_layer", "ocr"]
 
+# Nothing in a text file's bytes says that it is the document that was meant, and not a login page saved in its place.
+TEXT_SUFFIXES: dict[str, TextFormat] = {
+    ".txt": "text",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
+    ".csv": "csv",
+    ".tsv": "tsv",
+}
+_TEXT_TYPES: dict[str, TextFormat] = {
+    "text/plain": "text",
+    "text/markdown": "markdown",
+    "text/x-markdown": "markdown",
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "text/csv": "csv",
+    "text/tab-separated-values": "tsv",
+}
+_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{0,7}$")
 _RANGE = re.compile(r"(\d{1,9})(?:\s*([-–])\s*(\d{1,9})?)?")
 
 
@@ -95,6 +117,17 @@ class Options(Presentation):
     )
     links: bool = Field(default=False, description="Keep the targets of a file's `http`, `https` and `mailto` links.")
     comments: bool = Field(default=False, description="Also return the text of a file's comments.")
+    text_format: TextFormat | None = Field(
+        default=None, description="What the file is, if it is text. By default its name or media type says so."
+    )
+
+    def for_file(self, name: str | None, media_type: str | None = None) -> Self:
+        """With the `text_format` that the name's suffix gives, or the media type where the name has no suffix."""
+        if suffix := _SUFFIX.search((name or "").lower()):
+            text_format = TEXT_SUFFIXES.get(suffix[0])
+        else:
+            text_format = _TEXT_TYPES.get((media_type or "").partition(";")[0].strip().lower())
+        return self.model_copy(update={"text_format": text_format}) if text_format and not self.text_format else self
 
     @property
     def language_names(self) -> list[str]:

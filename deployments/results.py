@@ -176,6 +176,7 @@ class Page(Value):
     height: int
     model: str = Field(description="The model that read this page.")
     source: Literal["ocr", "text_layer", "native", "blank"] = "ocr"
+    attachment: str | None = Field(default=None, description="The name of the mail's attachment that it is from.")
     blocks: tuple[Block, ...] = Field(default=(), description="In reading order.")
     lines: tuple[TextLine, ...] | None = Field(
         default=None, exclude_if=lambda lines: lines is None, description="When `lines` were asked for."
