@@ -11,6 +11,7 @@ STATUSES = {
     "not_ready": 409,
     "job_failed": 409,
     "newer_format": 409,
+    "document_too_long": 413,
     "file_too_large": 413,
     "image_too_large": 413,
     "too_many_pages": 413,
@@ -21,10 +22,12 @@ STATUSES = {
     "wrong_password": 422,
     "invalid_request": 422,
     "idempotency_key_reused": 422,
+    "no_extractor": 422,
     "pages_out_of_range": 422,
     "unsupported_option": 422,
     "too_many_requests": 429,
     "engine_failed": 500,
+    "extractor_failed": 502,
     "unavailable": 503,
 }
 

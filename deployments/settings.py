@@ -1,7 +1,7 @@
 """The application's `args` in a Serve config. What depends on the model is checked by `inference.models.model_of`."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, field_validator, model_validator
@@ -19,10 +19,12 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Remote(_Section):
+class _Server(_Section):
+    """One that speaks OpenAI's API."""
+
+    key_variable: ClassVar[str]
+
     url: HttpUrl
-    model: str | None = None
-    concurrency: int = Field(default=32, ge=1)
     timeout_s: float = Field(default=300, gt=0)
     retries: int = Field(default=3, ge=0)
 
@@ -30,12 +32,27 @@ class Remote(_Section):
     @classmethod
     def _no_secret(cls, url: HttpUrl) -> HttpUrl:
         if url.username or url.password:
-            raise ValueError("must hold no password; put a key in SUNRAY_REMOTE_API_KEY")
+            raise ValueError(f"must hold no password; put a key in {cls.key_variable}")
         return url
 
     @property
     def api_url(self) -> str:
         return f"{self.url}v1" if self.url.path == "/" else str(self.url)
+
+
+class Remote(_Server):
+    key_variable = "SUNRAY_REMOTE_API_KEY"
+
+    model: str | None = None
+    concurrency: int = Field(default=32, ge=1)
+
+
+class Extractor(_Server):
+    key_variable = "SUNRAY_EXTRACTOR_API_KEY"
+
+    model: str = Field(min_length=1)
+    max_characters: int = Field(default=24_000, ge=200)  # With the schema and the answer, this fits 16,000 tokens.
+    parameters: dict[str, Any] = {}
 
 
 class Autoscaling(_Section):
@@ -77,6 +94,7 @@ class Settings(Batching):
     model: str = DEFAULT_MODEL
     vllm: dict[str, Any] = {}
     remote: Remote | None = None
+    extractor: Extractor | None = None
 
     dpi: int | None = Field(default=None, ge=36, le=600)
     text_layer: TextLayer | None = None
