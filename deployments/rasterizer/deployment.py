@@ -40,7 +40,11 @@ class FileInfo:
     is_pdf: bool
     is_locked: bool
     page_count: int
-    is_office: bool = False
+    is_native: bool = False
+
+    @property
+    def kind(self) -> str:
+        return "pdf" if self.is_pdf else "docx" if self.is_native else "image"
 
 
 @dataclass(frozen=True)

@@ -11,19 +11,21 @@ import httpx
 from fastapi import Depends, Header
 
 from deployments.errors import Refusal
+from deployments.options import Options
 from serve_app.files.spool import Data, spooled
 from serve_app.pipeline.hosts import check_host, is_web_url
 from serve_app.pipeline.pipeline import Pipeline
 
 BINARY = {"type": "string", "format": "binary"}
 
+_DATA_URL = re.compile(r"(?i)\s*data:([^,]{0,1000}),")
 _MAX_REDIRECTS = 5
 _SLICE = 2**20  # Bytes that are decoded or inflated at once, in a few milliseconds.
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
 async def _password(
-    x_document_password: Annotated[str | None, Header(description="For a locked PDF.")] = None,
+    x_document_password: Annotated[str | None, Header(description="For a locked file.")] = None,
 ) -> str | None:
     """Starlette reads headers as Latin-1, but a shell sends a password in UTF-8."""
     return x_document_password and x_document_password.encode("latin-1").decode(errors="replace")
@@ -34,7 +36,7 @@ Password = Annotated[str | None, Depends(_password)]
 
 async def from_base64(text: str) -> bytes:
     """Bare or in a data URL, in either alphabet, with or without line breaks and padding."""
-    header = re.match(r"(?i)\s*data:[^,]{0,1000},", text)
+    header = _DATA_URL.match(text)
     parts, rest = [], ""
     try:
         for start in range(header.end() if header else 0, len(text), _SLICE):
@@ -59,6 +61,18 @@ async def from_url(url: str, pipeline: Pipeline) -> Data:
         raise Refusal("download_failed", f"The download took over {seconds:g} s (`download_timeout_s`).") from None
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, zlib.error) as error:
         raise Refusal("download_failed", f"The file could not be downloaded ({type(error).__name__}).") from None
+
+
+def data_url_type(url: str) -> str | None:
+    header = _DATA_URL.match(url)
+    return header[1] if header else None
+
+
+def for_url(options: Options, url: str) -> Options:
+    """As `Options.for_file`. The type that a server gives is not taken, since it may be that of a login page."""
+    if media_type := data_url_type(url):
+        return options.for_file(None, media_type)
+    return options.for_file(re.split("[?#]", url, maxsplit=1)[0].split("/", 3)[-1])
 
 
 async def _download(url: httpx.URL, pipeline: Pipeline) -> Data:

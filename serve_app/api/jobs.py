@@ -14,7 +14,7 @@ from serve_app.api.adapter import Api, Service
 from serve_app.api.auth import Identified
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import Password
-from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, file_and_password
+from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, sent_file
 from serve_app.jobs.listing import list_jobs
 from serve_app.jobs.records import Job
 from serve_app.pipeline.callers import Caller
@@ -59,12 +59,12 @@ def router(service: Service) -> APIRouter:
     ) -> JobStatus:
         """Takes what `/v1/read` takes. `format` is the default for the result."""
         await jobs.check_room(caller, idempotency_key)
-        async with file_and_password(request, header_password) as (data, password):
+        async with sent_file(request, header_password) as sent:
             job = await jobs.submit(
-                data,
-                query.options,
+                sent.data,
+                query.options.for_file(sent.name or query.name, sent.media_type),
                 caller,
-                password,
+                sent.password,
                 query.format,
                 name=query.name,
                 webhook=query.webhook,

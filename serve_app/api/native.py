@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from fastapi import Request, Response
@@ -45,11 +45,19 @@ class ReadQuery(Options):
         return Options(**self.model_dump(include=set(Options.model_fields)))
 
 
+class SentFile(NamedTuple):
+    data: Data
+    password: str | None
+    name: str | None
+    media_type: str | None
+
+
 @asynccontextmanager
-async def file_and_password(request: Request, header_password: str | None) -> AsyncIterator[tuple[Data, str | None]]:
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+async def sent_file(request: Request, header_password: str | None) -> AsyncIterator[SentFile]:
+    media_type = request.headers.get("content-type", "")
+    if not media_type.lower().startswith("multipart/form-data"):
         with await spooled(request.stream()) as file:
-            yield file, header_password
+            yield SentFile(file, header_password, None, media_type)
         return
     async with request.form() as form:
         files, password = form.getlist("file"), form.get("password")
@@ -60,7 +68,8 @@ async def file_and_password(request: Request, header_password: str | None) -> As
                 "invalid_request",
                 f"The form takes `file` and `password`, not `{misplaced[0]}`. Options go in the URL.",
             )
-        yield files[0].file, password if password and isinstance(password, str) else header_password
+        password = password if password and isinstance(password, str) else header_password
+        yield SentFile(files[0].file, password, files[0].filename, files[0].content_type)
 
 
 def document_response(document: Document, body: bytes, format: Format) -> Response:

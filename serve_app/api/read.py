@@ -12,13 +12,13 @@ from deployments.results import Page
 from serve_app.api.adapter import Api, Service
 from serve_app.api.auth import Identified
 from serve_app.api.inputs import Password
-from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, file_and_password, headers
+from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, headers, sent_file
 
 
 def router(service: Service) -> APIRouter:
     routes, pipeline = APIRouter(tags=["Sunray"]), service.pipeline
 
-    @routes.post("/v1/read", summary="Read a PDF or an image", responses=RESPONSES, openapi_extra={"requestBody": BODY})
+    @routes.post("/v1/read", summary="Read a file", responses=RESPONSES, openapi_extra={"requestBody": BODY})
     async def read(
         request: Request, query: Annotated[ReadQuery, Query()], caller: Identified, header_password: Password
     ) -> Response:
@@ -30,8 +30,9 @@ def router(service: Service) -> APIRouter:
         ```
         """
         format = FORMATS[query.format]
-        async with file_and_password(request, header_password) as (data, password):
-            upload = await pipeline.accept(data, format.options(query.options), caller, password)
+        async with sent_file(request, header_password) as sent:
+            options = format.options(query.options).for_file(sent.name, sent.media_type)
+            upload = await pipeline.accept(sent.data, options, caller, sent.password)
         if format.write_page:
             return StreamingResponse(
                 _stream(pipeline.pages(upload), format.write_page),

@@ -133,6 +133,7 @@ class Client:
         self, path: str, file: File, password: str | None, options: Options, key: str | None = None, /, **query: Any
     ) -> Iterator[httpx.Response]:
         headers = _given({"X-Document-Password": password, "Idempotency-Key": key})
+        options = options if isinstance(file, bytes) else options.for_file(Path(file).name)
         request = {
             "params": options.model_dump(exclude_defaults=True) | _given(query),
             "headers": {name.encode(): value.encode() for name, value in headers.items()},

@@ -168,7 +168,7 @@ class Runner:
             if refusal.code == "unavailable":
                 raise
             return refusal.message
-        if self._pipeline.settings.engine == "embedded" and not upload.file.is_office:
+        if self._pipeline.settings.engine == "embedded" and not upload.file.is_native:
             # It finds lines anyway, and a PDF may be asked for later.
             upload = replace(upload, options=upload.options.model_copy(update={"lines": True}))
         await self._own_lease(job)  # If another runner took it at the same time, that shows by now.

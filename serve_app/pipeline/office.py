@@ -14,7 +14,7 @@ _UNREADABLE = ("damaged_file", "image_too_large")  # The picture's own fault, un
 
 def check_has_pixels(file: FileInfo, wanted: str) -> None:
     """Refuses what only a drawn page can give."""
-    if file.is_office:
+    if file.is_native:
         raise Refusal(
             "unsupported_option",
             f"Word, PowerPoint and Excel files are not drawn, so {wanted} cannot be had. Save the file as a PDF.",

@@ -44,7 +44,7 @@ class PageRouter:
         self._has_model, self._cross_checks = settings.engine != "embedded", settings.cross_check
 
     async def read(self, upload: Upload, number: int) -> Page:
-        if not upload.file.is_office:
+        if not upload.file.is_native:
             return await self._read_pixels(upload, number)
         native = await self._workers.native_page(upload.key, upload.data, number, upload.options)
         return await with_pictures_read(native, partial(self._read_pixels, upload))

@@ -74,7 +74,7 @@ def router(service: Service) -> APIRouter:
         named_pdf = name.lower().endswith(".pdf") if in_batch else by_page
         try:
             own = _own_prompt(pipeline.reader, prompt)
-            options = Options(text_layer="never" if own else None)
+            options = Options(text_layer="never" if own else None).for_file(name, file.content_type)
             upload = await pipeline.accept(file.file, options, caller, password, own)
             check_page_count(sum(counts) + upload.file.page_count, pipeline.settings.max_pages)
             counts.append(upload.file.page_count)

@@ -7,10 +7,10 @@ from fastapi import Request
 from pydantic import BaseModel, Field, ValidationError
 
 from deployments.errors import Refusal
-from deployments.options import PageRanges
+from deployments.options import Options, PageRanges
 from serve_app.api.compat.azure.spans import IndexType
 from serve_app.api.errors import invalid_request
-from serve_app.api.inputs import BINARY, from_base64, from_url
+from serve_app.api.inputs import BINARY, for_url, from_base64, from_url
 from serve_app.files.spool import Data, from_start, spooled
 from serve_app.pipeline.pipeline import Pipeline
 
@@ -76,18 +76,19 @@ def check_model(model: str) -> None:
         raise Refusal("model_not_found", f"There is no model {model[:_MAX_QUOTED]!r} here. Use {READ} or {LAYOUT}.")
 
 
-async def sent_file(request: Request, pipeline: Pipeline) -> Data:
-    body = await spooled(request.stream())
-    if not request.headers.get("content-type", "").lower().startswith("application/json"):
-        return body
+async def sent_file(request: Request, options: Options, pipeline: Pipeline) -> tuple[Data, Options]:
+    """The file, and the options with what its type or its URL says of it."""
+    body, media_type = await spooled(request.stream()), request.headers.get("content-type", "")
+    if not media_type.lower().startswith("application/json"):
+        return body, options.for_file(None, media_type)
     try:
         source = await asyncio.to_thread(lambda: Source.model_validate_json(from_start(body).read()))
     except ValidationError as error:
         raise invalid_request(error.errors()) from None
     if source.base64 is not None and not source.url:
-        return await from_base64(source.base64)
+        return await from_base64(source.base64), options
     if source.url and not source.base64:
-        return await from_url(source.url, pipeline)
+        return await from_url(source.url, pipeline), for_url(options, source.url)
     raise Refusal("invalid_request", "Send either `base64Source` or `urlSource`, or the file itself as the body.")
 
 

@@ -46,7 +46,8 @@ def router(service: Service) -> APIRouter:
         check_model(model)
         query.check()
         await jobs.check_room(caller)
-        job = await _start(service, model, query, await sent_file(request, pipeline), caller, password)
+        data, options = await sent_file(request, Options(pages=query.pages), pipeline)
+        job = await _start(service, model, query, data, options, caller, password)
         return Response(status_code=202, headers={"Operation-Location": operation_location(request, model, job.id)})
 
     @routes.get("/{model}/analyzeResults/{id}", summary="Poll an analysis, and fetch its result")
@@ -92,11 +93,15 @@ def router(service: Service) -> APIRouter:
 
 
 async def _start(
-    service: Service, model: str, query: AnalyzeQuery, data: Data, caller: Caller, password: str | None
+    service: Service,
+    model: str,
+    query: AnalyzeQuery,
+    data: Data,
+    options: Options,
+    caller: Caller,
+    password: str | None,
 ) -> Job:
-    upload = await service.pipeline.accept(
-        data, Options(pages=query.pages), caller, password
-    )  # To learn the file's kind.
+    upload = await service.pipeline.accept(data, options, caller, password)  # To learn the file's kind.
     file, dpi = upload.file, upload.options.dpi or service.pipeline.reader.sizing.dpi
     analysis = Analysis(
         model=model,
@@ -104,7 +109,7 @@ async def _start(
         index_type=query.index_type,
         dpi=dpi if file.is_pdf else None,
     )
-    options = Options(pages=query.pages, dpi=dpi, lines=not file.is_office, table_geometry=model == LAYOUT)
+    options = options.model_copy(update={"dpi": dpi, "lines": not file.is_native, "table_geometry": model == LAYOUT})
     job = await service.jobs.submit(data, options, caller, password, "pdf" if query.wants_pdf else "json")
     await service.jobs.attach(job, "azure", analysis)
     return job

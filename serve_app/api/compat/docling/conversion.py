@@ -27,7 +27,8 @@ class Conversion(BaseModel):
 
 
 async def accept(sent: Sent, caller: Caller, password: str | None, pipeline: Pipeline) -> tuple[Conversion, Upload]:
-    upload = await pipeline.accept(sent.data, read_options(sent.options, pipeline), caller, password)
+    options = read_options(sent.options, pipeline).for_file(sent.name, sent.media_type)
+    upload = await pipeline.accept(sent.data, options, caller, password)
     check_kind(upload, sent.options.from_formats)
     origin = Origin(
         filename=sent.name,

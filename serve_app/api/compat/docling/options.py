@@ -17,7 +17,21 @@ _LAST_PAGE = 10**8  # Past any file's end. Docling's clients say "to the end" wi
 _MAX_PLACEHOLDER = 1000  # Characters. It is repeated for every page.
 _MAX_NAME = 100  # Characters. No format has a longer one, and a refusal quotes it.
 _IMAGES_SCALE = 2.0  # Docling's default, which its client always sends.
-_OFFICE = ("docx", "pptx", "xlsx")
+# Docling's names for each of our kinds. A file that was converted has the kind that it became.
+_FORMATS = {
+    "pdf": ("pdf",),
+    "image": ("image",),
+    "docx": ("docx", "doc", "odt", "rtf"),
+    "pptx": ("pptx", "ppt", "odp"),
+    "xlsx": ("xlsx", "xls", "ods"),
+    "mail": ("email",),
+    "epub": ("epub",),
+    "html": ("html",),
+    "markdown": ("md",),
+    "text": ("md",),
+    "csv": ("csv",),
+    "tsv": ("csv",),
+}
 
 Name = Annotated[str, Field(max_length=_MAX_NAME)]
 Names = Annotated[list[Name], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
@@ -100,6 +114,6 @@ def _refuse_what_we_lack(asked: ConvertOptions, is_embedded: bool) -> None:
 
 
 def check_kind(upload: Upload, from_formats: list[str]) -> None:
-    kinds = ("pdf",) if upload.file.is_pdf else _OFFICE if upload.file.is_office else ("image",)
+    kinds = _FORMATS[upload.file.kind]
     if from_formats and set(from_formats).isdisjoint(kinds):
         raise Refusal("unknown_format", f"The file is `{'` or `'.join(kinds)}`, which `from_formats` leaves out.")

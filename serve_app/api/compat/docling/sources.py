@@ -25,6 +25,7 @@ class Sent:
     name: str
     data: Data
     options: ConvertOptions
+    media_type: str | None = None
 
 
 class FileForm(ConvertOptions):
@@ -71,7 +72,7 @@ async def _from_form(form: Annotated[FileForm, Form(media_type="multipart/form-d
     _check_delivery(form.target_type, bool(form.callbacks))
     file = _only(form.files, "files")
     options = ConvertOptions(**{name: getattr(form, name) for name in ConvertOptions.model_fields})
-    return Sent(_last_part(file.filename or ""), file.file, options)
+    return Sent(_last_part(file.filename or ""), file.file, options, file.content_type)
 
 
 SentInForm = Annotated[Sent, Depends(_from_form)]

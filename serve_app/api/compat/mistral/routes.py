@@ -14,9 +14,9 @@ from serve_app.api.auth import Identified
 from serve_app.api.compat.mistral import files
 from serve_app.api.compat.mistral.pages import OcrPage, OutputOptions, ocr_pages
 from serve_app.api.errors import ErrorResponse, openai_error
-from serve_app.api.inputs import Password, from_url
+from serve_app.api.inputs import Password, for_url, from_url
 from serve_app.files.spool import Data, size_of
-from serve_app.jobs.files import content
+from serve_app.jobs.files import content, find
 from serve_app.jobs.store import Store
 from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.pipeline import Pipeline
@@ -31,6 +31,7 @@ class Link(BaseModel):
 class Source(BaseModel):
     type: Literal["document_url", "image_url", "file"] | None = None
     document_url: str | None = None
+    document_name: str | None = None
     image_url: str | Link | None = None
     file_id: str | None = None
 
@@ -63,7 +64,7 @@ def router(service: Service) -> APIRouter:
         if request.bbox_annotation_format or request.document_annotation_format:
             raise Refusal("unsupported_option", "Sunray reads documents, and makes no annotations.")
         options = Options(pages=_from_one(request.pages), pictures=request.image_limit != 0)
-        data = await _fetch(request.document, pipeline, store, caller)
+        data, options = await _fetch(request.document, options, pipeline, store, caller)
         try:
             upload = await pipeline.accept(data, options, caller, password)
         except Refusal as refusal:
@@ -95,13 +96,16 @@ def _from_one(pages: str | list[int] | None) -> str | None:
     return ",".join(ranges)
 
 
-async def _fetch(source: Source, pipeline: Pipeline, store: Store, caller: Caller) -> Data:
+async def _fetch(
+    source: Source, options: Options, pipeline: Pipeline, store: Store, caller: Caller
+) -> tuple[Data, Options]:
+    """The file, and the options with what its name says of it."""
     url = source.document_url or (source.image_url.url if isinstance(source.image_url, Link) else source.image_url)
     if id := source.file_id or (url and files.id_in(url)):
-        return await content(store, id, caller)
+        return await content(store, id, caller), options.for_file((await find(store, id, caller)).name)
     if not url:
         raise Refusal("invalid_request", "`document` needs a `document_url`, an `image_url` or a `file_id`.")
-    return await from_url(url, pipeline)
+    return await from_url(url, pipeline), for_url(options.for_file(source.document_name), url)
 
 
 def _error(status: int, code: str, message: str) -> tuple[int, dict[str, Any]]:

@@ -43,6 +43,7 @@ class ImagePart(_Body):
 
 class FileData(_Body):
     file_data: str = Field(description="A data URL, or base64.")
+    filename: str | None = None
 
 
 class FilePart(_Body):

@@ -20,7 +20,7 @@ from serve_app.api.auth import Identified
 from serve_app.api.compat.openai import completion
 from serve_app.api.compat.openai.request import ChatRequest, ImagePart
 from serve_app.api.errors import ErrorResponse, openai_error
-from serve_app.api.inputs import Password, from_base64, from_url
+from serve_app.api.inputs import Password, data_url_type, from_base64, from_url
 from serve_app.files.spool import size_of
 from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.pipeline import Pipeline
@@ -115,9 +115,13 @@ async def _accept(
 ) -> list[Upload]:
     uploads, size, pages = [], 0, 0
     for part in request.files:
-        data = await (from_url(part.url, pipeline) if isinstance(part, ImagePart) else from_base64(part.file.file_data))
+        if isinstance(part, ImagePart):
+            data, chosen = await from_url(part.url, pipeline), options
+        else:
+            data = await from_base64(part.file.file_data)
+            chosen = options.for_file(part.file.filename, data_url_type(part.file.file_data))
         pipeline.admission.check_size(size := size + size_of(data))
-        uploads.append(await pipeline.accept(data, options, caller, password))
+        uploads.append(await pipeline.accept(data, chosen, caller, password))
         check_page_count(pages := pages + uploads[-1].file.page_count, pipeline.settings.max_pages)
     return uploads
 
