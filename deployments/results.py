@@ -226,6 +226,7 @@ class Page(Value):
 class Document(Value):
     model: str
     page_count: int = Field(description="The pages in the file, whichever of them were asked for.")
+    sha256: str | None = Field(default=None, description="Of the file, in hexadecimal.")
     title: str | None = None
     outline: tuple[Heading, ...] = ()
     pages: tuple[Page, ...]
@@ -244,11 +245,14 @@ class Place(Value):
 class Chunk(BaseModel):
     """A line of `format=chunks`."""
 
-    id: str = Field(description="The same whenever the same text is cut the same way.")
+    id: str = Field(description="The same whenever the same file is read and cut the same way. No other file has it.")
+    index: int = Field(description="Its place in the document, from 0.")
+    sha256: str | None = Field(description="Of the file. Null only if the document's JSON was written without it.")
+    attachment: str | None = Field(default=None, description="The name of the mail's attachment that it is from.")
     text: str = Field(description="Markdown.")
     headings: list[str] = Field(default=[], description="Of the section that it is in, from the top down.")
     pages: list[int]
-    boxes: list[Place] = Field(default=[], description="Of the blocks that it comes from.")
+    boxes: list[Place] = Field(default=[], description="Of its blocks; for a piece of a table, of its rows if known.")
     block_ids: list[str] = []
     notices: list[Notice] = Field(default=[], description="Those of its blocks, and of the whole of its pages.")
     warnings: list[str] = Field(default=[], description="The same in words, and its pages' errors.")

@@ -14,14 +14,17 @@ from deployments.options import Options, Presentation
 from deployments.results import Block, Document, Notice, Page
 
 
-def assemble(pages: Iterable[Page], options: Options, *, model: str, page_count: int) -> Document:
-    """`pages` are the chosen ones, in order. `page_count` is the whole file's."""
+def assemble(
+    pages: Iterable[Page], options: Options, *, model: str, page_count: int, sha256: str | None = None
+) -> Document:
+    """`pages` are the chosen ones, in order. `page_count` and `sha256` are the whole file's."""
     chosen = [_named(page, options) for page in pages]
     styles = Styles(chosen)
     chosen, title, outline = with_levels(*find_headings(with_furniture(chosen, styles), styles))
     return Document(
         model=model,
         page_count=page_count,
+        sha256=sha256,
         title=title,
         outline=tuple(outline),
         pages=tuple(with_joins(chosen)),

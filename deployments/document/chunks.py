@@ -4,6 +4,7 @@ import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate
 
 from deployments.document.notices import notice_lines
@@ -13,6 +14,8 @@ from deployments.results import Chunk, Document, Place
 
 _GAP = "\n\n"
 _ID_LENGTH = 16  # Hexadecimal digits.
+
+_unnamed = partial(Chunk, id="", index=0, sha256=None)
 
 
 @dataclass
@@ -29,13 +32,13 @@ def chunks(document: Document) -> list[Chunk]:
     """A page with notices and no text gets an empty one, so that they are seen."""
     drafts = [draft for draft in _drafts(document) if draft.texts]
     cited = {part.block.id for draft in drafts for part in draft.parts}
-    found = [_chunk(draft, number, cited) for number, draft in enumerate(drafts)]
+    found = [_chunk(draft, cited) for draft in drafts]
     with_text = {number for chunk in found for number in chunk.pages}
     for page in document.pages if document.presentation.notices == "show" else ():
         if page.number not in with_text and (lines := notice_lines(page)):
-            id, notices = _id(f"page {page.number}"), list(page.notices)
-            found.append(Chunk(id=id, text="", pages=[page.number], notices=notices, warnings=lines))
-    return sorted(found, key=lambda chunk: chunk.pages[0])
+            found.append(_unnamed(text="", pages=[page.number], notices=list(page.notices), warnings=lines))
+    found.sort(key=lambda chunk: chunk.pages[0])
+    return [_named(chunk, index, document.sha256) for index, chunk in enumerate(found)]
 
 
 def _drafts(document: Document) -> list[_Draft]:
@@ -73,15 +76,14 @@ def _pieces(passage: Passage, size: int, room: int) -> Iterator[tuple[str, list[
         yield head + body + tail, passage[bisect_right(starts, start) - 1 : max(bisect_left(starts, end), 1)]
 
 
-def _chunk(draft: _Draft, number: int, cited: set[str]) -> Chunk:
+def _chunk(draft: _Draft, cited: set[str]) -> Chunk:
     """It has the notices of its pages, but for those of other chunks' blocks. `cited` are all chunks' blocks."""
     text, blocks = _GAP.join(draft.texts), {part.block.id: part for part in draft.parts}
     pages = [
         page.replace(notices=[n for n in page.notices if n.block_id in blocks or n.block_id not in cited])
         for _, page in sorted({part.page.number: part.page for part in draft.parts}.items())
     ]
-    return Chunk(
-        id=_id(f"{number} {text}"),
+    return _unnamed(
         text=text,
         headings=draft.headings,
         pages=[page.number for page in pages],
@@ -92,5 +94,6 @@ def _chunk(draft: _Draft, number: int, cited: set[str]) -> Chunk:
     )
 
 
-def _id(content: str) -> str:
-    return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:_ID_LENGTH]
+def _named(chunk: Chunk, index: int, sha256: str | None) -> Chunk:
+    id = hashlib.sha256(f"{sha256} {index} {chunk.text}".encode(errors="replace")).hexdigest()[:_ID_LENGTH]
+    return chunk.model_copy(update={"id": id, "index": index, "sha256": sha256})

@@ -77,9 +77,10 @@ def document_response(document: Document, body: bytes, format: Format) -> Respon
         "X-Pages-Failed": str(sum(bool(page.error) for page in document.pages)),
         "X-Pages-Warned": str(sum(bool(page.notices) for page in document.pages)),
     }
-    return Response(body, media_type=format.media_type, headers=headers(document.model, document.page_count) | counts)
+    known = headers(document.model, document.page_count, document.sha256 or "")
+    return Response(body, media_type=format.media_type, headers=known | counts)
 
 
-def headers(model: str, page_count: int) -> dict[str, str]:
+def headers(model: str, page_count: int, sha256: str) -> dict[str, str]:
     """Those that are known before any page is read."""
-    return {"X-Model": quote(model), "X-Page-Count": str(page_count)}
+    return {"X-Model": quote(model), "X-Page-Count": str(page_count), "X-Sha256": sha256}

@@ -37,7 +37,7 @@ def router(service: Service) -> APIRouter:
             return StreamingResponse(
                 _stream(pipeline.pages(upload), format.write_page),
                 media_type=format.media_type,
-                headers=headers(pipeline.reader.id, upload.file.page_count),
+                headers=headers(pipeline.reader.id, upload.file.page_count, upload.sha256),
             )
         document = await pipeline.document(upload)
         return document_response(document, await pipeline.export(document, format, upload), format)

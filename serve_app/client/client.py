@@ -11,8 +11,9 @@ from urllib.parse import quote
 import httpx
 
 from deployments.document.assembly import assemble
+from deployments.document.chunks import chunks
 from deployments.options import Options
-from deployments.results import Document, JobList, JobState, JobStatus, Page
+from deployments.results import Chunk, Document, JobList, JobState, JobStatus, Page
 from serve_app.client.http import Http
 from serve_app.client.streams import PageStream
 
@@ -51,7 +52,13 @@ class Client:
             pages.append(page)
             if progress:
                 progress(len(pages), stream.pages_total)
-        return assemble(pages, Options(**options), model=stream.model, page_count=stream.page_count)
+        return assemble(
+            pages, Options(**options), model=stream.model, page_count=stream.page_count, sha256=stream.sha256
+        )
+
+    def chunks(self, file: File, *, password: str | None = None, **options: Any) -> list[Chunk]:
+        """What `format=chunks` gives."""
+        return chunks(self.read(file, password=password, **options))
 
     def stream(self, file: File, *, password: str | None = None, **options: Any) -> PageStream:
         return PageStream(

@@ -19,6 +19,7 @@ class PageStream:
 
     model: str
     page_count: int  # In the file.
+    sha256: str | None  # Of the file. The first two releases do not give it.
     pages_total: int  # That were asked for.
 
     def __init__(self, http: Http, post: Post, options: Options) -> None:
@@ -50,6 +51,7 @@ class PageStream:
                     unquote(response.headers["x-model"]),
                     int(response.headers["x-page-count"]),
                 )
+                self.sha256 = response.headers.get("x-sha256")
                 self._missing = self._options.page_numbers(self.page_count, self.page_count)[::-1]
                 self.pages_total = len(self._missing)
             for line in lines(response):

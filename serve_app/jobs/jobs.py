@@ -12,7 +12,7 @@ from deployments.export.format import Format
 from deployments.options import Options
 from deployments.rasterizer.pdf import unlocked
 from deployments.results import Document, Page
-from serve_app.files.spool import Data
+from serve_app.files.spool import Data, sha256_of
 from serve_app.jobs.admission import JobAdmission
 from serve_app.jobs.idempotency import Idempotency
 from serve_app.jobs.records import Job, Records
@@ -72,6 +72,7 @@ class Jobs:
             options=upload.options,
             model=self._pipeline.reader.id,
             page_count=upload.file.page_count,
+            sha256=upload.sha256,
             **asked,
         )
         await self._admission.add(job, data, may_be_shared=bool(idempotency_key))
@@ -104,7 +105,10 @@ class Jobs:
         if upload and format.needs_lines:
             pages = await self._with_lines(job, upload, pages)
         options = format.options(job.options).model_copy(update=changes)
-        document = await asyncio.to_thread(assemble, pages, options, model=job.model, page_count=job.page_count)
+        sha256 = job.sha256 or (await sha256_of(await self.records.store.data("jobs", job.id))).hex()
+        document = await asyncio.to_thread(
+            assemble, pages, options, model=job.model, page_count=job.page_count, sha256=sha256
+        )
         return document, await self._pipeline.export(document, format, upload)
 
     async def _with_lines(self, job: Job, upload: Upload, pages: list[Page]) -> list[Page]:

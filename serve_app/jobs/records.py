@@ -28,6 +28,7 @@ class Job(Record):
     format: FormatName
     model: str
     page_count: int
+    sha256: str | None = None  # Of the file as it was sent. Jobs of the first two releases lack it.
     name: str | None = None
     webhook: str | None = None
 

@@ -19,7 +19,7 @@ from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey
 from deployments.results import Document, Notice, Page
 from deployments.settings import Settings
-from serve_app.files.spool import Data, size_of
+from serve_app.files.spool import Data, sha256_of, size_of
 from serve_app.pipeline.admission import Admission
 from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.limiter import PageLimiter
@@ -50,6 +50,7 @@ class Pipeline:
         """Raises `Refusal` for whatever can be known to be wrong before a page is read."""
         self.admission.check_size(size_of(data))
         self.reader.check(options)
+        sha256 = (await sha256_of(data)).hex()
         key, stored = DocumentKey(uuid.uuid4().hex, password), await self._workers.store(data)
         try:
             file = await self._retries.run(lambda: self._workers.open(key, stored), key.id)
@@ -59,7 +60,7 @@ class Pipeline:
             raise file
         check_request(file, options, prompt)
         numbers = options.page_numbers(file.page_count, self.settings.max_pages)
-        return Upload(caller, key, stored, file, self.settings.with_defaults(options), numbers, prompt)
+        return Upload(caller, key, stored, file, self.settings.with_defaults(options), numbers, sha256, prompt)
 
     async def document(self, upload: Upload) -> Document:
         [document] = await self.documents(upload)
@@ -70,10 +71,8 @@ class Pipeline:
         async with aclosing(self.pages(*uploads)) as results:
             for upload in uploads:
                 pages = [await anext(results) for _ in upload.numbers]
-                whole = partial(
-                    assemble, pages, upload.options, model=self.reader.id, page_count=upload.file.page_count
-                )
-                documents.append(await asyncio.to_thread(whole))
+                whole = partial(assemble, model=self.reader.id, page_count=upload.file.page_count, sha256=upload.sha256)
+                documents.append(await asyncio.to_thread(whole, pages, upload.options))
         return documents
 
     def pages(self, *uploads: Upload) -> AsyncGenerator[Page]:

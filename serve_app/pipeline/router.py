@@ -35,6 +35,7 @@ class Upload:
     file: FileInfo
     options: Options
     numbers: list[int]
+    sha256: str
     prompt: str | None = None  # As in `PageRequest`.
 
 

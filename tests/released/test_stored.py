@@ -7,6 +7,7 @@ In 53bdb63, the key `legal` stored a job with warnings, an `Idempotency-Key` and
 `batch` is what `sunray batch /tmp/archive -o batch --format jsonl` made of the same archive.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -50,6 +51,8 @@ def holds(value, earlier):
 def test_a_finished_job_gives_what_it_gave(service, stored):
     assert holds(service.result(DONE, format="json").json(), json.loads((stored / "result.json").read_bytes()))
     assert service.result(DONE).text.startswith("# Invoice 2041\n")
+    data = (stored / "store" / DONE.removeprefix("/v1/") / "data").read_bytes()
+    assert service.result(DONE, format="chunks").json()["sha256"] == hashlib.sha256(data).hexdigest()
     pdf = pypdfium2.PdfDocument(service.result(DONE, format="pdf").content)
     assert "Solar panel" in pdf[0].get_textpage().get_text_range()
 

@@ -1,3 +1,4 @@
+import hashlib
 import re
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -7,6 +8,8 @@ import pytest
 
 from bench.servers import free_port
 from deployments.errors import Refusal
+from deployments.export import FORMATS
+from deployments.results import Chunk, Document
 from serve_app.client import Broken, Client, Unreachable
 from tests import samples
 from tests.playback import div, grey_pdf
@@ -45,7 +48,7 @@ def proxy(service):
             key = {name: value for name, value in self.headers.items() if name == "Idempotency-Key"}
             answer = service.http.post(self.path, content=body, headers=key)
             self.send_response(answer.status_code)
-            for name in ("x-model", "x-page-count"):
+            for name in ("x-model", "x-page-count", "x-sha256"):
                 self.send_header(name, answer.headers.get(name, ""))
             self.send_header("content-length", len(answer.content))
             self.end_headers()
@@ -64,6 +67,23 @@ def test_it_reads_streams_and_exports_what_the_service_would(service, script, tm
     assert counts == [(1, 3), (2, 3), (3, 3)]
     assert [(page.number, page.error) for page in client.stream(str(path), pages="2-")] == [(2, "no good"), (3, None)]
     assert client.export(data, "text", pages="3") == service.post(data, format="text", pages="3").content
+
+
+def test_chunks_name_their_file_whichever_way_they_come(service, script):
+    script.reset({10: div("<p>The same words</p>"), 20: ValueError("no good")})
+    client, data, other = Client(service.url), grey_pdf(10, 20), grey_pdf(10, 20, 30)
+    found = client.chunks(data)
+    assert [(chunk.index, chunk.sha256) for chunk in found] == [(n, hashlib.sha256(data).hexdigest()) for n in (0, 1)]
+    job = client.wait(client.submit(data).id)
+    for lines in (
+        client.export(data, "chunks"),
+        client.export_result(job.id, "chunks"),
+        FORMATS["chunks"].write(Document.model_validate_json(client.export(data, "json")), None),
+    ):
+        assert [Chunk.model_validate_json(line) for line in lines.splitlines()] == found
+    alike = client.chunks(other, pages="1-2")
+    assert [chunk.text for chunk in alike] == [chunk.text for chunk in found]
+    assert not {chunk.id for chunk in alike} & {chunk.id for chunk in found}
 
 
 def test_it_follows_a_job_from_start_to_end(service, script):

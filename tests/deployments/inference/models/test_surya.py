@@ -1,5 +1,6 @@
 """Surya's path from request to result, with its answers played back."""
 
+import hashlib
 import json
 
 from deployments.inference.engines.engine import Answer
@@ -27,9 +28,10 @@ def test_a_page_comes_back_as_blocks_in_its_own_pixels(surya, script):
     probabilities = [0.5] * len(heading) + [1.0] * len(footer)
     script.reset({200: Answer(text, False, range(1, len(text) + 1), probabilities)})
 
-    assert surya.post(grey_pdf(200, size=LETTER)).json() == {
+    assert surya.post(data := grey_pdf(200, size=LETTER)).json() == {
         "model": "datalab-to/surya-ocr-2",
         "page_count": 1,
+        "sha256": hashlib.sha256(data).hexdigest(),
         "title": "Invoice",
         "outline": [{"level": 1, "text": "Invoice", "page": 1}],
         "pages": [
@@ -39,6 +41,7 @@ def test_a_page_comes_back_as_blocks_in_its_own_pixels(surya, script):
                 "height": 2112,
                 "model": "datalab-to/surya-ocr-2",
                 "source": "ocr",
+                "attachment": None,
                 "markdown": "# Invoice",
                 "blocks": [
                     {
