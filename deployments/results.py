@@ -283,3 +283,20 @@ class JobStatus(BaseModel):
 class JobList(BaseModel):
     jobs: list[JobStatus] = Field(description="The newest first.")
     next: str | None = Field(description="Pass it as `after` for older ones. Null if there are none.")
+
+
+class Citation(Value):
+    """Where an extracted value is printed. With `not_found`, the place is null."""
+
+    path: str = Field(description="A JSON Pointer into `data`.")
+    status: Literal["found", "doubted", "not_found"] = Field(description="`doubted` is found, but under a notice.")
+    page: int | None = None
+    block_id: str | None = None
+    bbox: Box | None = None
+    text: str | None = Field(default=None, description="The value as it is printed.")
+
+
+class Extraction(Value):
+    data: Any = Field(description="It fits the schema.")
+    citations: tuple[Citation, ...] = Field(description="One for each value in `data` but null, in the same order.")
+    warnings: tuple[str, ...] = ()
