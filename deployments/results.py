@@ -122,6 +122,7 @@ class Block(Value):
     )
     font: Font | None = _optional("Its commonest, if the file states that.")
     columns: tuple[tuple[int, int], ...] = _optional("The left and right edge of the text in each of a table's.", ())
+    rows: tuple[tuple[int, int], ...] = _optional("The top and bottom edge of each of a table's.", ())
     table: TableGeometry | None = _optional("On tables, when `table_geometry` was asked for.")
     picture: Picture | None = _optional("On figures, when `pictures` were asked for.")
 

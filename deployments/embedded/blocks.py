@@ -123,6 +123,7 @@ class _Layout:
         if self._is_upright:
             y = region.box[1]
             block = block.replace(columns=[on_page((left, y, right, y))[::2] for left, right in table.text_edges])
+            block = block.replace(rows=[on_page(row)[1::2] for row in table.rows])
         if self._options.table_geometry:
             block = block.replace(table=table_geometry([*map(on_page, table.rows)], [*map(on_page, table.columns)]))
         return block
