@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from deployments.core.geometry import intersection, union
 from deployments.document.tables import header_of, rows_of
+from deployments.markup.cells import placed_cells
 from deployments.markup.tree import Tag
 from deployments.results import Box, TableGeometry
 
@@ -24,7 +25,8 @@ class Grid:
     def __init__(self, tree: Tag, geometry: TableGeometry | None) -> None:
         """`tree` is a block's, with the table in it."""
         self.rows = rows_of(tree)
-        self.cells = _placed(self.rows, len(header_of(tree)))
+        header_rows = len(header_of(tree))
+        self.cells = [GridCell(*cell, cell.rows.start < header_rows) for cell in placed_cells(self.rows)]
         self.row_count = len(self.rows)
         self.column_count = max((cell.columns.stop for cell in self.cells), default=0)
         self._geometry = geometry
@@ -36,19 +38,3 @@ class Grid:
             return None
         rows = union(found.rows[cell.rows[end]] for end in (0, -1))
         return intersection(rows, union(found.columns[cell.columns[end]] for end in (0, -1)))
-
-
-def _placed(rows: list[Tag], header_rows: int) -> list[GridCell]:
-    cells = []
-    latest: dict[int, GridCell] = {}  # By the column in which it begins.
-    for number, row in enumerate(rows):
-        column = 0
-        for tag in row.tags():
-            while (above := latest.get(column)) and number in above.rows:
-                column = above.columns.stop
-            down = range(number, min(number + int(tag.attributes.get("rowspan", 1)), len(rows)))
-            across = range(column, column + int(tag.attributes.get("colspan", 1)))
-            latest[column] = GridCell(tag, down, across, number < header_rows)
-            cells.append(latest[column])
-            column = across.stop
-    return cells

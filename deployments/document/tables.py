@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise, takewhile
 
+from deployments.markup.cells import rows_in
 from deployments.markup.text import to_text
 from deployments.markup.tree import Tag, parse
 from deployments.results import Block
@@ -17,8 +18,7 @@ _MIN_AGREEMENT = 0.8  # The share of the columns that hold the same kind in both
 
 def rows_of(tree: Tag) -> list[Tag]:
     """Of the first table in it."""
-    table = next((tag for tag in tree.descendants() if tag.name == "table"), Tag())
-    return [row for part in table.tags() for row in ([part] if part.name == "tr" else part.tags()) if row.name == "tr"]
+    return rows_in(next((tag for tag in tree.descendants() if tag.name == "table"), Tag()))
 
 
 def header_of(tree: Tag) -> list[Tag]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count, groupby
 
+from deployments.markup.cells import MAX_PADDING
 from deployments.markup.direction import with_direction_mark
 from deployments.markup.inline import fence, latex, words
 from deployments.markup.lists import first_number
@@ -13,7 +14,6 @@ from deployments.markup.tree import INLINE, Tag, joined, parse
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
 _EMPHASES = INLINE - {"math"}
 _BEYOND_PIPES = {"colspan", "rowspan", "table", "ul", "ol", "pre"}
-_MAX_PADDING = 16  # Places in a table's grid for each cell that it has. A more ragged table stays HTML.
 
 
 def to_markdown(html: str | Tag) -> str:
@@ -94,7 +94,7 @@ def _table(table: Tag) -> str:
     cells = (row.tags() for row in tags if row.name == "tr")
     rows = [[_one_line(cell, "<br>").replace("|", r"\|") for cell in row] for row in cells if row]
     width = max(map(len, rows), default=0)
-    if width * len(rows) > _MAX_PADDING * sum(map(len, rows)):
+    if width * len(rows) > MAX_PADDING * sum(map(len, rows)):
         return html_table(table)
     if rows and any(tag.name == "thead" and not tag.children for tag in tags):
         rows.insert(0, [])  # The table says that it has no header, and Markdown's must have one.

@@ -1,5 +1,6 @@
 import re
 
+from deployments.markup.cells import filled_out, rows_in
 from deployments.markup.lists import first_number
 from deployments.markup.tree import INLINE, Tag, parse
 
@@ -31,6 +32,9 @@ def single_spaced(text: str) -> str:
 
 
 def _lines(tag: Tag) -> list[str]:
+    if tag.name == "table":
+        rows = rows_in(tag)
+        tag = _with_rows(tag, dict(zip(rows, filled_out(rows), strict=True)))
     if tag.name == "pre":
         return [verbatim(tag).strip("\n")]
     if tag.name == "tr":
@@ -45,6 +49,13 @@ def _lines(tag: Tag) -> list[str]:
         else:
             run += _inline(child)
     return lines + _run_lines(run)
+
+
+def _with_rows(part: Tag, rows: dict[Tag, Tag]) -> Tag:
+    """A table, or its head, body or foot, with other rows in place of its own."""
+    if part.name not in ("table", "thead", "tbody", "tfoot"):
+        return rows.get(part, part)
+    return Tag(part.name, children=[c if isinstance(c, str) else _with_rows(c, rows) for c in part.children])
 
 
 def _numbered_lines(listing: Tag) -> list[str]:

@@ -140,3 +140,16 @@ def test_no_answer_renders_as_anything_that_runs_or_fetches(pieces):
     clean = sanitize("".join(pieces))
     assert not parse(clean).select("script, img, a")
     assert not rendered(to_markdown(clean)).select("script, img, a")
+
+
+def test_as_text_each_cell_stands_in_its_own_column_beside_merged_ones():
+    table = (
+        "<table><caption>Sales</caption><thead><tr><th>Region<th colspan=2>Sold</thead>"
+        "<tr><td rowspan=2>North<td>Leeds<td rowspan=2>12<tr><td>York<tr><td colspan=2>Total<td>31</table>"
+    )
+    assert to_text(sanitize(table)) == "Sales\nRegion\tSold\nNorth\tLeeds\t12\n\tYork\nTotal\t\t31"
+
+
+def test_huge_spans_do_not_make_a_huge_text():
+    table = sanitize(f"<table><tr>{'<td rowspan=999 colspan=999>a' * 20}{'<tr><td>b' * 200}</table>")
+    assert len(to_text(table)) < len(table)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from deployments.document.grid import Grid, GridCell
+from deployments.markup.cells import filled_out
 from deployments.markup.text import to_text
 from deployments.markup.tree import parse
 from deployments.results import Block, Box
@@ -31,13 +32,16 @@ def table_of(block: Block) -> Table | None:
         return None
     grid = Grid(parse(block.html), block.table)
     cells: list[Cell] = []
-    start = 0
+    start, rows = 0, filled_out(grid.rows)
     for number, in_row in groupby(grid.cells, lambda cell: cell.rows.start):
-        found = block.text.find(to_text(grid.rows[number]), start)
+        found = block.text.find(to_text(rows[number]), start)
         start = found if found >= 0 else len(block.text)
-        for cell in in_row:
-            cells.append(Cell(cell.rows, cell.columns, _kind(cell), to_text(cell.tag), start, grid.box(cell)))
-            start += len(cells[-1].text) + 1  # A tab or a line break follows each cell.
+        own = {cell.tag: cell for cell in in_row}
+        for tag in rows[number].tags():
+            text = to_text(tag)
+            if cell := own.get(tag):
+                cells.append(Cell(cell.rows, cell.columns, _kind(cell), text, start, grid.box(cell)))
+            start += len(text) + 1  # A tab or a line break follows each place in the grid.
     return Table(cells, grid.row_count, grid.column_count) if cells else None
 
 
