@@ -29,6 +29,7 @@ STATUSES = {
     "engine_failed": 500,
     "extractor_failed": 502,
     "unavailable": 503,
+    "storage_full": 507,
 }
 
 

@@ -118,6 +118,7 @@ class Settings(Batching):
     max_pages: int = Field(default=10_000, ge=1)
     max_image_pixels: int = Field(default=MAX_IMAGE_PIXELS, ge=1)
     max_requests: int = Field(default=512, ge=1)
+    max_request_memory_mb: float | None = Field(default=None, gt=0, le=10**10)
     max_pdf_writers: int = Field(default=2, ge=1)
     stall_timeout_s: float = Field(default=60, gt=0)
     page_timeout_s: float = Field(default=900, gt=0)
@@ -125,8 +126,10 @@ class Settings(Batching):
     store: str | None = None
     store_expiry_s: float = Field(default=24 * 3600, gt=0, le=10**10)
     max_jobs: int = Field(default=1000, ge=1)
+    max_store_mb: float | None = Field(default=None, gt=0, le=10**10)
 
     keys: dict[KeyName, Key] = {}
+    list_without_key: bool = False
     allowed_hosts: list[str] = []
     download_timeout_s: float = Field(default=60, gt=0)
     cors_origins: list[str] = []

@@ -1,3 +1,4 @@
+import logging
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any
@@ -15,11 +16,14 @@ from deployments.results import Document, Page
 from deployments.settings import Settings
 from serve_app.api.app import http_app
 from serve_app.api.errors import invalid_request
-from serve_app.jobs.store import Store, default_url
+from serve_app.jobs.default_store import claim_folder
+from serve_app.jobs.store import Store
 from serve_app.pipeline.callers import INSIDER
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
 from serve_app.pipeline.workers import Workers
+
+logger = logging.getLogger("ray.serve")
 
 
 class Ingress:
@@ -30,10 +34,11 @@ class Ingress:
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         settings = self._pipeline.settings
-        url = settings.store or default_url(serve.get_replica_context().app_name)
+        url = settings.store or claim_folder(serve.get_replica_context().app_name, _http_port())
+        logger.info("Jobs and uploaded files are kept in %s.", url)
         store = Store(url, settings.store_expiry_s)
         store.check_bucket()
-        return http_app(self._pipeline, store, _listening_host())
+        return http_app(self._pipeline, store)
 
     async def drain(self, seconds: float) -> None:
         """`sunray serve` calls this on every ingress before it ends the service."""
@@ -67,7 +72,7 @@ class Ingress:
         return await self._pipeline.accept(data, chosen, INSIDER, password)
 
 
-def _listening_host() -> str:
+def _http_port() -> int:
     """Serve has no public way to ask for it."""
     client = _get_global_client()
-    return (client and client.http_config.host) or ""
+    return client.http_config.port if client else 0

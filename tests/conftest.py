@@ -117,10 +117,9 @@ def playing_back(ray_director):
 def playing_back_in_process(private_home, local_director):
     """Runs the same in this process."""
 
-    def run(name, host="127.0.0.1", **settings):
-        """`host` is only what the service is told."""
+    def run(name, **settings):
         chosen = Settings(engine="vllm", gpus_per_replica=0, **settings)
-        app = in_process.application(chosen, local_director.make_engine(), name=name, host=host)
+        app = in_process.application(chosen, local_director.make_engine(), name=name)
         return in_process.running(app, name)
 
     return run
@@ -128,13 +127,15 @@ def playing_back_in_process(private_home, local_director):
 
 @pytest.fixture(scope="session")
 def surya_on_ray(cluster, playing_back):
-    with cluster.running(playing_back(gpus_per_replica=0, pages_in_flight=4), "surya") as service:
+    with cluster.running(
+        playing_back(gpus_per_replica=0, pages_in_flight=4, list_without_key=True), "surya"
+    ) as service:
         yield service
 
 
 @pytest.fixture(scope="session")
 def surya_in_process(playing_back_in_process):
-    with playing_back_in_process("local-surya") as service:
+    with playing_back_in_process("local-surya", list_without_key=True) as service:
         yield service
 
 

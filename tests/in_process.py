@@ -85,10 +85,10 @@ class LocalWorkers(Workers):
         return Readiness(ready=True, readers=1, self_test="off")
 
 
-def application(settings, make_engine=None, apis=APIS, name="ocr", host="127.0.0.1"):
+def application(settings, make_engine=None, apis=APIS, name="ocr"):
     reader = model_of(settings).info(settings.served_name) if make_engine else PP_OCR
     pipeline = Pipeline(settings, reader, LocalWorkers(settings, make_engine), PAGES_IN_FLIGHT)
-    return http_app(pipeline, Store(settings.store or default_url(name), settings.store_expiry_s), host, apis)
+    return http_app(pipeline, Store(settings.store or default_url(name), settings.store_expiry_s), apis)
 
 
 @contextmanager

@@ -45,8 +45,7 @@ APIS = (
 _SWEEP_S = 300  # The longest that something expired stays in the store.
 
 
-def http_app(pipeline: Pipeline, store: Store, host: str, apis: Sequence[Api] = APIS) -> FastAPI:
-    """`host` is the address that it will listen on."""
+def http_app(pipeline: Pipeline, store: Store, apis: Sequence[Api] = APIS) -> FastAPI:
     service = Service(pipeline, store, Jobs(pipeline, store))
     app = FastAPIOffline(  # FastAPI's own /docs loads its scripts from a CDN.
         title="Sunray",
@@ -67,7 +66,7 @@ def http_app(pipeline: Pipeline, store: Store, host: str, apis: Sequence[Api] = 
         api_of |= dict.fromkeys(_endpoints(router.routes), api)
     app.add_middleware(
         Guard,
-        auth=Auth(pipeline.settings.keys, host),
+        auth=Auth(pipeline.settings),
         admission=pipeline.admission,
         stall_timeout_s=pipeline.settings.stall_timeout_s,
         apis=api_of,

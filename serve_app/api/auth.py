@@ -1,10 +1,8 @@
 """Which key a request has."""
 
 import base64
-import ipaddress
 import logging
 import os
-import re
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,7 +11,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from deployments.errors import Refusal
-from deployments.settings import DEFAULT_KEY
+from deployments.settings import DEFAULT_KEY, Settings
 from serve_app.api.adapter import Api
 from serve_app.pipeline.callers import Caller
 
@@ -21,20 +19,16 @@ logger = logging.getLogger("ray.serve")
 
 CALLER = "sunray.caller"  # In a request's scope, once it has passed the guard.
 
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
-_PORT = re.compile(r":\d+$")
-
 
 class Auth:
-    def __init__(self, names: Iterable[str], host: str) -> None:
-        """`names` are those of the setting `keys`, and `host` is the address that the service listens on."""
-        self._secrets, self._on_loopback = _secrets(names), _is_loopback(host)
+    def __init__(self, settings: Settings) -> None:
+        self._secrets, self._lists_without_key = _secrets(settings.keys), settings.list_without_key
         needed = f"a key: {', '.join(map(_variable, self._secrets))}"
         logger.info("Requests need %s.", needed if self._secrets else "no key: SUNRAY_API_KEY is unset")
 
     def identify(self, request: Request, api: Api) -> Caller:
         if not self._secrets:
-            return Caller(DEFAULT_KEY, may_list=self._on_loopback and _is_from_this_machine(request))
+            return Caller(DEFAULT_KEY, may_list=self._lists_without_key)
         # Starlette decodes headers as Latin-1, so this gives the bytes that were sent.
         authorization, own = (
             request.headers.get(name, "").encode("latin-1") for name in ("authorization", api.key_header)
@@ -81,19 +75,3 @@ def _secrets(names: Iterable[str]) -> dict[str, bytes]:
         elif name != DEFAULT_KEY:
             raise RuntimeError(f"`keys` names {name!r}, but its secret, {_variable(name)}, is unset.")
     return found
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def _is_from_this_machine(request: Request) -> bool:
-    """A proxy may bring in others' requests, and so may a browser that shows another site's page."""
-    headers = request.headers
-    if any(name in headers for name in _PROXY_HEADERS):
-        return False
-    addresses = headers.get("host", ""), headers.get("origin", "http://localhost").partition("://")[2]
-    return all(_is_loopback(_PORT.sub("", address).strip("[]")) for address in addresses)

@@ -1,5 +1,7 @@
 """The store's files, which never seem to be written or erased when they were not."""
 
+import errno
+import os
 import shutil
 import time
 from contextlib import suppress
@@ -20,7 +22,7 @@ class Filesystem:
         # Another ingress may change any folder at any time, so no listing may be kept.
         self._fs, root = fsspec.url_to_fs(url, use_listings_cache=False)
         self._root = root.rstrip("/")
-        self._is_bucket = is_bucket(self._fs)
+        self._is_bucket, self._is_local = is_bucket(self._fs), "local" in self._fs.protocol
 
     def missing_bucket(self) -> str | None:
         """Its name. Any other error may be an outage that will pass."""
@@ -33,10 +35,16 @@ class Filesystem:
         return None
 
     def make_folder(self, path: str) -> None:
-        if not self._is_bucket:  # A bucket has no folders, and s3fs would make the bucket itself.
+        if self._is_local:
+            folder, root = Path(self._full(path)), Path(self._root)
+            # Another request may have made those in the store, and not have synced them yet.
+            unsynced = [each for each in (folder, *folder.parents) if each.is_relative_to(root) or not each.exists()]
+            folder.mkdir(parents=True, exist_ok=True)
+            folder.chmod(0o700)
+            for each in unsynced:
+                self._sync_name(str(each))
+        elif not self._is_bucket:  # A bucket has no folders, and s3fs would make the bucket itself.
             self._fs.makedirs(self._full(path), exist_ok=True)
-        if "local" in self._fs.protocol:
-            Path(self._full(path)).chmod(0o700)
 
     def read(self, path: str) -> bytes | None:
         with suppress(FileNotFoundError):
@@ -51,6 +59,20 @@ class Filesystem:
 
     def write(self, path: str, data: Data) -> None:
         write_whole(self._fs, self._full(path), data)
+        self._sync_name(self._full(path))
+
+    def write_once(self, path: str, data: bytes) -> bytes | None:
+        """Of several writers, only the first writes. Returns what the file then holds."""
+        try:
+            write_whole(self._fs, self._full(path), data, only_new=True)
+        except FileExistsError:
+            pass
+        except OSError as error:
+            if error.errno != errno.ENOSYS:  # How s3fs words it if a server has no conditional writes.
+                raise
+            self.write(path, data)
+        self._sync_name(self._full(path))
+        return self.read(path)
 
     def names(self, path: str) -> list[str]:
         with suppress(FileNotFoundError):
@@ -66,7 +88,7 @@ class Filesystem:
                 with suppress(FileNotFoundError):
                     self._fs.rm(full, recursive=True)
                 if not self._fs.find(full):
-                    return
+                    return self._sync_name(full)
             except OSError:
                 if is_last_try:
                     raise
@@ -80,6 +102,22 @@ class Filesystem:
                 with suppress(FileNotFoundError):
                     if self._fs.modified(part).timestamp() < time.time() - _MAX_WRITE_S:
                         self._fs.rm_file(part)
+
+    def _sync_name(self, full: str) -> None:
+        """That a name has come or gone is part of its folder. Until that is synced, a power cut may undo it."""
+        if not self._is_local:
+            return
+        try:
+            folder = os.open(Path(full).parent, os.O_RDONLY)
+        except (FileNotFoundError, PermissionError):  # It has been erased meanwhile, or is above the store.
+            return
+        try:
+            os.fsync(folder)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # Some network filesystems have no way to sync a folder.
+                raise
+        finally:
+            os.close(folder)
 
     def _full(self, path: str) -> str:
         return f"{self._root}/{path}"

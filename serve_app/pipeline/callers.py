@@ -15,8 +15,8 @@ class Caller:
         if not self.may_list:
             raise Refusal(
                 "listing_needs_key",
-                "This service has no key and can be reached from other machines, so an id is all that protects a "
-                "document. Set SUNRAY_API_KEY, or listen on 127.0.0.1 and call it there directly.",
+                "This service has no key, so an id is all that protects a document. Set SUNRAY_API_KEY, or set "
+                "`list_without_key: true` if every caller may see every job.",
             )
 
 

@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def service(playing_back_in_process, tmp_path, script):
-    with playing_back_in_process("client", store=str(tmp_path / "store")) as service:
+    with playing_back_in_process("client", store=str(tmp_path / "store"), list_without_key=True) as service:
         yield service
 
 

@@ -25,7 +25,7 @@ def secrets(monkeypatch):
 
 @pytest.fixture
 def team(secrets, playing_back_in_process, tmp_path, script):
-    with playing_back_in_process("team", keys=KEYS, store=str(tmp_path), host="0.0.0.0") as service:
+    with playing_back_in_process("team", keys=KEYS, store=str(tmp_path)) as service:
         yield [service.with_key(secret) for secret in ("first", "second", "third")]
 
 
@@ -118,19 +118,7 @@ def test_a_wrong_section_of_keys_is_refused(keys):
         Settings(keys=keys)
 
 
-@pytest.mark.parametrize(
-    ("host", "headers", "status"),
-    [
-        ("127.0.0.1", {}, 200),
-        ("localhost", {"Host": "[::1]:8000", "Origin": "http://localhost:3000"}, 200),
-        ("0.0.0.0", {}, 403),
-        ("127.0.0.1", {"X-Forwarded-For": "192.0.2.1"}, 403),
-        ("127.0.0.1", {"Host": "ocr.test"}, 403),
-        ("127.0.0.1", {"Origin": "https://other.test"}, 403),
-    ],
-)
-def test_with_no_key_only_a_service_on_loopback_lists(playing_back_in_process, host, headers, status):
-    with playing_back_in_process("open", host=host) as service:
-        assert [service.http.get(f"/v1/{kind}", headers=headers).status_code for kind in ("jobs", "files")] == [
-            status
-        ] * 2
+@pytest.mark.parametrize(("settings", "status"), [({}, 403), ({"list_without_key": True}, 200)])
+def test_with_no_key_nothing_is_listed_unless_a_setting_asks_for_it(playing_back_in_process, settings, status):
+    with playing_back_in_process("open", **settings) as service:
+        assert {service.http.get(f"/v1/{kind}").status_code for kind in ("jobs", "files")} == {status}

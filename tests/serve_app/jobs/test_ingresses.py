@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def ingresses(store, playing_back_in_process):
-    settings = {"store": store, "max_jobs": 3}
+    settings = {"store": store, "max_jobs": 3, "list_without_key": True}
     with playing_back_in_process("one", **settings) as one, playing_back_in_process("other", **settings) as other:
         yield one, other
 

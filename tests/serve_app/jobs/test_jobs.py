@@ -38,7 +38,7 @@ def test_the_format_that_a_job_was_given_is_its_default(surya, script):
     assert surya.result(surya.submit(grey_pdf(10), format="markdown")).text == "grey 10\n"
 
 
-def test_serve_s_own_host_and_prefix_reach_the_listing_and_azure_s_api(surya, script):
+def test_serve_s_own_host_and_prefix_reach_azure_s_api(surya, script):
     sent = surya.http.post("/documentintelligence/documentModels/prebuilt-read:analyze", content=samples.pdf(""))
     location = sent.headers["operation-location"]
     assert location.startswith(f"{surya.url}/documentintelligence/")

@@ -125,7 +125,7 @@ def test_each_end_is_a_message_under_its_key_s_secret(playing_back_in_process, t
 
 
 def test_a_webhook_that_could_not_be_called_is_refused_at_once(playing_back_in_process, receiver, monkeypatch):
-    with playing_back_in_process("hooks", allowed_hosts=receiver.hosts) as service:
+    with playing_back_in_process("hooks", allowed_hosts=receiver.hosts, list_without_key=True) as service:
 
         def cause(url):
             return service.http.post("/v1/jobs", content=grey_pdf(10), params={"webhook": url}).json()["error"][

@@ -125,7 +125,7 @@ def test_the_sdk_lists_the_models_that_openai_s_does(surya):
 
 
 def test_the_sdk_lists_files_newest_first_and_a_page_at_a_time(playing_back_in_process, tmp_path):
-    with playing_back_in_process("files", store=str(tmp_path)) as service:
+    with playing_back_in_process("files", store=str(tmp_path), list_without_key=True) as service:
         files = sdk(service).files
         for name in ("May.pdf", "June.png", "July.pdf"):
             last = files.upload(file={"file_name": name, "content": b"any"}, purpose="ocr")
