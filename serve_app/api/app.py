@@ -12,7 +12,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.routing import BaseRoute, Mount, Route
 
 from deployments.errors import Refusal
-from serve_app.api import errors, health, jobs, read, web
+from serve_app.api import errors, extract, health, jobs, read, web
 from serve_app.api.adapter import Api, Service, public
 from serve_app.api.auth import Auth
 from serve_app.api.compat import deepseek, open_webui
@@ -36,6 +36,7 @@ APIS = (
     web.API,
     deepseek.API,
     jobs.API,
+    extract.API,
     mistral.API,
     docling.API,
     azure.API,
