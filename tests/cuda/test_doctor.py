@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import socket
 import sysconfig
+from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -12,6 +12,7 @@ import pytest
 from bench.servers import free_port
 from serve_app.cli.doctor.examination import examine
 from tests.cards import listing, with_nvidia_smi
+from tests.service import http_server
 
 H100 = listing("H100")
 
@@ -40,7 +41,8 @@ def failures(findings):
 def test_a_sound_machine_gets_a_line_for_each_thing_and_no_failure(doctor):
     findings = {finding.subject: finding for finding in doctor()}
     assert ", ".join(findings) == (
-        "config, vLLM, driver, card 0, C compiler, Python.h, weights, disk, store, shared memory, port"
+        "config, vLLM, driver, card 0, C compiler, Python.h, weights, Tesseract, LibreOffice, "
+        "disk, store, shared memory, port"
     )
     assert failures(findings.values()) == {}
     assert "CUDA 13" in findings["driver"].text
@@ -83,5 +85,5 @@ def test_a_container_s_default_shared_memory_is_too_small_for_a_replica_on_two_c
 
 
 def test_a_port_that_is_taken_fails(doctor):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert list(failures(doctor(port=taken.getsockname()[1]))) == ["port"]
+    with http_server(BaseHTTPRequestHandler) as port:
+        assert list(failures(doctor(port=port))) == ["port"]

@@ -7,11 +7,12 @@ from typing import Any
 from pydantic import ValidationError
 from ray.serve.schema import ServeApplicationSchema, ServeDeploySchema
 
+from deployments.embedded.info import PP_OCR
 from deployments.inference.cards import DriverError, InstalledCard, installed_cards
 from deployments.inference.models.catalog import model_of
 from deployments.settings import Settings
 from serve_app.app import choose_engine
-from serve_app.cli.doctor import gpu, host, model
+from serve_app.cli.doctor import gpu, host, model, programs, service
 from serve_app.cli.doctor.finding import Finding
 from serve_app.cli.servers import Config
 from serve_app.placement import Placement
@@ -41,19 +42,29 @@ def examine(config: Config) -> Iterator[Finding]:
         reader = "PP-OCR" if settings.engine == "embedded" else settings.served_name
         yield Finding("ok", "config", f"Reads with {reader} on the {settings.engine} engine.")
 
+    http = parsed.http_options
+    address = http.host if "host" in http.model_fields_set else "127.0.0.1", http.port  # As `sunray serve`.
+    running = service.health(*address, application.route_prefix or "/") if host.is_taken(*address) else None
+
     yield gpu.vllm(settings)
     yield gpu.driver(settings, cards, driver_error)
-    yield from gpu.cards(settings, cards)
+    yield from gpu.cards(settings, cards, are_ours=running is not None and running.engine == "vllm")
     yield from gpu.compiler(settings)
     weights, to_download = model.weights(settings)
     yield weights
+    yield programs.tesseract(reads_scans=settings.engine == "embedded")
+    yield programs.libreoffice()
     yield host.disk(settings, to_download)
     yield host.store(settings, application.name)
     smallest = min((installed.card for installed in cards), key=lambda card: card.memory_gib, default=None)
     placement = Placement(settings, os.cpu_count() or 1, len(cards), {}, smallest)
     yield host.shared_memory(settings, placement.pages_in_flight)
-    http = parsed.http_options
-    yield host.port(http.host if "host" in http.model_fields_set else "127.0.0.1", http.port)  # As `sunray serve`.
+    if running:
+        yield Finding("ok", "port", f"Sunray is listening on {address[0]}:{address[1]}.")
+        reader = PP_OCR.id if settings.engine == "embedded" else settings.served_name
+        yield from service.report(running, settings.engine, reader)
+    else:
+        yield host.port(*address)
 
 
 def checked_settings(args: dict[str, Any]) -> Settings:

@@ -4,7 +4,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Finding:
-    """One line of the doctor's. `FAIL` means that the service could not start, or could not keep jobs."""
+    """One line of the doctor's. `FAIL` means that the service could not start, read pages or keep jobs."""
 
     status: Literal["ok", "warn", "FAIL"]
     subject: str

@@ -86,7 +86,8 @@ def _cuda_starts() -> bool:
     return True
 
 
-def cards(settings: Settings, visible: list[InstalledCard]) -> Iterator[Finding]:
+def cards(settings: Settings, visible: list[InstalledCard], are_ours: bool) -> Iterator[Finding]:
+    """`are_ours` if a running Sunray uses the cards, so that their memory is rightly taken."""
     if not settings.gpus:
         yield Finding("ok", "cards", f"{len(visible) or 'None'} seen, and none needed.")
         return
@@ -94,10 +95,10 @@ def cards(settings: Settings, visible: list[InstalledCard]) -> Iterator[Finding]
         remedy = "Check CUDA_VISIBLE_DEVICES and the parallel sizes. On a cluster, run this on a GPU node."
         yield Finding("FAIL", "cards", f"A replica needs {settings.gpus:g}, and {len(visible)} can be seen. {remedy}")
     for installed in visible:
-        yield _card(settings, installed)
+        yield _card(settings, installed, are_ours)
 
 
-def _card(settings: Settings, installed: InstalledCard) -> Finding:
+def _card(settings: Settings, installed: InstalledCard, is_ours: bool) -> Finding:
     card, subject = installed.card, f"card {installed.index}"
     arguments = vllm_arguments(settings, card)
     needed_gib = card.memory_gib * arguments["gpu_memory_utilization"]
@@ -106,7 +107,7 @@ def _card(settings: Settings, installed: InstalledCard) -> Finding:
         return Finding("FAIL", subject, f"{card.name} is too old for vLLM, which needs a T4 or later. {remedy}")
     if arguments.get("dtype") == "bfloat16" and not card.has_bfloat16:
         return Finding("FAIL", subject, f"{card.name} has no bfloat16. Remove `dtype` from the config.")
-    if installed.free_gib < needed_gib:
+    if installed.free_gib < needed_gib and not is_ours:
         free = f"{card.name} has {installed.free_gib:.1f} GiB free, and vLLM takes {needed_gib:.1f}."
         remedy = "End what else uses it (see nvidia-smi), or lower `vllm: {gpu_memory_utilization: ...}`."
         return Finding("FAIL", subject, f"{free} {remedy}")

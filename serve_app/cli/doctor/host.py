@@ -1,5 +1,6 @@
 """Disk, shared memory and the port."""
 
+import errno
 import os
 import shutil
 import socket
@@ -88,9 +89,21 @@ def shared_memory(settings: Settings, pages_in_flight: int) -> Finding:
 
 
 def port(host: str, number: int) -> Finding:
-    try:
-        socket.create_server((host, number), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
+    if error := _listening_error(host, number):
         remedy = "End what listens there (it may be Sunray), or change `http_options` in the config."
         return Finding("FAIL", "port", f"{host}:{number} cannot be opened: {error.strerror}. {remedy}")
     return Finding("ok", "port", f"{host}:{number} is free.")
+
+
+def is_taken(host: str, number: int) -> bool:
+    """By a program of this machine. A port may also fail to open because the address is another machine's."""
+    error = _listening_error(host, number)
+    return error is not None and error.errno == errno.EADDRINUSE
+
+
+def _listening_error(host: str, number: int) -> OSError | None:
+    try:
+        socket.create_server((host, number), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        return error
+    return None
