@@ -38,7 +38,7 @@ available_node_types:
       ImageId: *ami
       BlockDeviceMappings: *disk
 
-# The image has Ray and Sunray. Left out, these would install the latest Ray.
+# The image has Ray, Sunray and LibreOffice, and Ray runs inside it. Left out, these would install the latest Ray.
 setup_commands: []
 head_setup_commands: []
 worker_setup_commands: []

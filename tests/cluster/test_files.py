@@ -106,6 +106,11 @@ def test_ray_up_is_given_a_machine_image_and_the_programs_that_it_calls():
     assert {"rsync", "openssh-client"} <= set(DOCKERFILE.partition("apt-get install")[2].partition("&&")[0].split())
 
 
+def test_both_images_have_libreoffice():
+    installed = DOCKERFILE.partition("apt-get install")[2].partition("&&")[0].split()
+    assert {"libreoffice-writer", "libreoffice-calc", "libreoffice-impress"} <= set(installed)
+
+
 def test_the_vm_file_passes_ray_s_validator():
     config = prepare_config(yaml.safe_load((ROOT / "cluster/vms.yaml").read_text()))
     validate_config(config)
