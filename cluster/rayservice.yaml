@@ -1,6 +1,16 @@
-# Surya OCR 2 on Kubernetes, from no GPU pod to eight. docs/operations.md has the steps.
-# Every pod has the GPU image, because the head checks the config against vLLM.
-# It needs KubeRay 1.5.1 or later, and two volumes that user 10001 can write to.
+---
+# Source: sunray/templates/volumes.yaml
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: sunray-store
+  annotations: {helm.sh/resource-policy: keep}  # Jobs outlive `helm uninstall`.
+spec:
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: {storage: 100Gi}
+---
+# Source: sunray/templates/volumes.yaml
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
@@ -9,20 +19,15 @@ spec:
   accessModes: [ReadWriteMany]
   resources:
     requests: {storage: 20Gi}
+
 ---
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: sunray-store
-spec:
-  accessModes: [ReadWriteMany]  # During an upgrade, the old cluster and the new one both read jobs from it.
-  resources:
-    requests: {storage: 100Gi}
----
+# Source: sunray/templates/rayservice.yaml
+# Change the chart or its values, not its rendering: `helm template sunray cluster/chart > cluster/rayservice.yaml`.
+# Every pod has the same image, because the head checks the config against vLLM.
 apiVersion: ray.io/v1
 kind: RayService
 metadata:
-  name: sunray
+  name: "sunray"
 spec:
   rayClusterDeletionDelaySeconds: 3600  # After an upgrade, the time that open requests have to finish.
   serveConfigV2: |
@@ -31,85 +36,150 @@ spec:
       - name: ocr
         import_path: serve_app:build
         args:
-          engine: vllm
-          replicas: {min_replicas: 0, initial_replicas: 1, max_replicas: 8}
-          accelerator_type: L4  # Your card, here and in the gpu group.
+          accelerator_type: L4
           cpu_node_resource: sunray_cpu
+          engine: vllm
+          replicas:
+            initial_replicas: 1
+            max_replicas: 8
+            min_replicas: 0
           store: /home/sunray/store
   rayClusterConfig:
     rayVersion: 2.61.0
     authOptions: {mode: token}
     enableInTreeAutoscaling: true
-    autoscalerOptions: {idleTimeoutSeconds: 120}
+    autoscalerOptions:
+      idleTimeoutSeconds: 120
+      securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
     headGroupSpec:
       rayStartParams:
         num-gpus: "0"
         resources: '"{\"sunray_cpu\": 2}"'  # Each rasterizer or embedded reader takes one.
       template:
+        metadata:
+          labels: {app.kubernetes.io/instance: "sunray"}
         spec:
-          securityContext: &user {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001}
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 10001
+            fsGroup: 10001
+            fsGroupChangePolicy: OnRootMismatch
+            seccompProfile: {type: RuntimeDefault}
+          initContainers:
+            - name: chown
+              image: "sunray:gpu"
+              # Some file servers refuse a new owner, and let everyone write.
+              command: [sh, -c, 'chown 10001 /volume || echo "The volume keeps its owner."']
+              securityContext:
+                runAsNonRoot: false
+                runAsUser: 0
+                allowPrivilegeEscalation: false
+                capabilities: {drop: [ALL], add: [CHOWN]}
+              env: [{name: NVIDIA_VISIBLE_DEVICES, value: void}]
+              resources:
+                limits: {cpu: 100m, memory: 64Mi}
+              volumeMounts: [{name: store, mountPath: /volume}]
           containers:
             - name: ray-head
-              image: &image sunray:gpu  # Replace with the name that you pushed.
-              env: &without-cards
-                - &key
-                  name: SUNRAY_API_KEY
+              image: "sunray:gpu"
+              securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+              env:
+                - name: SUNRAY_API_KEY
                   valueFrom:
-                    secretKeyRef: {name: sunray, key: api-key}
+                    secretKeyRef: {name: "sunray", key: api-key}
                 # Or on a GPU node, the CUDA image would be given the cards of other pods.
                 - {name: NVIDIA_VISIBLE_DEVICES, value: void}
+              resources:
+                limits:
+                  cpu: "6"
+                  memory: 24Gi
+              volumeMounts:
+                - {name: shm, mountPath: /dev/shm}
+                - {name: store, mountPath: /home/sunray/store}
               ports:
                 - {name: gcs-server, containerPort: 6379}
                 - {name: dashboard, containerPort: 8265}
                 - {name: serve, containerPort: 8000}
                 - {name: metrics, containerPort: 8080}
-              resources:
-                limits: {cpu: "6", memory: 24Gi}
-              volumeMounts:
-                - &shm-mount {name: shm, mountPath: /dev/shm}
-                - &store-mount {name: store, mountPath: /home/sunray/store}
               # Probes ask Ray, not /health: Serve fixes a dead engine, and a new pod would not.
-              readinessProbe: &gcs
+              readinessProbe:
                 httpGet: {path: /api/gcs_healthz, port: 8265}
                 initialDelaySeconds: 15
                 timeoutSeconds: 5
                 failureThreshold: 30
-              livenessProbe: *gcs
+              livenessProbe:
+                httpGet: {path: /api/gcs_healthz, port: 8265}
+                initialDelaySeconds: 15
+                timeoutSeconds: 5
+                failureThreshold: 30
           volumes:
-            - &shm {name: shm, emptyDir: {medium: Memory, sizeLimit: 8Gi}}  # Ray's object store.
-            - &store {name: store, persistentVolumeClaim: {claimName: sunray-store}}
+            - {name: shm, emptyDir: {medium: Memory, sizeLimit: 8Gi}}  # Ray's object store.
+            - {name: store, persistentVolumeClaim: {claimName: sunray-store}}
     workerGroupSpecs:
       - groupName: gpu
         replicas: 0
         minReplicas: 0
         maxReplicas: 8
         rayStartParams:
-          resources: '"{\"accelerator_type:L4\": 1}"'  # The autoscaler cannot tell a pod's card before it runs.
+          # The autoscaler cannot tell a pod's card before it runs.
+          resources: '"{\"accelerator_type:L4\": 1}"'
         template:
+          metadata:
+            labels: {app.kubernetes.io/instance: "sunray"}
           spec:
-            securityContext: *user
+            securityContext:
+              runAsNonRoot: true
+              runAsUser: 10001
+              fsGroup: 10001
+              fsGroupChangePolicy: OnRootMismatch
+              seccompProfile: {type: RuntimeDefault}
             tolerations:
-              - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+            - effect: NoSchedule
+              key: nvidia.com/gpu
+              operator: Exists
+            initContainers:
+              - name: chown
+                image: "sunray:gpu"
+                # Some file servers refuse a new owner, and let everyone write.
+                command: [sh, -c, 'chown 10001 /volume || echo "The volume keeps its owner."']
+                securityContext:
+                  runAsNonRoot: false
+                  runAsUser: 0
+                  allowPrivilegeEscalation: false
+                  capabilities: {drop: [ALL], add: [CHOWN]}
+                env: [{name: NVIDIA_VISIBLE_DEVICES, value: void}]
+                resources:
+                  limits: {cpu: 100m, memory: 64Mi}
+                volumeMounts: [{name: weights, mountPath: /volume}]
             containers:
               - name: ray-worker
-                image: *image
-                env: [*key]
+                image: "sunray:gpu"
+                securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+                env:
+                  - name: SUNRAY_API_KEY
+                    valueFrom:
+                      secretKeyRef: {name: "sunray", key: api-key}
                 resources:
-                  limits: {cpu: "4", memory: 24Gi, nvidia.com/gpu: "1"}
+                  limits:
+                    cpu: "4"
+                    memory: 24Gi
+                    nvidia.com/gpu: "1"
                 volumeMounts:
-                  - *shm-mount
+                  - {name: shm, mountPath: /dev/shm}
                   - {name: weights, mountPath: /home/sunray/weights}
-                readinessProbe: &proxy
+                ports:
+                  - {name: metrics, containerPort: 8080}
+                readinessProbe:
                   httpGet: {path: /-/healthz, port: 8000}
                   timeoutSeconds: 5
                   failureThreshold: 1
-                livenessProbe: &raylet
+                livenessProbe:
                   httpGet: {path: /api/local_raylet_healthz, port: 52365}
                   initialDelaySeconds: 30
                   timeoutSeconds: 5
                   failureThreshold: 30
             volumes:
-              - *shm
+              - {name: shm, emptyDir: {medium: Memory, sizeLimit: 8Gi}}  # Ray's object store.
               - {name: weights, persistentVolumeClaim: {claimName: sunray-weights}}
       - groupName: cpu
         replicas: 0
@@ -119,15 +189,57 @@ spec:
           num-gpus: "0"
           resources: '"{\"sunray_cpu\": 4}"'
         template:
+          metadata:
+            labels: {app.kubernetes.io/instance: "sunray"}
           spec:
-            securityContext: *user
+            securityContext:
+              runAsNonRoot: true
+              runAsUser: 10001
+              fsGroup: 10001
+              fsGroupChangePolicy: OnRootMismatch
+              seccompProfile: {type: RuntimeDefault}
+            initContainers:
+              - name: chown
+                image: "sunray:gpu"
+                # Some file servers refuse a new owner, and let everyone write.
+                command: [sh, -c, 'chown 10001 /volume || echo "The volume keeps its owner."']
+                securityContext:
+                  runAsNonRoot: false
+                  runAsUser: 0
+                  allowPrivilegeEscalation: false
+                  capabilities: {drop: [ALL], add: [CHOWN]}
+                env: [{name: NVIDIA_VISIBLE_DEVICES, value: void}]
+                resources:
+                  limits: {cpu: 100m, memory: 64Mi}
+                volumeMounts: [{name: store, mountPath: /volume}]
             containers:
               - name: ray-worker
-                image: *image
-                env: *without-cards
+                image: "sunray:gpu"
+                securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+                env:
+                  - name: SUNRAY_API_KEY
+                    valueFrom:
+                      secretKeyRef: {name: "sunray", key: api-key}
+                  # Or on a GPU node, the CUDA image would be given the cards of other pods.
+                  - {name: NVIDIA_VISIBLE_DEVICES, value: void}
                 resources:
-                  limits: {cpu: "4", memory: 16Gi}
-                volumeMounts: [*shm-mount, *store-mount]
-                readinessProbe: *proxy
-                livenessProbe: *raylet
-            volumes: [*shm, *store]
+                  limits:
+                    cpu: "4"
+                    memory: 16Gi
+                volumeMounts:
+                  - {name: shm, mountPath: /dev/shm}
+                  - {name: store, mountPath: /home/sunray/store}
+                ports:
+                  - {name: metrics, containerPort: 8080}
+                readinessProbe:
+                  httpGet: {path: /-/healthz, port: 8000}
+                  timeoutSeconds: 5
+                  failureThreshold: 1
+                livenessProbe:
+                  httpGet: {path: /api/local_raylet_healthz, port: 52365}
+                  initialDelaySeconds: 30
+                  timeoutSeconds: 5
+                  failureThreshold: 30
+            volumes:
+              - {name: shm, emptyDir: {medium: Memory, sizeLimit: 8Gi}}  # Ray's object store.
+              - {name: store, persistentVolumeClaim: {claimName: sunray-store}}
