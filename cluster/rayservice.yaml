@@ -87,6 +87,12 @@ spec:
                 - name: SUNRAY_API_KEY
                   valueFrom:
                     secretKeyRef: {name: "sunray", key: api-key}
+                - name: SUNRAY_STORE_SECRET
+                  valueFrom:
+                    secretKeyRef: {name: "sunray", key: store-secret, optional: true}
+                - name: SUNRAY_WEBHOOK_SECRET
+                  valueFrom:
+                    secretKeyRef: {name: "sunray", key: webhook-secret, optional: true}
                 # Or on a GPU node, the CUDA image would be given the cards of other pods.
                 - {name: NVIDIA_VISIBLE_DEVICES, value: void}
               resources:
@@ -159,6 +165,12 @@ spec:
                   - name: SUNRAY_API_KEY
                     valueFrom:
                       secretKeyRef: {name: "sunray", key: api-key}
+                  - name: SUNRAY_STORE_SECRET
+                    valueFrom:
+                      secretKeyRef: {name: "sunray", key: store-secret, optional: true}
+                  - name: SUNRAY_WEBHOOK_SECRET
+                    valueFrom:
+                      secretKeyRef: {name: "sunray", key: webhook-secret, optional: true}
                 resources:
                   limits:
                     cpu: "4"
@@ -220,6 +232,12 @@ spec:
                   - name: SUNRAY_API_KEY
                     valueFrom:
                       secretKeyRef: {name: "sunray", key: api-key}
+                  - name: SUNRAY_STORE_SECRET
+                    valueFrom:
+                      secretKeyRef: {name: "sunray", key: store-secret, optional: true}
+                  - name: SUNRAY_WEBHOOK_SECRET
+                    valueFrom:
+                      secretKeyRef: {name: "sunray", key: webhook-secret, optional: true}
                   # Or on a GPU node, the CUDA image would be given the cards of other pods.
                   - {name: NVIDIA_VISIBLE_DEVICES, value: void}
                 resources:

@@ -11,6 +11,7 @@ replicas: {min: 0, max: 8}
 
 keys:
   # A Secret that you make. It holds the service's key as `api-key`, and each named key as `api-key-NAME`.
+  # It may also hold `store-secret` and `webhook-secret`, for SUNRAY_STORE_SECRET and SUNRAY_WEBHOOK_SECRET.
   secret: sunray
   named: {}  # With their limits, such as {legal: {max_jobs: 100}, search: {}}.
 
@@ -44,7 +45,7 @@ monitoring:
 
 # Any other setting of docs/settings.md, such as {max_upload_mb: 200}.
 settings: {}
-# For every pod, as Kubernetes spells them: a bucket's credentials, HF_TOKEN, SUNRAY_WEBHOOK_SECRET.
+# For every pod, as Kubernetes spells them: a bucket's credentials, or HF_TOKEN.
 env: []
 envFrom: []
 serviceAccountName: ""

@@ -75,6 +75,11 @@ spec:
   valueFrom:
     secretKeyRef: {name: {{ quote $values.keys.secret }}, key: api-key-{{ $name }}}
 {{- end }}
+{{- range list "store" "webhook" }}
+- name: SUNRAY_{{ upper . }}_SECRET
+  valueFrom:
+    secretKeyRef: {name: {{ quote $values.keys.secret }}, key: {{ . }}-secret, optional: true}
+{{- end }}
 {{- if ne .group "gpu" }}
 # Or on a GPU node, the CUDA image would be given the cards of other pods.
 - {name: NVIDIA_VISIBLE_DEVICES, value: void}
