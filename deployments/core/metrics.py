@@ -25,6 +25,8 @@ class Metrics:
         self.batch_size = Histogram("sunray_batch_size", "Prompts prepared together.", _SIZES)
         self._acceptance = Histogram("sunray_draft_acceptance", "The accepted share of a page's draft.", _SHARES)
         self.queue = Gauge("sunray_queue_pages", "Accepted pages that are not yet read.", ("state",))
+        self.queued_jobs = Gauge("sunray_queue_jobs", "Accepted jobs that have not ended.")
+        self.job_wait = Gauge("sunray_job_wait_seconds", "The age of the oldest job that is not being read.")
 
     def count_page(self, page: Page, key: str) -> None:
         outcome = "failed" if page.error else "warned" if page.notices else "read"

@@ -22,7 +22,7 @@ from serve_app.api.compat.legacy import routes as legacy
 from serve_app.api.compat.mistral import routes as mistral
 from serve_app.api.compat.openai import routes as openai
 from serve_app.api.guard import Guard
-from serve_app.jobs import files
+from serve_app.jobs import backlog, files
 from serve_app.jobs.jobs import Jobs
 from serve_app.jobs.store import Store
 from serve_app.pipeline.pipeline import Pipeline
@@ -94,6 +94,7 @@ def _endpoints(routes: Sequence[BaseRoute]) -> list[object]:
 @asynccontextmanager
 async def _background_work(service: Service) -> AsyncIterator[None]:
     tasks = list(map(asyncio.create_task, (service.jobs.runner.run(), service.jobs.webhooks.run(), _sweep(service))))
+    tasks.append(asyncio.create_task(backlog.report(service.jobs.records, service.pipeline.limiter)))
     yield
     for task in tasks:
         task.cancel()

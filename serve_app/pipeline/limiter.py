@@ -82,6 +82,10 @@ class PageLimiter:
             # Even if it is cancelled, since its end releases a place.
             await asyncio.shield(self._free.acquire(caller.key))
 
+    def report(self) -> None:
+        """Sets the gauges anew, though no count has changed."""
+        self._count(waiting=0, in_flight=0)
+
     def _count(self, **changes: int) -> None:
         for state, change in changes.items():
             self._counts[state] += change
