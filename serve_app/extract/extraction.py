@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 from contextlib import aclosing
+from typing import Any, NamedTuple
 
 from deployments.document.notices import notice_lines, refusal_for
 from deployments.errors import Refusal
@@ -16,6 +17,12 @@ from serve_app.extract.parts import answers_to, merged, parts_of
 from serve_app.extract.printed import Printed
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
+
+
+class Values(NamedTuple):
+    data: Any
+    printed: Printed
+    warnings: list[str]
 
 
 def extractor_of(pipeline: Pipeline) -> Extractor:
@@ -39,8 +46,7 @@ def reading_lines(upload: Upload) -> Upload:
     return dataclasses.replace(upload, options=options)
 
 
-async def extract(pipeline: Pipeline, upload: Upload, document: Document, question: Question) -> Extraction:
-    """`document` is what was read from `upload`."""
+async def values_in(pipeline: Pipeline, document: Document, question: Question) -> Values:
     settings, schema = extractor_of(pipeline), question.schema
     if all(page.error for page in document.pages):
         raise refusal_for(document.pages[0])
@@ -56,7 +62,13 @@ async def extract(pipeline: Pipeline, upload: Upload, document: Document, questi
     data = await asyncio.to_thread(merged, answers, lambda value: bool(printed.find(value)), warnings)
     if problems := schema.problems(data):
         raise Refusal("extractor_failed", f"The merged answers do not fit the schema: {'; '.join(problems)}.")
-    chosen = await asyncio.to_thread(lambda: choose(data, printed, schema.descriptions(data)))
+    return Values(data, printed, warnings)
+
+
+async def extract(pipeline: Pipeline, upload: Upload, document: Document, question: Question) -> Extraction:
+    """`document` is what was read from `upload`."""
+    data, printed, warnings = await values_in(pipeline, document, question)
+    chosen = await asyncio.to_thread(lambda: choose(data, printed, question.schema.descriptions(data)))
     cited = {piece.page.number: piece.page for span in chosen.values() for piece in printed.pieces(span)}
     pages = await _with_lines(pipeline, upload, list(cited.values()))
     found = await asyncio.to_thread(citations, data, chosen, printed, pages)

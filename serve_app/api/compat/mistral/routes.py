@@ -1,5 +1,6 @@
 """Mistral's OCR API. Its pages count from 0."""
 
+import json
 import re
 from typing import Any, Literal
 
@@ -12,9 +13,11 @@ from deployments.options import Options
 from serve_app.api.adapter import Api, Service
 from serve_app.api.auth import Identified
 from serve_app.api.compat.mistral import files
+from serve_app.api.compat.mistral.annotation import AnnotationOptions
 from serve_app.api.compat.mistral.pages import OcrPage, OutputOptions, ocr_pages
 from serve_app.api.errors import ErrorResponse, openai_error
 from serve_app.api.inputs import Password, for_url, from_url
+from serve_app.extract.extraction import values_in
 from serve_app.files.spool import Data, size_of
 from serve_app.jobs.files import content, find
 from serve_app.jobs.store import Store
@@ -36,12 +39,10 @@ class Source(BaseModel):
     file_id: str | None = None
 
 
-class OcrRequest(OutputOptions):
+class OcrRequest(OutputOptions, AnnotationOptions):
     model: str | None = Field(default=None, description="Any. The answer names the model that read the document.")
     document: Source
     pages: str | list[int] | None = Field(default=None, description="From 0: a list, or as in `0,2-4`.")
-    bbox_annotation_format: object = Field(default=None, description="Refused.")
-    document_annotation_format: object = Field(default=None, description="Refused.")
 
 
 class Usage(BaseModel):
@@ -53,6 +54,7 @@ class OcrResponse(BaseModel):
     model: str
     pages: list[OcrPage]
     usage_info: Usage
+    document_annotation: str | None = Field(default=None, description="JSON.")
 
 
 def router(service: Service) -> APIRouter:
@@ -61,8 +63,7 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/ocr", summary="Read a document")
     async def ocr(request: OcrRequest, caller: Identified, password: Password) -> OcrResponse:
-        if request.bbox_annotation_format or request.document_annotation_format:
-            raise Refusal("unsupported_option", "Sunray reads documents, and makes no annotations.")
+        question = request.question(pipeline)
         options = Options(pages=_from_one(request.pages), pictures=request.image_limit != 0)
         data, options = await _fetch(request.document, options, pipeline, store, caller)
         try:
@@ -74,10 +75,12 @@ def router(service: Service) -> APIRouter:
         document = await pipeline.document(upload)
         if all(page.error for page in document.pages):
             raise refusal_for(document.pages[0])
+        values = await values_in(pipeline, document, question) if question else None
         return OcrResponse(
             model=document.model,
             pages=ocr_pages(document.pages, upload.options.dpi or pipeline.reader.sizing.dpi, request),
             usage_info=Usage(pages_processed=len(document.pages), doc_size_bytes=size_of(data)),
+            document_annotation=json.dumps(values.data, ensure_ascii=False) if values else None,
         )
 
     routes.include_router(files.router(store))

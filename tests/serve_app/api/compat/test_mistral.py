@@ -103,7 +103,7 @@ def test_a_doubt_stands_in_the_markdown_and_the_blocks(surya, script):
     [
         ({"pages": [1]}, "counts from 0"),
         ({"pages": [-1]}, "numbers from 0"),
-        ({"document_annotation_format": {"type": "json_object"}}, "no annotations"),
+        ({"bbox_annotation_format": {"type": "json_object"}}, "no annotations"),
     ],
 )
 def test_a_refusal_says_why(surya, options, cause):
