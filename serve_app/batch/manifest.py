@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import IO
 
 from serve_app.batch.order import BatchError
-from serve_app.files.walk import is_document
+from serve_app.files.kinds import is_document
 
 _HEAD = 50  # Lines in which a table's header and first path are looked for.
 _DELIMITERS = ",;\t|"

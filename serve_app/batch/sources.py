@@ -14,8 +14,9 @@ from deployments.errors import Refusal
 from serve_app.batch import manifest
 from serve_app.batch.order import BatchError
 from serve_app.files.entries import Entry
+from serve_app.files.kinds import is_document
 from serve_app.files.locations import cause_of, is_url, locate, normalized
-from serve_app.files.walk import Warn, is_document, walk
+from serve_app.files.walk import Warn, walk
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -18,7 +18,10 @@ SecondReading = Annotated[bool, typer.Option("--second-reading", help="Beside a 
 NoticesOption = Annotated[Notices, typer.Option(help="Whether warnings stand in the text.")]
 PageMarkers = Annotated[bool, typer.Option("--page-markers", help="Mark where each page begins.")]
 ChunkSize = Annotated[int, typer.Option(help="In characters, for --format chunks.")]
-Password = Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked PDFs.")]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB", help="Files or folders to leave alone, as in '*.log'. Repeatable.")
+]
+Password = Annotated[str | None, typer.Option(envvar="SUNRAY_PDF_PASSWORD", help="For locked files.")]
 
 
 def checked_options(arguments: dict[str, Any]) -> Options:

@@ -2,7 +2,6 @@
 
 import signal
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +14,8 @@ from serve_app.cli.arguments import checked_options, local_file, local_folder
 from serve_app.cli.batch import batch
 from serve_app.cli.launch import FailedStart, prepare_environment
 from serve_app.cli.plan import plan
-from serve_app.cli.progress import console
-from serve_app.client import Client
+from serve_app.cli.report import Report
+from serve_app.cli.service import Unusable, ready_client
 from serve_app.version import VERSION
 
 _DRAIN_S = 20  # For open requests to finish at the end. Kubernetes waits 30 s in all.
@@ -68,23 +67,22 @@ def read(
     config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A config to start.")] = None,
     at_once: Annotated[int, typer.Option(min=1, help="How many files are sent at a time.")] = 16,
     force: Annotated[bool, typer.Option("--force", help="Read files that are done, and replace any result.")] = False,
+    exclude: arguments.Exclude = None,
+    prune: Annotated[bool, typer.Option("--prune", help="Remove results whose file has gone or now fails.")] = False,
 ) -> None:
-    """Read files, or every PDF, image and Office file in folders. Without --url, this starts the service itself."""
+    """Read files, or all the documents in folders. Without --url, this starts the service itself."""
     asked = checked_options(locals())
     if url and config:
         raise typer.BadParameter("--config is for a service that this command starts, so not with --url.")
     chosen = servers.read_config(config) if config else None
     output = FORMATS[format]
     options = output.options(asked)
-    work = plan(paths, out, output, options, force)
-    report = reading.Report(work)
+    report = Report(work := plan(paths, out, output, options, exclude or [], force, prune))
     try:
-        with ExitStack() as stack:
-            if work.tasks:
-                with console.status("Waiting for the service"):
-                    url = url or stack.enter_context(servers.sunray(chosen)).url
-                reading.wait_for(client := Client(url, wait_s=wait), wait)
+        if reading.needs_service(work, url, chosen):
+            with ready_client(url, chosen, wait) as client:
                 reading.read_all(client, options, password, output, at_once, report)
+        report.settle_stale_results()
     finally:
         report.show()
     raise typer.Exit(bool(report.failures))
@@ -128,5 +126,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a service that we started is ended too.
     try:
         app()
-    except (FailedStart, reading.Unusable, OSError) as error:
+    except (FailedStart, Unusable, OSError) as error:
         sys.exit(str(error))

@@ -1,7 +1,6 @@
 """Which files to read, and where each one's result goes."""
 
 import sys
-from collections import Counter
 from dataclasses import dataclass, field
 from os.path import lexists, realpath
 from pathlib import Path
@@ -10,79 +9,88 @@ import typer
 
 from deployments.export.format import Format
 from deployments.options import Options
-from serve_app.cli.journal_file import JournalFile
-from serve_app.files.walk import is_document, walk
+from serve_app.cli.finding import Found, Source, find
+from serve_app.cli.naming import targets
+from serve_app.cli.result_folder import ResultFolder
+from serve_app.cli.stale import Stale, has_gone
+from serve_app.files.locations import is_within
 
 DEFAULT_OUT = Path("sunray-output")
-PICTURES = ".pictures"  # Ends the name of the folder that holds a result's pictures.
+CORRECTED = "{} was changed after it was written, so it is kept. --force replaces it."
 
 
 @dataclass(frozen=True)
 class Task:
-    source: Path
+    source: Source
     target: Path | None  # None for standard output.
 
 
 @dataclass
 class Plan:
-    out: Path | None = None
-    journal: JournalFile | None = None
+    found: Found = field(default_factory=Found)
+    folder: ResultFolder | None = None
+    stale: Stale | None = None
+    force: bool = False
     tasks: list[Task] = field(default_factory=list)
-    done: int = 0
-    others: int = 0  # Files in the folders that are not named as documents.
-    failures: list[tuple[Path, str]] = field(default_factory=list)
+    done: dict[Source, Path] = field(default_factory=dict)
+
+    def add(self, source: Source, target: Path) -> None:
+        """Unless that would replace what is not the file's own result, as it was written."""
+        assert self.folder and self.stale
+        is_ours = self.folder.is_result_of(source, target) or self.stale.will_prune(target)
+        if self.force or not lexists(target) or (is_ours and not self.folder.is_corrected(target)):
+            self.tasks.append(Task(source, target))
+        elif is_ours:
+            self.found.failures.append((source.path, CORRECTED.format(target)))
+        else:
+            problem = f"{target} is there already, and is not its result. --force replaces it."
+            self.found.failures.append((source.path, problem))
+
+    def read_by_others(self, model: str | None) -> list[Source]:
+        """Those that are done, but not by this model. With None, those whose model is known at all."""
+        notes = {source: self.folder.note_of(target) for source, target in self.done.items() if self.folder}
+        return [source for source, note in notes.items() if note and note.model not in (None, model)]
+
+    def use(self, model: str) -> None:
+        for source in self.read_by_others(model):
+            self.add(source, self.done.pop(source))
 
 
-def plan(paths: list[Path], out: Path | None, format: Format, options: Options, force: bool) -> Plan:
+def plan(
+    paths: list[Path], out: Path | None, format: Format, options: Options, exclude: list[str], force: bool, prune: bool
+) -> Plan:
     if not out and len(paths) == 1 and not paths[0].is_dir():
         if format.needs_source and sys.stdout.isatty():
             raise typer.BadParameter(
                 f"A {format.suffix} file cannot be printed. Give -o FOLDER, or redirect the output to a file."
             )
-        return Plan(tasks=[Task(paths[0], None)])
+        return Plan(tasks=[Task(Source(paths[0], paths[0], is_required=True), None)])
     out = out or DEFAULT_OUT
     source_folders = {realpath(path if path.is_dir() else path.parent) for path in paths}
     if format.needs_source and realpath(out) in source_folders:
         raise typer.BadParameter("The results would take the originals' place. Give -o another folder.")
-    journal = JournalFile(out, options.model_dump(exclude_defaults=True))
-    work = Plan(out, journal)
-    names = _names(paths, out, work)
-    stems = Counter(name.with_suffix("") for name in names.values())
-    taken = {realpath(source): source for source in names}
-    for source, name in names.items():
-        stem = name.with_suffix("")
-        target = out / f"{name if stems[stem] > 1 else stem}{format.suffix}"  # scan.pdf.md, if scan.png is there too.
-        if other := taken.get(realpath(target)):
-            raise typer.BadParameter(f"{target} is needed for both {source} and {other}. Read them into two folders.")
-        taken[realpath(target)] = source
-        if not force and journal.is_done(source, target):
-            work.done += 1
-        elif force or journal.is_result_of(source, target) or not lexists(target):
-            work.tasks.append(Task(source, target))
+    folder = ResultFolder(out, options.model_dump(exclude_defaults=True))
+    found = find(paths, out, exclude, needs_pixels=format.needs_source)
+    work = Plan(found, folder, Stale(folder, source_folders, prune, force), force)
+    sources = _without_results(found.sources, folder, format.suffix)
+    for source, target in targets(sources, folder, format.suffix).items():
+        note = folder.note_of(target)
+        if force or not note or not folder.is_current(source, target):
+            work.add(source, target)
+        elif note.skipped:
+            found.skipped.append((source.path, note.skipped))
         else:
-            work.failures.append((source, f"{target} is there already, and is not its result. --force replaces it."))
+            work.done[source] = target
+            if has_gone(note):  # Its folder was moved.
+                folder.add(note._replace(record=note.record._replace(path=source.entry().path)))
     return work
 
 
-def _names(paths: list[Path], out: Path, work: Plan) -> dict[Path, Path]:
-    """Each file to read, with its place in the tree of results."""
-    names: dict[Path, Path] = {}
-    for path in paths:
-        if path.is_dir():
-            top = Path(path.resolve().name if len(paths) > 1 else "")
-            names |= {path / name: top / name for name in _documents(path, out, work)}
-        else:
-            names[path] = Path(path.name)
-    return names
+def _without_results(sources: list[Source], folder: ResultFolder, suffix: str) -> list[Source]:
+    """A shell's `*` gives them too, and so does a link. The first two releases did not note incomplete ones."""
+    out, results = realpath(folder.path), {realpath(target) for target, _ in folder.results()}
 
+    def is_result(path: str) -> bool:
+        return path in results or (is_within(path, out) and path.endswith(f".incomplete{suffix}"))
 
-def _documents(top: Path, out: Path, work: Plan) -> list[Path]:
-    """The documents in a folder, by their places within it."""
-
-    def unreadable(folder: str, problem: str) -> None:
-        work.failures.append((Path(folder), problem))
-
-    names = sorted(Path(name) for name, _ in walk(realpath(top), realpath(out), unreadable))
-    names = [name for name in names if not any(folder.endswith(PICTURES) for folder in name.parent.parts)]
-    work.others += sum(not is_document(name.name) for name in names)
-    return [name for name in names if is_document(name.name)]
+    return [source for source in sources if not is_result(realpath(source.path))]

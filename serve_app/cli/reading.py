@@ -1,112 +1,67 @@
-"""Reading many files, with a closing report on standard error."""
+"""Reading the files of a plan, many at a time."""
 
 import threading
-from contextlib import suppress
 from functools import partial
 from multiprocessing.pool import ThreadPool
-from pathlib import Path
 
-from deployments.document.notices import notice_lines
-from deployments.errors import Refusal
 from deployments.export.format import Format
 from deployments.options import Options
-from deployments.results import Document
 from serve_app.cli.plan import Plan, Task
-from serve_app.cli.progress import PageBar, console, print_note
-from serve_app.cli.results import write_result
-from serve_app.client import Client, Unreachable
-from serve_app.files.journal import Record
-
-_FOR_EVERY_FILE = ("invalid_api_key", "not_found")
-_ADVICE = {
-    "invalid_api_key": "The service needs its key, in SUNRAY_API_KEY.",
-    "password_required": "The PDF needs a password. Give it with --password.",
-}
+from serve_app.cli.progress import PageBar, print_note
+from serve_app.cli.report import Report
+from serve_app.cli.results import print_result, save_result
+from serve_app.cli.servers import Config
+from serve_app.cli.service import cause_of_failure, expected_model
+from serve_app.client import Client
+from serve_app.files.kinds import is_skipped
 
 
-class Report:
-    def __init__(self, work: Plan) -> None:
-        self.work = work
-        self.files = self.pages = 0
-        self.warnings: list[tuple[Path, str]] = []
-        self.failures = list(work.failures)
-
-    def add(self, source: Path, document: Document) -> None:
-        self.files += 1
-        self.pages += len(document.pages)
-        for page in document.pages:
-            notes = self.failures if page.error else self.warnings
-            notes.extend((source, notice) for notice in notice_lines(page))
-
-    def show(self) -> None:
-        for style, notes in (("yellow", self.warnings), ("red", self.failures)):
-            for path, note in sorted(notes, key=lambda entry: entry[0]):
-                print_note(f"{path}: {note}", style)
-        if self.work.out:
-            counts = {
-                "done before": self.work.done,
-                "failed": len({path for path, _ in self.failures}),
-                "with warnings": len({path for path, _ in self.warnings}),
-                "not named as a PDF or an image": self.work.others,
-            }
-            rest = "".join(f"; {count} {what}" for what, count in counts.items() if count)
-            console.print(f"Read {self.files} file(s) of {self.pages} page(s) into {self.work.out}{rest}.")
-
-
-class Unusable(Exception):
-    """The service will read no file at all."""
-
-
-def wait_for(client: Client, wait_s: float) -> None:
-    try:
-        with console.status("Waiting for the service"):
-            client.wait_until_ready()
-    except Unreachable as problem:
-        raise Unusable(f"The service is not ready after {wait_s:g} s (--wait). {problem}") from None
+def needs_service(work: Plan, url: str | None, config: Config | None) -> bool:
+    """A service takes minutes to start, so a run with nothing to do starts none."""
+    if work.tasks or not work.read_by_others(None):
+        return bool(work.tasks)
+    model = expected_model(url, config)
+    if url and not model:
+        print_note(f"{url} does not answer, so it is not known whether its model made the results.", "yellow")
+        return False
+    return bool(work.read_by_others(model))
 
 
 def read_all(
     client: Client, options: Options, password: str | None, format: Format, at_once: int, report: Report
 ) -> None:
-    journal, bar = report.work.journal, PageBar(len(report.work.tasks))
+    work = report.work
+    if work.done:
+        work.use(client.model())
+    folder, bar = work.folder, PageBar(len(work.tasks))
     writing = threading.Lock()  # PyMuPDF is not thread-safe.
 
-    def write(task: Task, document: Document, record: Record | None) -> None:
-        """A result with failed pages gets another name, and is not noted, so that the next run tries it again."""
-        if not (task.target and journal and record):
-            return write_result(task.source, None, document, format, password)
-        incomplete = task.target.with_suffix(f".incomplete{task.target.suffix}")
-        if any(page.error for page in document.pages):
-            return write_result(task.source, incomplete, document, format, password)
-        journal.note(task.target, Record(record.path))
-        write_result(task.source, task.target, document, format, password)
-        journal.note(task.target, record)
-        with suppress(OSError):
-            incomplete.unlink()
-        return None
-
     def read(task: Task) -> None:
+        path, record = task.source.path, None
         try:
-            record = journal.record_of(task.source) if journal else None  # First, in case the file changes.
-            progress = partial(bar.show, task)
-            document = client.read(task.source, password=password, progress=progress, **options.model_dump())
-            if not task.target:
-                bar.stop()
+            record = folder.record_of(task.source) if folder else None  # First, in case the file changes.
+            document = client.read(path, password=password, progress=partial(bar.show, task), **options.model_dump())
             with writing:
-                write(task, document, record)
-                report.add(task.source, document)
+                if record:
+                    save_result(work, task, record, document, format, password)
+                else:
+                    bar.stop()
+                    print_result(path, document, format, password)
+                report.add(path, document)
         except Exception as error:
-            code = error.code if isinstance(error, Refusal) else ""
-            cause = _ADVICE.get(code) or getattr(error, "strerror", None) or str(error)
-            if isinstance(error, Unreachable) or code in _FOR_EVERY_FILE:
-                raise Unusable(cause) from None
+            cause = cause_of_failure(error)
             bar.give_up(task)
-            report.failures.append((task.source, cause))
+            if folder and record and task.target and is_skipped(error, task.source.is_required, format.needs_source):
+                report.skipped.append((path, cause))
+                with writing:
+                    folder.note_skipped(task.target, record, cause)
+            else:
+                report.failures.append((path, cause))
 
     # Unlike an executor's, this pool's threads do not keep the command from ending at Ctrl-C.
     with bar, ThreadPool(at_once) as pool:
         try:
-            for _ in pool.imap_unordered(read, report.work.tasks):
+            for _ in pool.imap_unordered(read, work.tasks):
                 pass
         finally:
             writing.acquire()  # The result in hand is finished, and no other is begun.

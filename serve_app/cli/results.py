@@ -7,27 +7,48 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-import fsspec
-
 from deployments.core.source_file import SourceFile
+from deployments.document.notices import error_line
 from deployments.export.format import Format
 from deployments.results import Block, Document
-from serve_app.cli.plan import PICTURES
-from serve_app.files.whole import write_whole
+from serve_app.cli.plan import CORRECTED, Plan, Task
+from serve_app.cli.result_folder import incomplete, replace
+from serve_app.files.journal import Record
+from serve_app.files.walk import PICTURES
 
 
-def write_result(source: Path, target: Path | None, document: Document, format: Format, password: str | None) -> None:
-    """With no `target`, to standard output."""
-    if format.links_pictures and target:
+def print_result(source: Path, document: Document, format: Format, password: str | None) -> None:
+    sys.stdout.buffer.write(_exported(source, document, format, password))
+    sys.stdout.buffer.flush()
+
+
+def save_result(
+    work: Plan, task: Task, record: Record, document: Document, format: Format, password: str | None
+) -> None:
+    """A result with failed pages gets another name, so that the next run tries its file again."""
+    assert work.folder and task.target
+    folder, partial_result = work.folder, incomplete(task.target)
+    errors = [error_line(page) for page in document.pages if page.error]
+    record = record._replace(error="\n".join(errors) or None)
+    target = partial_result if errors else task.target
+    if not work.force and folder.is_corrected(target):  # A run may take hours.
+        raise FileExistsError(CORRECTED.format(target))
+    if errors and (earlier := folder.note_of(target)) and target.exists():
+        is_same_reading = (earlier.record.sha256, earlier.record.options) == (record.sha256, record.options)
+        if is_same_reading and earlier.record.failed_pages < len(errors):
+            return
+    if format.links_pictures:
         saved = partial(_with_picture_saved, folder=target.with_suffix(PICTURES))
         document = document.replace(pages=[page.replace(blocks=[*map(saved, page.blocks)]) for page in document.pages])
-    file = SourceFile(memoryview(source.read_bytes()), password) if format.needs_source else None
-    data = format.write(document, file)
-    if target:
-        _replace(target, data)
-    else:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+    folder.write(target, _exported(task.source.path, document, format, password), record, document.model)
+    if not errors and os.access(partial_result, os.F_OK) and not folder.is_corrected(partial_result):
+        folder.remove(partial_result)
+
+
+def _exported(source: Path, document: Document, format: Format, password: str | None) -> bytes:
+    return format.write(
+        document, SourceFile(memoryview(source.read_bytes()), password) if format.needs_source else None
+    )
 
 
 def _with_picture_saved(block: Block, folder: Path) -> Block:
@@ -35,10 +56,5 @@ def _with_picture_saved(block: Block, folder: Path) -> Block:
     if not (picture := block.picture):
         return block
     name = Path(picture.name).name
-    _replace(folder / name, base64.b64decode(picture.url.partition(",")[2]))
+    replace(folder / name, base64.b64decode(picture.url.partition(",")[2]))
     return block.replace(picture=picture.replace(url=quote(os.fsencode(f"{folder.name}/{name}"))))
-
-
-def _replace(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(fsspec.filesystem("file"), str(path.absolute()), data)

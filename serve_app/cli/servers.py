@@ -54,6 +54,10 @@ def read_config(path: Path) -> Config:
     return config
 
 
+def our_applications(config: Config) -> list[dict[str, Any]]:
+    return [one for one in config["applications"] if isinstance(one, dict) and one.get("import_path") in IMPORT_PATHS]
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
@@ -61,12 +65,12 @@ def free_port() -> int:
 
 @contextmanager
 def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[Server]:
-    """`sunray serve`, with a Ray, a port and a default store of its own."""
+    """`sunray serve`, with a Ray, a port and a store of its own."""
     port = free_port()
     with tempfile.TemporaryDirectory() as home:
         path = Path(home, "config.yaml")
         http = {"http_options": {"host": "127.0.0.1", "port": port}}
-        path.write_text(yaml.safe_dump(_without_keys(config or DEFAULT_CONFIG) | http))
+        path.write_text(yaml.safe_dump(_private(config or DEFAULT_CONFIG, home) | http))
         environment = ON_LOOPBACK | {"RAY_ADDRESS": LOCAL, "HOME": home, "XDG_DATA_HOME": home, "SUNRAY_API_KEY": ""}
         environment |= {name: os.environ.get(name, str(Path.home() / folder)) for name, folder in _CACHES.items()}
         environment["PYTHONUSERBASE"] = site.getuserbase()
@@ -79,12 +83,16 @@ def sunray(config: Config | None, logical_cpus: int | None = None) -> Iterator[S
             yield server
 
 
-def _without_keys(config: Config) -> Config:
-    """A service that only its starter calls needs none."""
+def _private(config: Config, home: str) -> Config:
+    """A service that only its starter calls needs no keys, and must not take on the jobs of the config's own."""
     config = copy.deepcopy(config)
     for application in config["applications"]:
         if isinstance(application, dict) and isinstance(application.get("args"), dict):
             application["args"].pop("keys", None)
+            application["args"].pop("store", None)
+    for number, application in enumerate(our_applications(config)):  # Its `runtime_env` may move the default store.
+        if isinstance(args := application.get("args") or {}, dict):
+            application["args"] = args | {"store": f"{home}/store-{number}"}
     return config
 
 

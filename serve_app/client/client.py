@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import time
 import uuid
@@ -42,6 +43,10 @@ class Client:
 
     def wait_until_ready(self) -> None:
         self._http.wait_until_ready()
+
+    def model(self) -> str:
+        """The name that its results will have as their `model`."""
+        return str(json.loads(self._call("GET", "/health"))["model"])
 
     def read(
         self, file: File, *, password: str | None = None, progress: Progress | None = None, **options: Any

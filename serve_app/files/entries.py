@@ -29,6 +29,8 @@ class Entry:
                 info = filesystem.info(path)
         except Exception as error:
             return cls(location, name, problem=cause_of(error))
+        if info["type"] == "directory" and info.get("islink"):
+            return cls(location, name, problem="It is a link to a folder, and those are not followed.")
         if info["type"] != "file":
             return cls(location, name, problem="It is a folder, or something else that is not a file.")
         stamp = next((str(info[key]).strip('"') for key in _STAMPS if info.get(key)), None)

@@ -1,5 +1,6 @@
 """Which files have been read, and as what they then were. `sunray read` and `sunray batch` both resume by this."""
 
+import re
 import sqlite3
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,13 +17,17 @@ class Record(NamedTuple):
     shard: int | None = None  # That holds its row.
     options: str | None = None  # In JSON, where the files of one destination may differ in them.
 
+    @property
+    def failed_pages(self) -> int:
+        return len(re.findall(r"^Page \d+ could not be read:", self.error or "", re.MULTILINE))
+
     def stands_for(self, entry: Entry) -> bool:
-        """It does for a file that was only touched or copied, and for one that has gone or cannot be fetched now."""
+        """It does for a file that was only touched or copied, and for one that has gone."""
         if entry.problem or (entry.version and (entry.size, entry.version) == (self.size, self.version)):
             return True
         with suppress(Exception):
             return entry.size == self.size and entry.sha256() == self.sha256
-        return True
+        return False
 
 
 class Journal:

@@ -1,5 +1,6 @@
 """Local paths and fsspec URLs, told apart in one place."""
 
+import os
 import re
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -36,9 +37,21 @@ def locate(location: str) -> tuple[AbstractFileSystem, str]:
     return filesystem, path
 
 
+def is_within(location: str, folder: str) -> bool:
+    """Or is the folder itself. Both are `normalized`."""
+    return f"{location}/".startswith(f"{folder.rstrip('/')}/")
+
+
 def as_text(name: str) -> str:
     """A file's name may hold bytes that are not UTF-8, which no table takes. They become escapes such as `\\xe9`."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def from_text(name: str) -> str:
+    """A local path that `as_text` gave, as the system takes it."""
+    if os.path.lexists(name):
+        return name
+    return re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: os.fsdecode(bytes.fromhex(byte[1])), name)
 
 
 def cause_of(error: Exception) -> str:

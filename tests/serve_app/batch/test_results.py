@@ -22,7 +22,7 @@ def test_a_row_holds_what_the_service_answers(batch, surya, script, tmp_path, ca
         "b.pdf": grey_pdf(30, 40),
         "c.docx": office.saved(office.word(office.paragraph("Hello"))),
     }
-    source = fill(tmp_path / "in", files | {"bad.pdf": b"words", "notes.txt": b""})
+    source = fill(tmp_path / "in", files | {"bad.pdf": b"words", "notes.zip": b""})
     assert batch(source, tmp_path / "out", page_markers=True) == 1
     found = rows(tmp_path / "out")
     for name, data in files.items():

@@ -20,7 +20,7 @@ def names(source, **options):
 
 
 def test_a_folder_a_glob_a_file_or_a_manifest_is_a_source(place):
-    others = "notes.txt", ".git/x.pdf", "~$a.docx", "out/a.pdf.pdf", "deep/er/z.pdf"
+    others = "notes.zip", ".git/x.pdf", "~$a.docx", "out/a.pdf.pdf", "deep/er/z.pdf"
     source = fill(f"{place}/in", dict.fromkeys(FILES + others, b"12") | {"list": b"a.pdf\n"})
     assert names(source, out=f"{source}/out") == sorted([*FILES, "deep/er/z.pdf"])
     assert names(f"{source}/*.pdf") == sorted(FILES[:2])

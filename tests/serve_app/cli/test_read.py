@@ -32,10 +32,10 @@ def contents(folder):
 
 def test_one_file_is_printed_whatever_it_says(surya, script, tmp_path):
     script.reset({10: div("<p>Größe\u2028价格&#27;[2J\x07</p>")})
-    fill(tmp_path, {"scan": grey_pdf(10, 20)})
+    fill(tmp_path, {"scan": (scan := grey_pdf(10, 20))})
     run = sunray("read", tmp_path / "scan", "--url", surya.url, "--pages", "1", "--format", "json")
     assert (run.returncode, run.stderr) == (0, "")
-    assert json.loads(run.stdout) == surya.post(grey_pdf(10, 20), pages="1").json()
+    assert json.loads(run.stdout) == surya.post(scan, pages="1").json()
     assert json.loads(run.stdout)["pages"][0]["blocks"][0]["text"] == "Größe\u2028价格[2J"
 
 
@@ -53,18 +53,19 @@ def test_the_command_and_the_service_show_one_version(surya):
 def test_a_folder_goes_on_past_a_bad_file_and_is_resumed(surya, script, tmp_path):
     script.reset({20: Answer(div("<p>Half</p>"), cut_off=True), 40: ValueError("no good")})
     files = {"a.pdf": grey_pdf(10), "bad [red]\x1b.pdf": b"words", "deep/er/b.PDF": grey_pdf(20)}
-    files |= {"c.pdf": grey_pdf(30, 40), "notes.txt": b"words", "._a.pdf": b"a Mac's"}
+    files |= {"c.pdf": grey_pdf(30, 40), "notes.zip": b"words", "._a.pdf": b"a Mac's"}
     source, out = fill(tmp_path / "in", files), tmp_path / "in/out"
     command = "read", source, "-o", out, "--url", surya.url
 
     first = sunray(*command)
     assert (first.returncode, first.stdout) == (1, "")
     assert set(contents(out)) == {"a.md", "deep/er/b.md", "c.incomplete.md"}
-    warning, bad, failed, summary = first.stderr.splitlines()
+    warning, other, bad, failed, summary = first.stderr.splitlines()
+    assert other == f"{source}/notes.zip: Not read: A .zip file is an archive, which Sunray does not read."
     assert warning.startswith(f"{source}/deep/er/b.PDF: Warning on page 1")
     assert bad.startswith(f"{source}/bad [red]?.pdf: The file is neither")
     assert failed == f"{source}/c.pdf: Page 2 could not be read: no good"
-    assert summary.endswith("2 failed; 1 with warnings; 1 not named as a PDF or an image.")
+    assert summary.endswith("2 failed; 1 with warnings; 1 not read.")
 
     script.reset()
     fill(source, {"bad [red]\x1b.pdf": grey_pdf(50)})
