@@ -1,8 +1,10 @@
 """Every answer that is not streamed starts from `assemble`. Its stages label and order what was read."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from deployments.core.geometry import area, intersection
+from deployments.document.attachments import by_attachment
 from deployments.document.furniture import code_line_numbers, with_furniture
 from deployments.document.headings import find_headings
 from deployments.document.joins import with_joins
@@ -11,25 +13,45 @@ from deployments.document.page_numbers import PageNumbers
 from deployments.document.revision import revised
 from deployments.document.styles import Styles
 from deployments.options import Options, Presentation
-from deployments.results import Block, Document, Notice, Page
+from deployments.results import Block, Document, Heading, Notice, Page
+
+
+class _Structured(NamedTuple):
+    pages: list[Page]
+    title: str | None
+    outline: list[Heading]
 
 
 def assemble(
     pages: Iterable[Page], options: Options, *, model: str, page_count: int, sha256: str | None = None
 ) -> Document:
     """`pages` are the chosen ones, in order. `page_count` and `sha256` are the whole file's."""
-    chosen = [_named(page, options) for page in pages]
-    styles = Styles(chosen)
-    chosen, title, outline = with_levels(*find_headings(with_furniture(chosen, styles), styles))
+    parts = [_structured(own) for own in by_attachment(_named(page, options) for page in pages)]
     return Document(
         model=model,
         page_count=page_count,
         sha256=sha256,
-        title=title,
-        outline=tuple(outline),
-        pages=tuple(with_joins(chosen)),
+        title=parts[0].title if parts else None,
+        outline=tuple(heading for part in parts for heading in part.outline),
+        pages=tuple(page for part in parts for page in part.pages),
         presentation=Presentation(**options.model_dump(include=set(Presentation.model_fields))),
     )
+
+
+def _structured(pages: list[Page]) -> _Structured:
+    """An attachment counts its pages from 1, as it would by itself, for its title and its pages' printed numbers."""
+    skipped = pages[0].number - 1 if pages[0].attachment else 0
+    pages, styles = _renumbered(pages, -skipped), Styles(pages)
+    pages, title, outline = with_levels(*find_headings(with_furniture(pages, styles), styles))
+    return _Structured(
+        _renumbered(with_joins(pages), skipped),
+        None if pages[0].attachment else title,
+        [heading.replace(page=heading.page + skipped) for heading in outline],
+    )
+
+
+def _renumbered(pages: list[Page], step: int) -> list[Page]:
+    return [page.replace(number=page.number + step) for page in pages] if step else pages
 
 
 def by_itself(page: Page, options: Options) -> Page:

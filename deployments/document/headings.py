@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from deployments.core.labels import CAPTION
+from deployments.document.captions import table_captions
 from deployments.document.numbering import Number, number_of
 from deployments.document.revision import relabelled, revised
 from deployments.document.styles import Style, Styles
@@ -44,6 +45,7 @@ def find_headings(pages: list[Page], styles: Styles) -> tuple[list[Page], list[C
     bookmarked = {block.id: level for page in pages for block, level in _bookmarked(page)}
     pages = revised(pages, _corrected(pages, styles, bookmarked))
     pages = revised(pages, _missed(_drawn_blocks(pages), styles))
+    pages = revised(pages, _in_captions(pages))
     pages = revised(pages, _contents_entries(_drawn_blocks(pages), bookmarked))
     return pages, [heading for page in pages for heading in _headings_on(page, styles, bookmarked)]
 
@@ -56,6 +58,12 @@ def _corrected(pages: list[Page], styles: Styles, bookmarked: dict[str, int]) ->
             is_in_figure = following and _is_in_figure(block, following, styles)
             if label := "Picture" if is_in_figure else _true_label(block, styles):
                 yield relabelled(block, label)
+
+
+def _in_captions(pages: list[Page]) -> Iterator[Block]:
+    """Even with a bookmark or the headings' font, a table's caption is no heading of what follows the table."""
+    for caption in table_captions(page for page in pages if page.source != "native").values():
+        yield from (relabelled(block, "Caption") for block in caption if block.label == "SectionHeader")
 
 
 def _is_in_figure(block: Block, following: Block, styles: Styles) -> bool:

@@ -93,7 +93,7 @@ def _is_in_smaller_print(block: Block, earlier: Block) -> bool:
 
 def _may_carry_on_table(before: _Open, page: Page, block: Block) -> bool:
     if page.source == "native":  # Its reader knows where it has cut one.
-        return block.continues == f"p{before.page.number}"
+        return bool(block.continues) and page.number == before.page.number + 1
     return is_cut_between(*before, page, block) and are_as_wide(before.block, block)
 
 

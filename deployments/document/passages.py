@@ -7,10 +7,13 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from deployments.core.hyphens import Hyphens, broken_word
+from deployments.document.captions import table_captions
 from deployments.document.tables import FirstPart
 from deployments.markup.direction import is_unspaced
 from deployments.markup.markdown import to_markdown
 from deployments.results import Block, Page
+
+PARAGRAPH_GAP = "\n\n"
 
 _REST_OF_WORD = re.compile(r"[^\s*`$<\[]*")  # Up to a space, or to any markup.
 
@@ -37,6 +40,20 @@ def passages(pages: Sequence[Page]) -> Iterator[tuple[Page, list[Passage]]]:
             by_last_block[block.id] = passage
     for page, own in zip(pages, begun, strict=True):
         yield page, [_joined(passage, hyphens) if len(passage) > 1 else passage for passage in own]
+
+
+def captioned_passages(pages: Sequence[Page]) -> Iterator[Passage]:
+    """All of them in order, but with each table's caption as the beginning of the table's own passage."""
+    found, captions = [passage for _, begun in passages(pages) for passage in begun], table_captions(pages)
+    loose = {passage[0].block.id: passage[0] for passage in found if len(passage) == 1}
+    openings: dict[str, Passage] = {}
+    for passage in (passage for passage in found if passage[0].block.label == "Table" and passage[0].markdown):
+        caption = next(filter(None, (captions.get(part.block.id) for part in passage)), [])
+        openings[passage[0].block.id] = [loose[block.id] for block in caption if block.id in loose and block.markdown]
+    moved = {part.block.id for opening in openings.values() for part in opening}
+    for passage in (passage for passage in found if passage[0].block.id not in moved):
+        opening = openings.get(passage[0].block.id, [])
+        yield [part._replace(markdown=part.markdown + PARAGRAPH_GAP) for part in opening] + passage
 
 
 def _joined(passage: Passage, hyphens: Callable[[], Hyphens]) -> Passage:

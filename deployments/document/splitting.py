@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
+
+from deployments.document.captions import is_units
+from deployments.document.table_rows import cut_table
 
 # Ever finer places to cut: after a line, a sentence, a word, a tag and a character. An escape stays with its sign.
 _UNITS = (
@@ -13,7 +17,7 @@ _UNITS = (
     re.compile(r"\\?.", re.DOTALL),
 )
 _CODE_OR_TABLE = re.compile(r"^(?:(`{3,})\n.*?\n\1|<table>.*?\n</table>|\|[^\n]*(?:\n\|[^\n]*)+)$", re.M | re.DOTALL)
-_ROWSPAN = re.compile(r'rowspan="(\d+)"')
+_MAX_CAPTION = 0.4  # Of a piece.
 
 
 class Piece(NamedTuple):
@@ -22,15 +26,21 @@ class Piece(NamedTuple):
     tail: str = ""
 
 
-def split(markdown: str, size: int) -> Iterator[Piece]:
+def split(markdown: str, size: int, is_table: bool = False) -> Iterator[Piece]:
+    """If it `is_table`, any text that it begins with is the table's caption."""
     if len(markdown) <= size:
         yield Piece(markdown)
         return
     done = 0
     for found in _CODE_OR_TABLE.finditer(markdown):
-        yield from _split_text(markdown[done : found.start()], size)
-        lines, fence, done = found[0].split("\n"), found[1], found.end()
-        yield from _framed(f"{fence}\n", lines[1:-1], f"\n{fence}", size) if fence else _split_table(lines, size)
+        before, fence = markdown[done : found.start()], found[1]
+        caption = before if is_table and not (done or fence) else ""
+        yield from _split_text(before.removesuffix(caption), size)
+        if fence:
+            yield from _framed(f"{fence}\n", found[0].split("\n")[1:-1], f"\n{fence}", size)
+        else:
+            yield from _split_table(caption, found[0], size)
+        done = found.end()
     yield from _split_text(markdown[done:], size)
 
 
@@ -67,25 +77,47 @@ def _framed(head: str, lines: Iterable[str], tail: str, size: int) -> Iterator[P
         has_shown_head = True
 
 
-def _split_table(lines: list[str], size: int) -> Iterator[Piece]:
-    """A row is a line, in both of Markdown's kinds of table."""
-    if lines[0].startswith("|"):
-        head, rows, tail = lines[:2], lines[2:], ""
-    else:
-        count = next((index for index, line in enumerate(lines) if "<td" in line), 1) or 1
-        head, rows, tail = lines[:count], lines[count:-1], "\n</table>"
+def _split_table(caption: str, markdown: str, size: int) -> Iterator[Piece]:
+    """`caption` is all that stands before the table. Later pieces repeat it, the header and their group's name."""
+    header, rows, end = cut_table(markdown)
     if not rows:
-        return _split_text("\n".join(lines), size)
-    return _framed("\n".join([*head, ""]), _spanned_together(rows), tail, size)
+        yield from _split_text(caption + markdown, size)
+        return
+    first, repeated = header + rows.pop(0).markdown, _shortened(caption, size)
+    if repeated == caption and len(caption + first + end) <= size:
+        started = [([""], caption + first)]
+    else:
+        yield from _split_text(caption, size)
+        started = [([repeated, ""], first)]
+    later = (([repeated + header + row.group, header + row.group, header], row.markdown) for row in rows)
+    yield from _packed_rows(chain(started, later), repeated, end, size)
 
 
-def _spanned_together(rows: list[str]) -> Iterator[str]:
-    group, reach = list[str](), 0
-    for row in rows:
-        group.append(row)
-        reach = max([reach, *map(int, _ROWSPAN.findall(row))]) - 1
-        if reach <= 0:
-            yield "\n".join(group)
-            group = []
-    if group:
-        yield "\n".join(group)
+def _packed_rows(rows: Iterable[tuple[list[str], str]], caption: str, end: str, size: int) -> Iterator[Piece]:
+    """Each row comes with the heads that a piece may have if it begins there. The first that fits is taken."""
+    head, body, room = "", list[str](), 0
+    for heads, row in rows:
+        if body and len(row) > room:
+            yield Piece("\n".join(body), head, end)
+            body = []
+        if not body:
+            if not (fitting := [head for head in heads if len(head) + len(row) + len(end) <= size]):
+                yield from (Piece(piece.body, caption) for piece in _split_text(row, size - len(caption)))
+                continue
+            head, room = fitting[0], size - len(fitting[0]) - len(end)
+        body.append(row)
+        room -= len(row) + 1
+    if body:
+        yield Piece("\n".join(body), head, end)
+
+
+def _shortened(caption: str, size: int) -> str:
+    """One that would crowd out the rows gives only its beginning and its units."""
+    if len(caption) <= _MAX_CAPTION * size:
+        return caption
+    beginning = [piece.body for piece in islice(_split_text(caption, int(_MAX_CAPTION * size / 2)), 1)]
+    short = "".join(f"{line}\n\n" for line in beginning)
+    for line in caption[len(short) :].split("\n"):
+        if is_units(line.replace("\\", "")) and len(f"{short}{line}\n\n") <= _MAX_CAPTION * size:
+            short += f"{line}\n\n"
+    return short

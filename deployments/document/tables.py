@@ -28,6 +28,11 @@ def header_of(tree: Tag) -> list[Tag]:
     return list(takewhile(lambda row: all(cell.name == "th" for cell in row.tags()), rows[:-1])) or rows[:1]
 
 
+def is_amount(text: str) -> bool:
+    """Unlike a year, it would not head a column or a group of rows."""
+    return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
+
+
 def is_headless(tree: Tag) -> bool:
     return any(tag.name == "thead" and not tag.children for tag in tree.descendants())
 
@@ -39,7 +44,7 @@ class FirstPart:
         self.block, self.tree = block, parse(block.html)
         self._header, self._width = header_of(self.tree), max(map(_width, rows_of(self.tree)), default=0)
         in_td = (to_text(cell) for row in self._header for cell in row.tags() if cell.name == "td")
-        if any(_FIGURE.fullmatch(text) and not _YEAR.fullmatch(text) for text in in_td):
+        if any(map(is_amount, in_td)):
             self._header = []  # Its first row is data, which may well come again.
 
     def goes_on(self, before: Block, block: Block) -> bool:

@@ -1,6 +1,7 @@
 from html import escape
 
 from deployments.core.source_file import SourceFile
+from deployments.document.attachments import attachment_titles
 from deployments.document.notices import shown_lines
 from deployments.export.format import Format
 from deployments.markup.direction import is_rtl
@@ -27,11 +28,14 @@ math[display=block] { display: block; margin: 1rem }
 
 def _write(document: Document, _: SourceFile | None) -> bytes:
     head = _HEAD.replace("Document</title>", f"{escape(document.title or 'Document')}</title>")
-    return (head + "".join(_section(page, shown_lines(page, document)) for page in document.pages)).encode()
+    titles = attachment_titles(document.pages)
+    sections = (_section(page, titles.get(page.number), shown_lines(page, document)) for page in document.pages)
+    return (head + "".join(sections)).encode()
 
 
-def _section(page: Page, notices: list[str]) -> str:
+def _section(page: Page, title: str | None, notices: list[str]) -> str:
     opening = f'<section data-page="{page.number}" data-width="{page.width}" data-height="{page.height}">'
+    opening += f"\n<h1>{escape(title)}</h1>" if title else ""
     notes = [f'<p role="note">{escape(notice)}</p>' for notice in notices]
     return "\n".join([opening, *notes, *map(_div, page.blocks), "</section>\n"])
 

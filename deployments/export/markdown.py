@@ -1,8 +1,11 @@
 from deployments.core.source_file import SourceFile
+from deployments.document.attachments import attachment_titles
 from deployments.document.notices import shown_lines
 from deployments.document.passages import Passage, passages
 from deployments.export.format import Format
 from deployments.markup.inline import escape
+from deployments.markup.markdown import to_markdown
+from deployments.markup.sanitize import element
 from deployments.options import Presentation
 from deployments.results import FIGURES, Document, Page
 
@@ -15,8 +18,10 @@ def document_markdown(document: Document, placeholder: str = "") -> str:
     """`placeholder` stands for each figure that has no picture."""
     texts: list[str] = []
     unmarked = {page.number for page in document.pages if document.presentation.page_markers}
+    titles = {number: to_markdown(element("h1", title)) for number, title in attachment_titles(document.pages).items()}
     for page, begun in passages(document.pages):
-        texts += [_marker(page, unmarked), *map(quoted, shown_lines(page, document)), page.answer or ""]
+        texts += [_marker(page, unmarked), titles.get(page.number, "")]
+        texts += [*map(quoted, shown_lines(page, document)), page.answer or ""]
         for passage in begun:
             if (block := passage[0].block).picture:
                 texts.append(f"![{block.label}]({block.picture.url})")
@@ -27,7 +32,8 @@ def document_markdown(document: Document, placeholder: str = "") -> str:
 
 
 def page_markdown(page: Page, placeholder: str = "", presentation: Presentation | None = None) -> str:
-    """The same for one page, with nothing joined to it from another."""
+    """The same for one page, with nothing joined to it from another. It cannot tell where an attachment begins."""
+    page = page.replace(attachment=None)
     alone = Document(model=page.model, page_count=1, pages=(page,), presentation=presentation or Presentation())
     return document_markdown(alone, placeholder)
 

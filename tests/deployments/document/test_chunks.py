@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.conftest import ROOT
-from tests.deployments.document.making import PROSE, block, chunks, document, heading, markdown, table
+from tests.deployments.document.making import PROSE, block, chunks, document, heading, markdown, page, table
 from tests.playback import grey_pdf
 from tests.rendering import rendered
 
@@ -45,6 +45,16 @@ def test_a_long_table_is_cut_between_rows_under_its_header_and_each_piece_cites_
     assert berths == [f"berth{page}x{row}" for page in (1, 2) for row in range(20)]
 
 
+@pytest.mark.parametrize(
+    ("source", "size", "count"),
+    [("native", (794, 1123), 2), ("text_layer", (1600, 900), 2), ("text_layer", (1169, 827), 1)],
+    ids=["PowerPoint", "a deck as a PDF", "A4 on its side"],
+)
+def test_a_slide_begins_a_chunk_though_it_has_no_title(source, size, count):
+    slides = (page(number, [block(f"Point {number}.")], source=source) for number in (1, 2))
+    assert len(chunks(document(*(each.replace(width=size[0], height=size[1]) for each in slides)))) == count
+
+
 def test_prose_is_cut_between_sentences_and_code_stays_fenced():
     code = block(f"<pre>{'total += price()&#10;' * 30}</pre>", "Code")
     texts = [chunk.text for chunk in chunks(document([block(f"{PROSE} " * 4), code], chunk_size=240))]
@@ -58,8 +68,9 @@ WORDS = st.lists(
 BLOCKS = st.one_of(
     WORDS.map(block),
     WORDS.map(heading),
+    WORDS.map(lambda words: block(f"Table 1: {words}", "Caption")),
     st.lists(WORDS, min_size=1, max_size=4).map(lambda items: block(f"<ul><li>{'<li>'.join(items)}</ul>", "ListGroup")),
-    st.lists(st.tuples(WORDS, WORDS), min_size=1, max_size=4).map(lambda rows: table(*rows)),
+    st.lists(st.tuples(WORDS, WORDS | st.just("")), min_size=1, max_size=6).map(lambda rows: table(*rows)),
 )
 
 
