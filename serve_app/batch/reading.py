@@ -49,7 +49,8 @@ class FileReader:
         with new_spool() as spool:
             row.sha256 = await asyncio.to_thread(entry.sha256, spool)
             row.size = size_of(spool)
-            return await self._pipeline.accept(spool, self._order.options, INSIDER, self._order.password)
+            options = self._order.options.for_file(entry.name)
+            return await self._pipeline.accept(spool, options, INSIDER, self._order.password)
 
     def _save(self, row: Row, export: Format, result: bytes | None) -> None:
         """Before its row is written. If that never happens, the next run writes the same name again."""

@@ -21,6 +21,7 @@ from serve_app.files.walk import Warn, walk
 T = TypeVar("T")
 U = TypeVar("U")
 
+_MANIFESTS = ".csv", ".tsv", ".txt"
 _MAGIC = re.compile(r"[*?\[]")
 _THREADS, _IN_HAND = 32, 512  # A bucket takes some 30 ms to answer about a file, so many are asked about at once.
 
@@ -49,7 +50,7 @@ class Listing:
             return self._under(top, self._source[len(top) + 1 :])
         if is_folder:
             return self._under(self._source, "**")
-        if is_document(self._source):
+        if is_document(self._source) and not self._source.lower().endswith(_MANIFESTS):
             return [Entry.of(self._source, self._source.rpartition("/")[2])]
         return self._in_manifest()
 

@@ -63,7 +63,9 @@ def test_a_file_for_each_is_what_the_service_answers(batch, surya, script, tmp_p
     out = tmp_path / "out"
     assert batch(source, out, format) == 1
     assert results(out) == {f"deep/a.pdf{suffix}", f"b.pdf.incomplete{suffix}"}
-    assert (out / f"deep/a.pdf{suffix}").read_bytes() == surya.post(grey_pdf(10), format=format).content
+    assert (out / f"deep/a.pdf{suffix}").read_bytes() == surya.post(
+        (source / "deep/a.pdf").read_bytes(), format=format
+    ).content
     assert rows(out)["bad.pdf"]["error"]
     script.reset()
     batch(source, out, format, retry_failed=True)
