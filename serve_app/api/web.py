@@ -3,6 +3,7 @@
 import re
 from html import escape
 from pathlib import Path
+from string import Template
 from typing import Annotated, Any
 
 import nh3
@@ -23,6 +24,11 @@ _FOLDER = Path(__file__).parents[1] / "web"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+_SUFFIXES = (
+    ".pdf .png .jpg .jpeg .jfif .tif .tiff .webp .gif .bmp .avif .heic .heif .docx .pptx .ppsx .xlsx .doc .ppt .xls "
+    ".odt .odp .ods .rtf .epub .html .htm .md .txt .csv .tsv .eml .msg"
 )
 
 _MAX_FORMULAS = 100  # In one request, which then takes milliseconds. math.js sends no more.
@@ -56,7 +62,8 @@ class Formula(BaseModel):
 def router(service: Service) -> APIRouter:
     routes, files = APIRouter(), StaticFiles(directory=_FOLDER)
     buttons = "\n".join(map(_download_button, FORMATS.values()))
-    page = (_FOLDER / "index.html").read_text(encoding="utf-8").replace("<!-- A button for each format. -->", buttons)
+    template = Template((_FOLDER / "index.html").read_text(encoding="utf-8"))
+    page = template.substitute(formats=buttons, suffixes=",".join(_SUFFIXES.split()))
 
     # Programs get the answer that the DeepSeek-OCR server gives here.
     @routes.get("/", summary="Is the service up?", tags=["DeepSeek-OCR server"], response_model=dict[str, str])
@@ -82,7 +89,8 @@ def router(service: Service) -> APIRouter:
 
 def _download_button(format: Format) -> str:
     suffix = format.download_suffix or format.suffix
-    return f'<button data-format="{format.name}" data-suffix="{suffix}">{escape(format.title)}</button>'
+    needs = " data-needs-image" if format.needs_lines else ""
+    return f'<button data-format="{format.name}" data-suffix="{suffix}"{needs}>{escape(format.title)}</button>'
 
 
 def _mathml(formula: Formula) -> str | None:

@@ -1,11 +1,14 @@
 // Shows what the address names, which is a job or the list of them, and takes files.
 
 import { $ } from "./dom.js";
+import { dropped } from "./folders.js";
 import { JobView } from "./job.js";
-import { Cancelled, CHOOSE_A_FILE, complain, dismiss } from "./notices.js";
+import { CHOOSE_A_FILE, dismiss, report } from "./notices.js";
 import { showRecent } from "./recent.js";
 import { upload } from "./upload.js";
 
+const MAX_FILES = 200; // At once. More are work for the command, which can be stopped and go on later.
+const NAMED_OTHERS = 3; // Enough to show what kind of file was left out.
 let view = null;
 let lastChosen = null;
 
@@ -21,33 +24,41 @@ function showAddress() {
   showRecent();
 }
 
-async function read(file) {
-  lastChosen = file;
+// One file is opened. Several are shown in the list of recent jobs, as is one that another has followed.
+function read(files) {
+  if (files.length > MAX_FILES) {
+    return report("", `That is over ${MAX_FILES} files, and none was sent. \`sunray read\` takes any number.`);
+  }
+  lastChosen = files;
   dismiss();
+  if (files.length > 1 && view) location.hash = "";
+  upload(files, $("pictures").checked, (id) => {
+    if (files === lastChosen && files.length === 1) location.hash = `job=${id}`;
+  });
+}
+
+async function readDropped(transfer) {
   try {
-    const id = await upload(file, $("pictures").checked);
-    if (file === lastChosen) location.hash = `job=${id}`; // An earlier file is in the list of recent jobs.
+    const { files, others } = await dropped(transfer, MAX_FILES);
+    if (!files.length) return report("", "There is no document in that folder.", CHOOSE_A_FILE);
+    if (others.length && files.length <= MAX_FILES) {
+      const more = others.length > NAMED_OTHERS ? ` and ${others.length - NAMED_OTHERS} more` : "";
+      report(`Left out, as of no known kind: ${others.slice(0, NAMED_OTHERS).join(", ")}${more}.`, "");
+    }
+    read(files);
   } catch (error) {
-    if (error instanceof Cancelled) return;
-    const wayOn = error.isOutage ? { label: "Send it again", run: () => read(file) } : CHOOSE_A_FILE;
-    complain(`${shortened(file.name)} was not read. ${error.message}`, wayOn);
+    report("The folder cannot be read. ", error.message, CHOOSE_A_FILE);
   }
 }
 
-function shortened(name) {
-  return name.replace(/^(.{30}).{2,}(.{10})$/u, "$1…$2");
-}
-
 $("file").onchange = ({ target }) => {
-  if (target.files.length) read(target.files[0]);
+  if (target.files.length) read([...target.files].map((file) => ({ name: file.name, file })));
   target.value = ""; // So that the same file can be chosen again.
 };
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   event.preventDefault();
-  const { files } = event.dataTransfer;
-  if (files.length === 1) read(files[0]);
-  else if (files.length) complain("Drop one file at a time. The `sunray read` command takes folders.", CHOOSE_A_FILE);
+  if (event.dataTransfer.files.length) readDropped(event.dataTransfer);
 };
 addEventListener("jobdeleted", ({ detail: id }) => {
   if (id === view?.id) location.replace("#");

@@ -1,35 +1,33 @@
 // The job on screen: follows its status, fetches its pages as they are read, and offers what can be done with it.
 
-import { $, element, say } from "./dom.js";
+import { $, download, element, say } from "./dom.js";
 import { Cancelled, CHOOSE_A_FILE, complain, dismiss, showWaiting } from "./notices.js";
 import { PageList } from "./pages.js";
-import { askToDelete, forget, nameOf, remember, summary } from "./recent.js";
-import { call, json, patiently, unless } from "./service.js";
+import { askToDelete, forget, hasEnded, nameOf, remember, summary } from "./recent.js";
+import { askForKey, call, hasKey, json, patiently, unless } from "./service.js";
 
 const POLL_MS = 400;
 const ENDED_POLL_MS = 30_000; // Only to learn that the job has expired.
 const TIMEOUT_MS = 20_000; // A status or a page takes milliseconds, so after this the service counts as out of reach.
 const PAGES_AT_ONCE = 4; // Of a browser's six connections to a host, this leaves two for images.
-const DOWNLOAD_MS = 60_000; // For the browser to save a download, before its memory is freed.
 
 export class JobView {
   #closing = new AbortController();
   #polling = { signal: this.#closing.signal, timeout: TIMEOUT_MS };
   #failedEarly = new Set(); // Pages that failed before the job's end, and so may have been read again since.
   #wake = () => {};
+  #wasFound = false;
   #name;
   #path;
   #pages;
 
   constructor(id, firstPage) {
     this.id = id;
-    this.#name = nameOf(id);
+    this.#setName(null);
     this.#path = `v1/jobs/${id}`;
     const job = { id, path: this.#path, signal: this.#closing.signal, check: () => this.#wake() };
     this.#pages = new PageList(job, firstPage);
-    $("name").textContent = $("name").title = this.#name;
-    document.title = `${this.#name} · Sunray`;
-    $("delete").onclick = () => askToDelete(id);
+    $("delete").onclick = () => askToDelete(id, this.#name);
     $("retry").onclick = () => this.#act($("retry"), "The pages are not being read again.", () => this.#retry());
     for (const button of $("downloads").querySelectorAll("button")) {
       button.onclick = () => this.#act(button, "The download failed.", () => this.#download(button.dataset));
@@ -42,6 +40,12 @@ export class JobView {
     this.#closing.abort();
     this.#pages.close();
     showWaiting(null);
+  }
+
+  #setName(given) {
+    this.#name = nameOf(this.id) || given || `Job ${this.id.slice(0, 8)}`;
+    $("name").textContent = $("name").title = this.#name;
+    document.title = `${this.#name} · Sunray`;
   }
 
   async #follow() {
@@ -60,6 +64,8 @@ export class JobView {
 
   async #update() {
     const status = await json(this.#path, this.#polling);
+    if (!this.#wasFound) this.#setName(status.name);
+    this.#wasFound = true;
     remember(this.id, this.#name);
     showWaiting(status.waiting_for && `The job is waiting, and will go on by itself: ${status.waiting_for}`);
     this.#pages.setCount(status.page_count);
@@ -111,7 +117,14 @@ export class JobView {
   // The pages that are on screen stay, to be read and copied.
   #stop(error) {
     showWaiting(null);
-    if (error.code === "not_found") {
+    if (error.code === "not_found" && hasKey() && !this.#wasFound) {
+      this.#showNoJob("not found");
+      const tryAnother = async () => {
+        await askForKey("Which key was the file sent with?").catch(() => {});
+        this.#follow();
+      };
+      complain("This job is gone, or was sent with another key.", { label: "Enter another key", run: tryAnother });
+    } else if (error.code === "not_found") {
       forget(this.id);
       this.#showNoJob("gone");
       this.#pages.missing().forEach((number) => this.#pages.leaveOut(number));
@@ -151,15 +164,9 @@ export class JobView {
   }
 
   async #download({ format, suffix }) {
-    const href = URL.createObjectURL(await call(`${this.#path}/result?format=${format}`));
-    element("a", { href, download: `${this.#name.replace(/\.[^.]*$/, "")}${suffix}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
+    download(await call(`${this.#path}/result?format=${format}`), this.#name, suffix);
     $("downloads").open = false;
   }
-}
-
-function hasEnded({ status }) {
-  return status === "done" || status === "failed";
 }
 
 document.addEventListener("click", ({ target }) => {

@@ -1,44 +1,55 @@
 // What the page tells the user, or asks. All of it stays on screen however far the page is scrolled.
 
-import { $, say } from "./dom.js";
+import { $, button, element, withCode } from "./dom.js";
 
 export const CHOOSE_A_FILE = { label: "Choose a file", run: () => $("file").click() };
 
 // The user closed a question or stopped an upload, which is no error.
 export class Cancelled extends Error {}
 
-const [message, action, dismissal] = $("problem").children;
 let lastQuestion = Promise.resolve();
+let waitingFor = null;
 
+// About what is on screen, so it goes when that does.
 export function complain(text, wayOn) {
-  message.textContent = text;
-  action.textContent = wayOn.label;
-  action.onclick = () => {
-    dismiss();
-    wayOn.run();
-  };
-  $("problem").hidden = false;
+  dismiss();
+  report("", text, wayOn).id = "problem";
 }
 
 export function dismiss() {
-  $("problem").hidden = true;
+  $("problem")?.remove();
+}
+
+// Stays until the user has dealt with it. `subject` may hold a file's name, and so is shown as it is.
+export function report(subject, text, wayOn) {
+  const row = element("p", { className: "problem", role: "alert" }, element("span", {}, subject, ...withCode(text)));
+  const goOn = () => {
+    row.remove();
+    wayOn.run();
+  };
+  if (wayOn) row.append(button(wayOn.label, goOn));
+  row.append(element("button", { ariaLabel: "Dismiss", onclick: () => row.remove() }, "×"));
+  $("problems").prepend(row);
+  return row;
 }
 
 export function showWaiting(text) {
-  say($("waiting"), text ?? "");
+  if (text !== waitingFor) $("waiting").replaceChildren(element("span", {}, ...withCode(text ?? "")));
+  waitingFor = text;
   $("waiting").hidden = !text;
 }
 
 // Questions take turns at the one dialog.
-export function askSecret(text) {
-  const answer = lastQuestion.then(() => showQuestion(text));
+export function askSecret(text, subject = "") {
+  const answer = lastQuestion.then(() => showQuestion(text, subject));
   lastQuestion = answer.catch(() => {});
   return answer;
 }
 
-function showQuestion(text) {
+function showQuestion(text, subject) {
   const dialog = $("question");
   const input = dialog.querySelector("input");
+  dialog.querySelector("strong").textContent = subject;
   dialog.querySelector("span").textContent = text;
   dialog.returnValue = input.value = "";
   dialog.showModal();
@@ -47,4 +58,4 @@ function showQuestion(text) {
   });
 }
 
-dismissal.onclick = dismiss;
+$("dismiss-all").onclick = () => $("problems").replaceChildren();

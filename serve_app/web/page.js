@@ -1,13 +1,19 @@
 // One page: its image with boxes, beside what was read from it.
 
 import { copyButton } from "./copy.js";
-import { $, button, element } from "./dom.js";
-import { fetchImage } from "./images.js";
+import { $, element, withCode } from "./dom.js";
+import { Frame } from "./frame.js";
 import { drawMath, showLatex } from "./math.js";
-import { patiently } from "./service.js";
+import { markWords } from "./words.js";
 
+const COORDINATES = /At \[[\d, -]+\], (.)/u; // In a notice's message. Here its box is drawn instead.
+
+// A "spot" is something to look at: its `box` on the image, the `marks` on its words, its `block`, and a `note`.
+// It may lack any of them.
 export class PageView {
   page = null; // Until it is read.
+  doubts = []; // A spot for its error and for each notice, in reading order.
+  #blocks = new Map(); // By id, each `block` with its `text` on screen.
   #job;
 
   constructor(job, number) {
@@ -15,44 +21,62 @@ export class PageView {
     this.number = number;
     this.section = $("page").content.firstElementChild.cloneNode(true);
     this.section.dataset.number = number;
+    this.frame = new Frame(this.#part(".frame"), job, number);
     this.#part("h2").textContent = `Page ${number}`;
   }
 
   show(page) {
     this.page = page;
-    const [preview, reading] = [this.#part(".preview"), this.#part(".reading")];
-    this.#part("h2").textContent = `Page ${page.number} · ${page.source === "blank" ? "blank" : page.model}`;
+    const reader = page.source === "blank" ? "blank" : page.model;
+    this.#part("h2").replaceChildren(`Page ${page.number} · `, ...attachmentOf(page), reader);
     const pageText = page.blocks.map((block) => block.text).filter(Boolean).join("\n\n");
     this.#part(".heading .copy")?.remove();
     if (pageText) this.#part(".heading").append(copyButton(pageText, "Copy page"));
-    if (page.width && page.height) preview.style.aspectRatio = `${page.width} / ${page.height}`;
-    preview.querySelectorAll(".box").forEach((box) => box.remove());
+    this.frame.show(page);
+    this.#part(".reading").replaceChildren();
+    this.#blocks = new Map(page.blocks.map((block) => [block.id, { block, text: this.#addBlock(block) }]));
+    const error = page.error ? [{ message: `This page could not be read: ${page.error}`, kind: "error" }] : [];
+    this.#addDoubts([...error, ...page.notices]);
+  }
 
-    const kinds = [...Map.groupBy(page.notices, (notice) => notice.code).values()];
-    const messages = kinds.map((notices) => [...new Set(notices.map((notice) => notice.message))].join(" "));
-    reading.replaceChildren(...messages.map((message) => note("warning", message)));
-    if (page.error) reading.prepend(note("error", `This page could not be read: ${page.error}`));
-    for (const block of page.blocks) {
-      const [box, text] = [boxOf(block, page), textOf(block)];
-      for (const part of [box, text]) {
-        part.dataset.label = block.label;
-        part.onpointerenter = part.onpointerleave = ({ type }) =>
-          [box, text].forEach((each) => each.classList.toggle("chosen", type === "pointerenter"));
-      }
-      box.onclick = () => text.scrollIntoView({ block: "nearest" });
-      preview.append(box);
-      reading.append(text);
+  // Marks the place of a notice or a citation.
+  mark({ block_id, bbox, text: words }, className) {
+    const { block, text } = this.#blocks.get(block_id) ?? {};
+    const marks = block && words ? markWords(text.firstChild, words, bbox, block.bbox, className) : [];
+    return { box: bbox && this.frame.addBox(bbox, { className }), marks, block: text };
+  }
+
+  // Brings a spot's words and its box into sight together.
+  reveal({ box, marks = [], block, note }) {
+    document.querySelectorAll(".current").forEach((part) => part.classList.remove("current"));
+    for (const part of [box, note, ...(marks.length ? marks : [block])]) part?.classList.add("current");
+    const words = marks.find((mark) => mark.isConnected) ?? note ?? block ?? this.#part(".heading");
+    const frame = this.frame.view;
+    const hasBox = box && !frame.hidden;
+    if (hasBox) {
+      this.section.classList.add("pinned");
+      this.frame.bringIn(box);
     }
+    const edge = $("bar").offsetHeight;
+    const isStacked = rect(frame).right > rect(this.#part(".reading")).left;
+    const top = edge + (isStacked && this.section.matches(".pinned") ? frame.offsetHeight : 0);
+    const bottom = innerHeight - parseFloat(getComputedStyle(this.section).scrollMarginBottom);
+    if (!isBetween(words, top, bottom) || (hasBox && !isBetween(box, edge, bottom))) {
+      scrollBy(0, rect(words).top - top - Math.max(bottom - top - rect(words).height, 0) / 2);
+      scrollBy(0, Math.max(rect(this.section).top - edge, 0));
+      if (hasBox) scrollBy(0, Math.min(rect(frame).top - edge, 0));
+    }
+    if (isBetween(words, top, bottom)) words.scrollIntoView({ block: "nearest", inline: "nearest" }); // A wide table.
   }
 
   // What costs the service work, and so waits until the page is near the screen.
   draw() {
     drawMath(this.#part(".reading"), this.#job.signal);
-    if (!this.#part("img").src && !this.#job.hasNoImages) this.#loadImage();
+    this.frame.draw();
   }
 
   close() {
-    URL.revokeObjectURL(this.#part("img").src);
+    this.frame.close();
     this.section.remove();
   }
 
@@ -60,42 +84,60 @@ export class PageView {
     return this.section.querySelector(selector);
   }
 
-  async #loadImage() {
-    const { path, signal, check } = this.#job;
-    const load = () => fetchImage(`${path}/pages/${this.number}/image`, signal);
-    try {
-      const image = await patiently(load, (error) => this.#explain(`${error.message} The image will follow.`));
-      this.#part("img").src = URL.createObjectURL(image);
-      this.#explain();
-    } catch (error) {
-      if (signal.aborted) return;
-      if (error.code === "unsupported_option") {
-        this.#job.hasNoImages = true;
-        $("job").classList.add("text-only");
-      } else if (error.code === "not_found") {
-        this.#explain("The image is gone with its job.");
-        check();
-      } else {
-        this.#explain(`The image cannot be shown. ${error.message} `, button("Try again", () => this.#loadImage()));
+  #addBlock(block) {
+    const title = block.confidence === null ? block.label : `${block.label}, confidence ${block.confidence}`;
+    const [box, text] = [this.frame.addBox(block.bbox, { className: "box", title }), textOf(block)];
+    const choose = (isChosen) => [box, text].forEach((each) => each.classList.toggle("chosen", isChosen));
+    for (const part of [box, text]) {
+      part.dataset.label = block.label;
+      for (const type of ["pointerenter", "focusin"]) part.addEventListener(type, () => choose(true));
+      for (const type of ["pointerleave", "focusout"]) part.addEventListener(type, () => choose(false));
+    }
+    box.onclick = () => this.reveal({ box, block: text });
+    this.#part(".reading").append(text);
+    return text;
+  }
+
+  // A notice stands under its block, and above all blocks if it has none.
+  #addDoubts(notices) {
+    const spots = notices.map((notice) => {
+      const message = notice.message.replace(COORDINATES, (_, first) => first.toUpperCase());
+      const note = element("p", { className: notice.kind ?? "warning", role: "note" }, ...withCode(message));
+      const spot = { ...this.mark(notice, "doubt"), note, view: this };
+      for (const part of [spot.box, note, ...spot.marks].filter(Boolean)) {
+        if (part !== note) part.title = note.textContent;
+        part.onclick = () => this.#job.onDoubt(spot);
       }
+      return spot;
+    });
+    const byBlock = Map.groupBy(spots, (spot) => spot.block);
+    const unplaced = byBlock.get(undefined) ?? [];
+    this.#part(".reading").prepend(...unplaced.map((spot) => spot.note));
+    this.doubts = [...unplaced];
+    for (const { text } of this.#blocks.values()) {
+      const own = (byBlock.get(text) ?? []).sort(inReadingOrder);
+      text.after(...own.map((spot) => spot.note));
+      this.doubts.push(...own);
     }
   }
-
-  #explain(...parts) {
-    this.#part(".no-image")?.remove();
-    if (parts.length) this.#part(".preview").append(element("p", { className: "no-image" }, ...parts));
-  }
 }
 
-function note(className, textContent) {
-  return element("p", { className, textContent, role: "note" });
+function rect(part) {
+  return part.getBoundingClientRect();
 }
 
-function boxOf({ label, bbox: [x0, y0, x1, y1], confidence }, { width, height }) {
-  const title = confidence === null ? label : `${label}, confidence ${confidence}`;
-  const view = element("div", { className: "box", title });
-  view.style.inset = [y0 / height, 1 - x1 / width, 1 - y1 / height, x0 / width].map((s) => `${100 * s}%`).join(" ");
-  return view;
+function isBetween(part, top, bottom) {
+  return rect(part).top >= top && rect(part).bottom <= bottom;
+}
+
+function inReadingOrder(...spots) {
+  const [a, b] = spots.map((spot) => spot.marks[0] ?? spot.block);
+  if (a === b) return 0;
+  return a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1;
+}
+
+function attachmentOf({ attachment }) {
+  return attachment ? [element("bdi", { className: "attachment" }, attachment), " · "] : [];
 }
 
 // By most of its letters, since right-to-left text may begin with a Latin word.
@@ -108,6 +150,9 @@ function textOf(block) {
   // The service has sanitised the HTML.
   const content = element("div", { className: "content", dir: directionOf(block.text), innerHTML: block.html });
   showLatex(content);
+  if (content.querySelector("table, pre, .display")) {
+    Object.assign(content, { tabIndex: 0, role: "group", ariaLabel: block.label }); // For the keyboard to scroll it.
+  }
   for (const link of content.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
   if (block.picture) content.prepend(element("img", { src: block.picture.url, alt: block.label }));
   const margin = element("div", { className: "margin" }, block.text ? copyButton(block.text, "Copy") : "");

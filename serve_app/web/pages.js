@@ -1,6 +1,7 @@
 // A job's pages, and the ways to move among them: by number, by doubt, and closer.
 
 import { $ } from "./dom.js";
+import { Doubts } from "./doubts.js";
 import { PageView } from "./page.js";
 
 const ZOOMS = [1, 1.5, 2, 3]; // Beyond these the image has no more to show.
@@ -11,21 +12,24 @@ export class PageList {
   #views = new Map(); // By number, in order.
   #nearTheScreen = new IntersectionObserver((entries) => this.#approach(entries), { rootMargin: `${NEAR_PX}px` });
   #count = 0;
+  #hasNativePage = false;
   #remainder = 0; // A browser scrolls by whole pixels. Over hundreds of pages, the fractions would add up.
+  #doubts = new Doubts(() => this.current);
   #job;
 
   constructor(job, current) {
-    this.#job = job;
+    const onDoubt = (spot) => this.#doubts.choose(spot);
+    this.#job = { ...job, onDoubt, keepingPlace: (change) => this.#keepingPlace(change) };
     this.current = current;
-    $("go").hidden = $("zoom").hidden = $("doubts").hidden = true;
+    $("go").hidden = $("zoom").hidden = true;
+    offerSearchablePdf(false);
     $("go").onsubmit = (event) => {
       event.preventDefault();
       this.#goTo($("number").valueAsNumber);
+      selectNumber();
     };
     $("number").onchange = () => $("go").requestSubmit();
-    $("number").onfocus = () => $("number").select();
-    $("next-doubt").onclick = () => this.#stepToDoubt(1);
-    $("previous-doubt").onclick = () => this.#stepToDoubt(-1);
+    $("number").onfocus = $("number").onclick = $("number").oninvalid = selectNumber;
     $("zoom-in").onclick = () => this.#zoom(1);
     $("zoom-out").onclick = () => this.#zoom(-1);
     addEventListener("scroll", () => this.#followScroll(), { signal: job.signal });
@@ -34,7 +38,6 @@ export class PageList {
   close() {
     this.#nearTheScreen.disconnect();
     this.#views.forEach((view) => view.close());
-    $("job").classList.remove("text-only");
   }
 
   setCount(count) {
@@ -46,7 +49,7 @@ export class PageList {
       this.#views.set(number, view);
       $("pages").append(view.section);
     }
-    $("go").hidden = $("zoom").hidden = false;
+    $("go").hidden = false;
     this.#setCurrent(Math.min(Math.max(Math.round(this.current), 1), count));
     if (this.current > 1) this.#goTo(this.current);
     else scrollTo(0, 0);
@@ -56,10 +59,11 @@ export class PageList {
     const view = this.#views.get(page.number);
     this.#keepingPlace(() => {
       view.show(page);
-      const doubts = this.#inDoubt().length;
-      $("doubts").hidden = !doubts;
-      $("doubts").querySelector("span").textContent = `${doubts} in doubt`;
+      this.#doubts.set(page.number, view.doubts);
+      if (page.source !== "native") $("zoom").hidden = false;
     });
+    this.#hasNativePage ||= page.source === "native";
+    offerSearchablePdf(!this.#hasNativePage);
     this.#nearTheScreen.observe(view.section);
   }
 
@@ -80,10 +84,6 @@ export class PageList {
     return this.#numbers((page) => page?.error);
   }
 
-  #inDoubt() {
-    return this.#numbers((page) => page?.error || page?.warnings.length);
-  }
-
   #numbers(test) {
     return [...this.#views.values()].filter((view) => test(view.page)).map((view) => view.number);
   }
@@ -93,11 +93,6 @@ export class PageList {
       this.#nearTheScreen.unobserve(target);
       this.#views.get(Number(target.dataset.number)).draw();
     }
-  }
-
-  #stepToDoubt(direction) {
-    const numbers = direction > 0 ? this.#inDoubt() : this.#inDoubt().reverse();
-    this.#goTo(numbers.find((number) => direction * (number - this.current) > 0) ?? numbers[0]);
   }
 
   #goTo(number) {
@@ -110,10 +105,9 @@ export class PageList {
   #zoom(step) {
     const { style } = $("pages");
     const index = ZOOMS.indexOf(Number(style.getPropertyValue("--zoom") || 1)) + step;
-    this.#keepingPlace(() => {
-      style.setProperty("--zoom", ZOOMS[index]);
-      $("pages").classList.toggle("zoomed", index > 0);
-    });
+    const places = [...this.#views.values()].map((view) => view.frame.holdPlace());
+    this.#keepingPlace(() => style.setProperty("--zoom", ZOOMS[index]));
+    places.forEach((putBack) => putBack());
     $("zoom-out").disabled = index === 0;
     $("zoom-in").disabled = index === ZOOMS.length - 1;
   }
@@ -136,6 +130,20 @@ export class PageList {
 
   #setCurrent(number) {
     this.current = $("number").value = number;
+    selectNumber();
     history.replaceState(null, "", `#job=${this.#job.id}${number > 1 ? `&page=${number}` : ""}`);
   }
 }
+
+// So that the next number that is typed takes its place.
+function selectNumber() {
+  if (document.activeElement === $("number")) $("number").select();
+}
+
+// Only a file that is drawn can be made searchable.
+function offerSearchablePdf(isOffered) {
+  for (const button of $("downloads").querySelectorAll("[data-needs-image]")) button.hidden = !isOffered;
+}
+
+// Page images stick just below the bar, which is higher when it wraps.
+new ResizeObserver(() => $("job").style.setProperty("--bar", `${$("bar").offsetHeight}px`)).observe($("bar"));

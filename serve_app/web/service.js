@@ -1,11 +1,12 @@
 // Calls to the service, which ask the user for its key when one is needed.
 
 import { askSecret, Cancelled } from "./notices.js";
+import { load, save } from "./storage.js";
 
 // During an outage: soon enough to miss little of a short one, and seldom enough not to add to a long one.
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 5000;
-let key = sessionStorage.getItem("key") ?? "";
+let key = load("sessionStorage", "key") ?? "";
 let askingForKey = null;
 
 export class Failure extends Error {
@@ -56,13 +57,14 @@ export function unless(...codes) {
 }
 
 // Not `fetch`, which cannot tell how much of an upload has gone.
-function send(path, { method = "GET", body, signal, timeout = 0, onProgress }) {
+function send(path, { method = "GET", body, headers = {}, signal, timeout = 0, onProgress }) {
   const request = new XMLHttpRequest();
   const abort = () => request.abort();
   return new Promise((resolve, reject) => {
     if (signal?.aborted) throw new Cancelled();
     request.open(method, path);
     Object.assign(request, { responseType: "blob", timeout });
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     // A header holds bytes, so the key goes as its UTF-8.
     if (key) request.setRequestHeader("X-API-Key", String.fromCharCode(...new TextEncoder().encode(key)));
     if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
@@ -81,7 +83,11 @@ async function failure(status, body) {
   return new Failure(error?.code ? error : { message: `The service answered ${status}.` });
 }
 
-async function askForKey() {
-  key = (await askSecret(key ? "That key is wrong." : "This service needs its key.")).trim();
-  sessionStorage.setItem("key", key);
+export function hasKey() {
+  return Boolean(key);
+}
+
+export async function askForKey(question = key ? "That key is wrong." : "This service needs its key.") {
+  key = (await askSecret(question)).trim();
+  save("sessionStorage", "key", key);
 }

@@ -3,10 +3,15 @@
 import re
 
 from tests.browser import choose, expect
-from tests.playback import grey_pdf
+from tests.playback import div, grey_pdf
 
 STATUS = re.compile(r"/v1/jobs/[0-9a-f]{32}$")
 IMAGES = "**/pages/*/image"
+# Its text is far higher than a screen.
+LONG_PAGE = "".join(
+    div(f"<p>Line {n}<br>goes<br>on<br>and<br>on<br>here</p>", bbox=f"100 {100 * n} 900 {100 * n + 90}")
+    for n in range(10)
+)
 
 
 def start(tab, service, *greys, name="book.pdf"):
@@ -27,6 +32,17 @@ def button(within, name):
 
 def page(tab, number):
     return tab.locator(f"section[data-number='{number}']")
+
+
+def expect_uncovered(part):
+    """It is on screen, and under neither the bar nor an image."""
+    expect(part).to_be_in_viewport(ratio=0.9)
+    assert part.evaluate(
+        """(part) => {
+          const { x, y, width, height } = part.getBoundingClientRect();
+          return part.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        }"""
+    )
 
 
 def refuse(status, code, message="It says no."):

@@ -1,5 +1,7 @@
+import io
 import re
 
+import docx
 import pypdfium2
 import pytest
 
@@ -7,7 +9,7 @@ from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.browser import PHONE, choose, expect
 from tests.playback import div
-from tests.serve_app.web.steps import IMAGES, amend, button, page, refuse, start
+from tests.serve_app.web.steps import IMAGES, amend, button, page, start
 
 ATTACK = "<img src=x onerror=alert(1)>"
 
@@ -69,7 +71,7 @@ def test_a_reader_goes_to_a_page_steps_through_doubts_and_keeps_their_place(sury
         expect(tab.locator("#number")).to_have_value(str(number))
 
     for step, number in [("Next", 2), ("Next", 5), ("Next", 2), ("Previous", 5)]:
-        button(tab, f"{step} page in doubt").click()
+        button(tab, f"{step} doubt").click()
         expect_page(number)
     tab.locator("#number").fill("4")
     tab.keyboard.press("Enter")
@@ -115,7 +117,7 @@ def test_a_long_name_leaves_a_phone_s_screen_to_the_pages(surya, script, tab):
     tab.set_viewport_size(PHONE)
     start(tab, surya, 10, 10, name=f"{'n' * 200}.pdf")
     expect(tab.locator("#downloads")).to_be_visible()
-    button(tab, "Next page in doubt").click()
+    button(tab, "Next doubt").click()
     expect(tab.locator("header")).not_to_be_in_viewport()
     bar = tab.locator("#bar").bounding_box()
     assert (bar["y"], bar["height"] < 0.2 * PHONE["height"]) == (0, True)
@@ -125,10 +127,11 @@ def test_a_long_name_leaves_a_phone_s_screen_to_the_pages(surya, script, tab):
 def test_a_file_without_page_images_is_shown_as_text_alone(surya, script, tab):
     html = '<h6>Small</h6><p><a href="#top">link</a> <del>old</del></p>'
     asked = []
-    tab.route(IMAGES, lambda route: (asked.append(route), refuse(422, "unsupported_option")(route)))
+    tab.route(IMAGES, lambda route: asked.append(route))
 
     def blocks(page):
-        return {"blocks": [page["blocks"][0] | {"html": each} for each in (html, "<ul><li>שלום עולם</li></ul>")]}
+        contents = html, "<ul><li>שלום עולם</li></ul>"
+        return {"source": "native", "blocks": [page["blocks"][0] | {"html": each} for each in contents]}
 
     amend(tab, surya, re.compile(r"/pages/\d+$"), blocks)
     tab.clock.install()
@@ -140,4 +143,16 @@ def test_a_file_without_page_images_is_shown_as_text_alone(surya, script, tab):
     tab.clock.fast_forward(60_000)
     expect(tab.locator("#downloads")).to_be_visible()
     expect(tab.locator("#notices p:visible, .no-image, #zoom:visible")).to_have_count(0)
-    assert len(asked) == 1
+    assert asked == []
+
+
+def test_an_office_file_is_offered_in_every_format_but_a_searchable_pdf(surya, tab):
+    document = docx.Document()
+    document.add_paragraph("Minutes")
+    document.save(file := io.BytesIO())
+    tab.goto(f"{surya.url}/")
+    choose(tab, "minutes.docx", file.getvalue())
+    expect(tab.locator(".block")).to_have_text("Minutes")
+    tab.get_by_text("Download").click()
+    expect(button(tab, "Markdown")).to_be_visible()
+    expect(button(tab, "Searchable PDF")).to_be_hidden()

@@ -9,7 +9,7 @@ from deployments.settings import Settings
 from tests import in_process, samples
 from tests.browser import choose, expect
 from tests.playback import grey_pdf
-from tests.serve_app.web.steps import STATUS, button, refuse, start
+from tests.serve_app.web.steps import STATUS, button, job_on_screen, refuse, start
 
 
 @pytest.fixture
@@ -62,6 +62,43 @@ def test_an_upload_that_is_cut_says_so_and_can_be_sent_again(surya, script, tab)
     expect(tab.locator(".block")).to_have_text("grey 10")
 
 
+def test_a_file_that_is_sent_again_gets_the_job_whose_answer_was_lost(surya, script, tab):
+    made = []
+
+    def lose_the_answer(route):
+        request = route.request
+        key = {"Idempotency-Key": request.headers["idempotency-key"]}
+        made.append(surya.http.post(request.url, files={"file": data}, headers=key).json()["id"])
+        route.abort("connectionreset")
+
+    data = grey_pdf(10)
+    tab.route("**/v1/jobs?*", lose_the_answer, times=1)
+    tab.goto(f"{surya.url}/")
+    choose(tab, "März & more.pdf", data)
+    tab.locator("#pictures").check()
+    button(tab, "Send it again").click()
+    expect(tab.locator(".block")).to_have_text("grey 10")
+    assert job_on_screen(tab) == f"/v1/jobs/{made[0]}"
+    assert surya.job(job_on_screen(tab))["name"] == "März & more.pdf"
+
+
+def test_an_upload_s_error_stays_through_the_next_upload(surya, script, tab):
+    tab.goto(f"{surya.url}/")
+    choose(tab, "empty.pdf", b"")
+    expect(tab.get_by_role("alert")).to_contain_text("empty.pdf was not read.")
+    choose(tab, "book.pdf", grey_pdf(10))
+    expect(tab.locator(".block")).to_have_text("grey 10")
+    expect(tab.get_by_role("alert")).to_contain_text("empty.pdf was not read.")
+    button(tab, "Dismiss").click()
+    expect(tab.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_question_for_a_password_names_its_file(surya, tab):
+    tab.goto(f"{surya.url}/")
+    choose(tab, "payslip.pdf", samples.locked_pdf("Confidential", "secret"))
+    expect(tab.get_by_role("dialog")).to_contain_text("payslip.pdf")
+
+
 def test_an_upload_is_cancelled_midway(surya, tab):
     tab.route("**/v1/jobs?*", lambda _: None)
     tab.goto(f"{surya.url}/")
@@ -72,9 +109,10 @@ def test_an_upload_is_cancelled_midway(surya, tab):
     expect(tab.locator("#notices p:visible")).to_have_count(0)
 
 
-def test_an_upload_that_is_cancelled_too_late_has_its_job_erased(slow_to_answer, script, tab):
+def test_an_upload_that_is_cancelled_after_its_last_byte_goes_and_has_its_job_erased(slow_to_answer, script, tab):
     send_whole(tab, slow_to_answer, "book.pdf")
     button(tab.locator(".upload"), "Cancel").click()
+    expect(tab.locator(".upload")).to_have_count(0)
     with tab.expect_response(lambda response: response.request.method == "DELETE") as erased:
         slow_to_answer.answer.set()
     assert erased.value.status == 204
