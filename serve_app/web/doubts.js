@@ -34,7 +34,8 @@ export class Doubts {
     const next = index >= 0 && isInSight(this.#chosen.view.section) ? spots[index + 1] : spots.find(isAhead);
     this.choose(next ?? spots[0]);
     // Its page becomes the current one, even if it was in sight already.
-    scrollBy(0, Math.max(this.#chosen.view.section.getBoundingClientRect().top - $("bar").offsetHeight, 0));
+    const { top } = this.#chosen.view.section.getBoundingClientRect();
+    scrollBy(0, Math.max(Math.ceil(top - $("bar").offsetHeight), 0));
   }
 
   #show() {

@@ -112,6 +112,18 @@ def test_a_page_or_a_block_is_copied_even_without_the_clipboard_api(surya, scrip
     assert tab.evaluate("navigator.clipboard.readText()") == "Two"
 
 
+def test_a_table_with_merged_cells_is_copied_with_each_cell_in_its_column(surya, script, tab):
+    head = '<tr><th rowspan="2">Item</th><th colspan="2">Price</th><th>Stock</th></tr>'
+    rows = "<tr><th>Net</th><th>Gross</th><th>Left</th></tr><tr><td>Tea</td><td>5</td><td>6</td><td>70</td></tr>"
+    script.reset({10: div(f"<table>{head}{rows}</table>", "Table")})
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    start(tab, surya, 10)
+    button(tab, "Copy").click()
+    expect(button(tab, "Copied")).to_be_visible()
+    copied = tab.evaluate("navigator.clipboard.readText()")
+    assert copied == "Item\tPrice\t\tStock\n\tNet\tGross\tLeft\nTea\t5\t6\t70"
+
+
 def test_a_long_name_leaves_a_phone_s_screen_to_the_pages(surya, script, tab):
     script.reset({10: Answer(div("<p>Half</p>"), cut_off=True)})
     tab.set_viewport_size(PHONE)
