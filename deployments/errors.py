@@ -28,6 +28,7 @@ STATUSES = {
     "too_many_requests": 429,
     "engine_failed": 500,
     "extractor_failed": 502,
+    "extractor_unavailable": 503,
     "unavailable": 503,
     "storage_full": 507,
 }

@@ -12,6 +12,7 @@ from deployments.options import Mode, TextLayer
 from serve_app.cli import arguments, reading, servers
 from serve_app.cli.arguments import checked_options, local_file, local_folder
 from serve_app.cli.batch import batch
+from serve_app.cli.extract import extract
 from serve_app.cli.launch import FailedStart, prepare_environment
 from serve_app.cli.plan import plan
 from serve_app.cli.report import Report
@@ -89,6 +90,7 @@ def read(
 
 
 app.command()(batch)
+app.command()(extract)
 
 
 @app.command()

@@ -10,11 +10,12 @@ from typing import Any, Self
 from urllib.parse import quote
 
 import httpx
+from pydantic import BaseModel
 
 from deployments.document.assembly import assemble
 from deployments.document.chunks import chunks
 from deployments.options import Options
-from deployments.results import Chunk, Document, JobList, JobState, JobStatus, Page
+from deployments.results import Chunk, Document, Extraction, JobList, JobState, JobStatus, Page
 from serve_app.client.http import Http
 from serve_app.client.streams import PageStream
 
@@ -78,6 +79,29 @@ class Client:
                 return response.read()
 
         return self._http.retrying(export)
+
+    def extract(
+        self,
+        file: File,
+        schema: dict[str, Any] | type[BaseModel],
+        *,
+        instructions: str | None = None,
+        password: str | None = None,
+        **options: Any,
+    ) -> Extraction:
+        """`schema` is a JSON Schema or a pydantic model. Either way, the answer's `data` is plain JSON."""
+        given = schema.model_json_schema() if isinstance(schema, type) else schema
+        form = _given({"schema": json.dumps(given), "instructions": instructions, "password": password})
+        chosen = Options(**options).for_file(None if isinstance(file, bytes) else Path(file).name)
+        query = chosen.model_dump(exclude_defaults=True)
+
+        def extract() -> bytes:
+            with io.BytesIO(file) if isinstance(file, bytes) else Path(file).open("rb") as content:
+                # httpx would take a pipe's length for 0.
+                files = {"file": ("file", content if content.seekable() else content.read())}
+                return self._http.send("POST", "/v1/extract", params=query, data=form, files=files).content
+
+        return Extraction.model_validate_json(self._http.retrying(extract))
 
     def submit(
         self,

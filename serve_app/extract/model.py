@@ -19,6 +19,7 @@ _TASK = (
 )
 _PART = "This is one part of a longer document. Give only what stands in this part."
 _BUSY = {408, 429, 502, 503, 504}  # Worth another try.
+_BADLY_SET = {401, 403, 404}  # Its key, URL or model, so any other document would fail too.
 _PAST_CONTEXT = re.compile(r"(?i)context[ _](length|size|window)|maximum model length|too long")
 _FENCED = re.compile(r"(?s)```(?:json)?(.*)```")
 _MAX_CHARACTERS_A_TOKEN = 10  # Prose has about 4. With more, the server has dropped some of the prompt, as Ollama does.
@@ -105,13 +106,14 @@ class Model:
                 raise TooLong(f"It answered {status}: {said}") from None
             if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):  # Its own words may quote the key.
                 said = f"check the service's {self._settings.key_variable}."
-            code = "unavailable" if status in _BUSY else "extractor_failed"
+            code = "extractor_unavailable" if status in _BUSY | _BADLY_SET else "extractor_failed"
             raise Refusal(code, f"The extractor answered {status}: {said}") from None
         except httpx.ReadTimeout:
             message = f"The extractor took over {self._settings.timeout_s:g} s (`extractor.timeout_s`)."
             raise Refusal("extractor_failed", message) from None
         except httpx.HTTPError as error:
-            raise Refusal("unavailable", f"The extractor did not answer ({type(error).__name__}).") from None
+            message = f"The extractor did not answer ({type(error).__name__}). Is it running at `extractor.url`?"
+            raise Refusal("extractor_unavailable", message) from None
 
 
 def _parsed(content: str) -> Any:

@@ -90,9 +90,9 @@ def test_an_answer_that_does_not_fit_is_asked_for_once_more(service, model, scri
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        (Response(503, {}), (503, "unavailable")),
-        (Response(404, {"error": "no such model"}), (502, "extractor_failed")),
-        (Response(401, {"error": "the key secret is wrong"}), (502, "extractor_failed")),
+        (Response(503, {}), (503, "extractor_unavailable")),
+        (Response(404, {"error": "no such model"}), (503, "extractor_unavailable")),
+        (Response(401, {"error": "the key secret is wrong"}), (503, "extractor_unavailable")),
         (Response(200, {"hello": 1}), (502, "extractor_failed")),
         (PAST_CONTEXT, (413, "document_too_long")),
         (completion('{"total": 1}', "length"), (413, "document_too_long")),
