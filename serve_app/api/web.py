@@ -62,8 +62,9 @@ class Formula(BaseModel):
 def router(service: Service) -> APIRouter:
     routes, files = APIRouter(), StaticFiles(directory=_FOLDER)
     buttons = "\n".join(map(_download_button, FORMATS.values()))
+    has_extractor = "true" if service.pipeline.settings.extractor else "false"
     template = Template((_FOLDER / "index.html").read_text(encoding="utf-8"))
-    page = template.substitute(formats=buttons, suffixes=",".join(_SUFFIXES.split()))
+    page = template.substitute(formats=buttons, suffixes=",".join(_SUFFIXES.split()), has_extractor=has_extractor)
 
     # Programs get the answer that the DeepSeek-OCR server gives here.
     @routes.get("/", summary="Is the service up?", tags=["DeepSeek-OCR server"], response_model=dict[str, str])

@@ -5,6 +5,7 @@ import { Cancelled, CHOOSE_A_FILE, complain, dismiss, showWaiting } from "./noti
 import { PageList } from "./pages.js";
 import { askToDelete, forget, hasEnded, nameOf, remember, summary } from "./recent.js";
 import { askForKey, call, hasKey, json, patiently, unless } from "./service.js";
+import { ValuesPanel } from "./values.js";
 
 const POLL_MS = 400;
 const ENDED_POLL_MS = 30_000; // Only to learn that the job has expired.
@@ -20,6 +21,7 @@ export class JobView {
   #name;
   #path;
   #pages;
+  #values;
 
   constructor(id, firstPage) {
     this.id = id;
@@ -27,11 +29,13 @@ export class JobView {
     this.#path = `v1/jobs/${id}`;
     const job = { id, path: this.#path, signal: this.#closing.signal, check: () => this.#wake() };
     this.#pages = new PageList(job, firstPage);
+    this.#values = new ValuesPanel({ ...job, name: () => this.#name }, this.#pages);
     $("delete").onclick = () => askToDelete(id, this.#name);
     $("retry").onclick = () => this.#act($("retry"), "The pages are not being read again.", () => this.#retry());
     for (const button of $("downloads").querySelectorAll("button")) {
       button.onclick = () => this.#act(button, "The download failed.", () => this.#download(button.dataset));
     }
+    this.#values.offer(false);
     this.#showNoJob("opening");
     this.#follow();
   }
@@ -103,6 +107,7 @@ export class JobView {
     say($("status"), summary(status));
     Object.assign($("progress"), { hidden: hasEnded(status), value: status.pages_done / status.pages_total });
     $("downloads").hidden = status.status !== "done";
+    this.#values.offer(status.status === "done");
     $("retry").hidden = !(hasEnded(status) && status.pages_failed);
     say($("retry"), `Retry ${status.pages_failed} failed`);
     $("delete").hidden = false;

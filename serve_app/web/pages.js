@@ -12,6 +12,7 @@ export class PageList {
   #views = new Map(); // By number, in order.
   #nearTheScreen = new IntersectionObserver((entries) => this.#approach(entries), { rootMargin: `${NEAR_PX}px` });
   #count = 0;
+  #cited = null;
   #hasNativePage = false;
   #remainder = 0; // A browser scrolls by whole pixels. Over hundreds of pages, the fractions would add up.
   #doubts = new Doubts(() => this.current);
@@ -19,7 +20,7 @@ export class PageList {
 
   constructor(job, current) {
     const onDoubt = (spot) => this.#doubts.choose(spot);
-    this.#job = { ...job, onDoubt, keepingPlace: (change) => this.#keepingPlace(change) };
+    this.#job = { ...job, onDoubt, keepingPlace: (change) => this.keepingPlace(change) };
     this.current = current;
     $("go").hidden = $("zoom").hidden = true;
     offerSearchablePdf(false);
@@ -57,7 +58,7 @@ export class PageList {
 
   show(page) {
     const view = this.#views.get(page.number);
-    this.#keepingPlace(() => {
+    this.keepingPlace(() => {
       view.show(page);
       this.#doubts.set(page.number, view.doubts);
       if (page.source !== "native") $("zoom").hidden = false;
@@ -65,6 +66,16 @@ export class PageList {
     this.#hasNativePage ||= page.source === "native";
     offerSearchablePdf(!this.#hasNativePage);
     this.#nearTheScreen.observe(view.section);
+  }
+
+  // Shows where a value is printed, in place of the last one.
+  cite(citation) {
+    this.#cited?.box?.remove();
+    this.#cited?.marks.forEach((mark) => mark.replaceWith(...mark.childNodes));
+    const view = this.#views.get(citation?.page);
+    this.#cited = view?.page && view.mark(citation, "cited");
+    if (this.#cited) view.reveal(this.#cited);
+    else this.#goTo(citation?.page);
   }
 
   leaveOut(number) {
@@ -106,14 +117,14 @@ export class PageList {
     const { style } = $("pages");
     const index = ZOOMS.indexOf(Number(style.getPropertyValue("--zoom") || 1)) + step;
     const places = [...this.#views.values()].map((view) => view.frame.holdPlace());
-    this.#keepingPlace(() => style.setProperty("--zoom", ZOOMS[index]));
+    this.keepingPlace(() => style.setProperty("--zoom", ZOOMS[index]));
     places.forEach((putBack) => putBack());
     $("zoom-out").disabled = index === 0;
     $("zoom-in").disabled = index === ZOOMS.length - 1;
   }
 
   // The current page stays where it is on screen, while `change` resizes those above it.
-  #keepingPlace(change) {
+  keepingPlace(change) {
     const top = () => this.#views.get(this.current)?.section.getBoundingClientRect().top;
     if (!scrollY) return change();
     const before = top() - this.#remainder;
