@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from fastapi import APIRouter
 
 from serve_app.jobs.jobs import Jobs
-from serve_app.jobs.store import Store
+from serve_app.jobs.store import Kind, Store
 from serve_app.pipeline.pipeline import Pipeline
 
 Endpoint = TypeVar("Endpoint")
@@ -43,3 +43,27 @@ def public(endpoint: Endpoint) -> Endpoint:
 
 def is_public(endpoint: object) -> bool:
     return getattr(endpoint, "is_public", False)
+
+
+def stores(kind: Kind) -> Callable[[Endpoint], Endpoint]:
+    """Marks a route that stores what it is sent. If there is no room, it is refused before its body is read."""
+
+    def mark(endpoint: Endpoint) -> Endpoint:
+        endpoint.stores = kind  # type: ignore[attr-defined]
+        return endpoint
+
+    return mark
+
+
+def stored_by(endpoint: object) -> Kind | None:
+    return getattr(endpoint, "stores", None)
+
+
+def parsed_by_hand(endpoint: Endpoint) -> Endpoint:
+    """Marks a route that may take its whole body into memory, though it declares none to FastAPI."""
+    endpoint.is_parsed_by_hand = True  # type: ignore[attr-defined]
+    return endpoint
+
+
+def is_parsed_by_hand(endpoint: object) -> bool:
+    return getattr(endpoint, "is_parsed_by_hand", False)

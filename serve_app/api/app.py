@@ -68,8 +68,7 @@ def http_app(pipeline: Pipeline, store: Store, apis: Sequence[Api] = APIS) -> Fa
     app.add_middleware(
         Guard,
         auth=Auth(pipeline.settings),
-        admission=pipeline.admission,
-        stall_timeout_s=pipeline.settings.stall_timeout_s,
+        service=service,
         apis=api_of,
         default=read.API,
     )

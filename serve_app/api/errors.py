@@ -16,8 +16,18 @@ ERROR_SHAPE = "sunray.error_shape"  # In a request's scope: the shape that its A
 
 _MAX_PROBLEMS = 10  # A long list may have one for every item.
 _BAD_REQUESTS = (HTTPStatus.UNSUPPORTED_MEDIA_TYPE, HTTPStatus.UNPROCESSABLE_ENTITY)
-_FINAL = ("engine_failed", "job_failed", "newer_format")  # SDKs retry these statuses, to no purpose.
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "10"}}
+_FINAL = (
+    "engine_failed",
+    "extractor_failed",
+    "job_failed",
+    "newer_format",
+)  # SDKs retry these statuses, to no purpose.
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "2"},
+    503: {"Retry-After": "10"},
+    507: {"Retry-After": "60"},
+}
 
 
 class Error(BaseModel):

@@ -13,12 +13,14 @@ from fastapi import Depends, Header
 from deployments.errors import Refusal
 from deployments.options import Options
 from serve_app.files.spool import Data, spooled
+from serve_app.pipeline.admission import check_temporary_room
 from serve_app.pipeline.hosts import check_host, is_web_url
 from serve_app.pipeline.pipeline import Pipeline
 
 BINARY = {"type": "string", "format": "binary"}
 
 _DATA_URL = re.compile(r"(?i)\s*data:([^,]{0,1000}),")
+_MAX_KEY = 500  # Characters of an `Idempotency-Key`, which is a label.
 _MAX_REDIRECTS = 5
 _SLICE = 2**20  # Bytes that are decoded or inflated at once, in a few milliseconds.
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
@@ -32,6 +34,9 @@ async def _password(
 
 
 Password = Annotated[str | None, Depends(_password)]
+IdempotencyKey = Annotated[
+    str | None, Header(max_length=_MAX_KEY, description="A request that is sent again gives the same job.")
+]
 
 
 async def from_base64(text: str) -> bytes:
@@ -111,6 +116,7 @@ async def _within_limit(chunks: AsyncIterator[bytes], pipeline: Pipeline) -> Asy
     size = 0
     async for chunk in chunks:
         pipeline.admission.check_size(size := size + len(chunk))
+        check_temporary_room(size)
         yield chunk
 
 

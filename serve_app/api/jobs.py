@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from deployments.document.assembly import by_itself
@@ -10,16 +10,16 @@ from deployments.errors import Refusal
 from deployments.export import FORMATS, FormatName
 from deployments.options import Presentation
 from deployments.results import JobList, JobState, JobStatus, Page
-from serve_app.api.adapter import Api, Service
+from serve_app.api.adapter import Api, Service, stores
 from serve_app.api.auth import Identified
 from serve_app.api.errors import ErrorResponse
-from serve_app.api.inputs import Password
+from serve_app.api.inputs import IdempotencyKey, Password
 from serve_app.api.native import BODY, RESPONSES, ReadQuery, document_response, sent_file
+from serve_app.jobs.job import Job
 from serve_app.jobs.listing import list_jobs
-from serve_app.jobs.records import Job
 from serve_app.pipeline.callers import Caller
 
-_MAX_NAME = 500  # Characters, of a name or an `Idempotency-Key`. Both are labels, not documents.
+_MAX_NAME = 500  # Characters. It is a label, not a document.
 
 
 class JobQuery(ReadQuery):
@@ -48,17 +48,15 @@ def router(service: Service) -> APIRouter:
     jobs, records = service.jobs, service.jobs.records
 
     @routes.post("", status_code=202, summary="Start reading a file", openapi_extra={"requestBody": BODY})
+    @stores("jobs")
     async def submit(
         request: Request,
         query: Annotated[JobQuery, Query()],
         caller: Identified,
         header_password: Password,
-        idempotency_key: Annotated[
-            str | None, Header(max_length=_MAX_NAME, description="A request that is sent again gives the same job.")
-        ] = None,
+        idempotency_key: IdempotencyKey = None,
     ) -> JobStatus:
         """Takes what `/v1/read` takes. `format` is the default for the result."""
-        await jobs.check_room(caller, idempotency_key)
         async with sent_file(request, header_password) as sent:
             job = await jobs.submit(
                 sent.data,
@@ -81,12 +79,14 @@ def router(service: Service) -> APIRouter:
         return await records.status(*await records.find(id, caller))
 
     @routes.post("/{id}/retry", status_code=202, summary="Read a finished job's failed pages again")
-    async def retry(id: str, caller: Identified) -> JobStatus:
-        await jobs.retry(id, caller)
+    async def retry(id: str, caller: Identified, password: Password) -> JobStatus:
+        await jobs.retry(id, caller, password)
         return await status(id, caller)
 
     @routes.get("/{id}/result", summary="Fetch a finished job", responses=RESPONSES)
-    async def result(id: str, request: Request, query: Annotated[ResultQuery, Query()], caller: Identified) -> Response:
+    async def result(
+        id: str, request: Request, query: Annotated[ResultQuery, Query()], caller: Identified, password: Password
+    ) -> Response:
         """Whatever is left out is as the job was submitted."""
         job, state, end = await records.find(id, caller)
         if not end:
@@ -95,7 +95,7 @@ def router(service: Service) -> APIRouter:
             raise Refusal("job_failed", end.error)
         chosen = FORMATS[query.format or job.format]
         changes = {name: getattr(query, name) for name in Presentation.model_fields if name in request.query_params}
-        document, body = await jobs.result(job, chosen, changes)
+        document, body = await jobs.result(job, chosen, changes, password)
         return document_response(document, body, chosen)
 
     @routes.get("/{id}/pages/{number}", summary="Fetch one page, as soon as it has been read")
@@ -104,8 +104,9 @@ def router(service: Service) -> APIRouter:
         return by_itself(await records.page(job, number), job.options)
 
     @routes.get("/{id}/pages/{number}/image", summary="See one page", response_class=Response)
-    async def image(id: str, number: int, caller: Identified) -> Response:
-        return Response(await jobs.preview(await with_page(id, number, caller), number), media_type="image/jpeg")
+    async def image(id: str, number: int, caller: Identified, password: Password) -> Response:
+        job = await with_page(id, number, caller)
+        return Response(await jobs.preview(job, number, password), media_type="image/jpeg")
 
     @routes.delete("/{id}", status_code=204, summary="Cancel a job, and erase all of it")
     async def delete(id: str, caller: Identified) -> None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from starlette.types import Message, Receive
 
 from serve_app.files.spool import IN_MEMORY, new_spool
+from serve_app.pipeline.admission import check_temporary_room
 
 
 @contextmanager
@@ -22,10 +23,12 @@ def read_ahead(receive: Receive) -> Iterator[Receive]:
             if message["type"] != "http.request":
                 file.close()
                 return message
+            check_temporary_room(file.tell() + len(message.get("body", b"")))
             file.write(message.get("body", b""))  # In no thread, or Serve would fetch more meanwhile.
             if not message.get("more_body"):
                 size = file.tell()
                 file.seek(0)
+        check_temporary_room(size)  # For the route's own copy.
         body = file.read(IN_MEMORY)
         if file.tell() == size:
             file.close()

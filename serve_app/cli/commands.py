@@ -17,6 +17,7 @@ from serve_app.cli.launch import FailedStart, prepare_environment
 from serve_app.cli.plan import plan
 from serve_app.cli.report import Report
 from serve_app.cli.service import Unusable, ready_client
+from serve_app.cli.webhook_secret import webhook_secret
 from serve_app.version import VERSION
 
 _DRAIN_S = 20  # For open requests to finish at the end. Kubernetes waits 30 s in all.
@@ -90,6 +91,7 @@ def read(
 
 
 app.command()(batch)
+app.command()(webhook_secret)
 app.command()(extract)
 
 

@@ -1,11 +1,13 @@
 """Letting jobs into the queue, up to the service's `max_jobs` and their key's."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from deployments.errors import Refusal
 from deployments.settings import Settings
-from serve_app.files.spool import Data
-from serve_app.jobs.records import Job, Records, id_in
+from serve_app.jobs.job import Job
+from serve_app.jobs.records import Records, id_in
 
 
 class JobAdmission:
@@ -20,16 +22,19 @@ class JobAdmission:
         owners = {id_in(entry): owner for entry, owner in await self._records.queued()} | adding
         self._check(key, [owner for other, owner in owners.items() if other != id])
 
-    async def add(self, job: Job, data: Data, may_be_shared: bool) -> None:
+    @asynccontextmanager
+    async def place(self, job: Job) -> AsyncIterator[None]:
+        """Held while the job is being stored and queued."""
         async with self._lock:
             await self.check_room(job.owner, job.id)
             self._adding.append(job)
         try:
-            await self._records.add(job, data, may_be_shared)
+            yield
             # Other ingresses may have taken the same last places. Then the newest jobs give way.
             older = {id_in(entry): owner for entry, owner in await self._records.queued() if entry < job.entry}
             try:
-                self._check(job.owner, [owner for id, owner in older.items() if id != job.id])
+                if job.id not in older:  # Or the same request, sent twice, may already have had its 202.
+                    self._check(job.owner, list(older.values()))
             except Refusal:
                 await self._records.erase(job)
                 raise

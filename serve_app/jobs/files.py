@@ -1,6 +1,7 @@
 """Uploads that a later request names. They are in the store, where every ingress finds them."""
 
 from serve_app.files.spool import Data, size_of
+from serve_app.jobs.room import Room
 from serve_app.jobs.store import Record, Store
 from serve_app.pipeline.callers import Caller
 
@@ -10,8 +11,10 @@ class File(Record):
     size: int
 
 
-async def add(store: Store, name: str, data: Data, caller: Caller) -> File:
-    await store.create("files", file := File(name=name, size=size_of(data), owner=caller.key), data)
+async def add(store: Store, room: Room, name: str, data: Data, caller: Caller) -> File:
+    file = File(name=name, size=size_of(data), owner=caller.key)
+    async with room.taken(file.size, file.id):
+        await store.create("files", file, data)
     return file
 
 

@@ -11,6 +11,7 @@ import fsspec
 
 from serve_app.files.spool import Data, new_spool
 from serve_app.files.whole import BLOCK, PART, is_bucket, write_whole
+from serve_app.pipeline.resources import has_disk_for
 
 _MAX_WRITE_S = 3600  # A part that has not grown for so long was left by a killed process.
 
@@ -33,6 +34,9 @@ class Filesystem:
                 except FileNotFoundError:
                     return str(bucket)
         return None
+
+    def has_disk_for(self, size: int) -> bool:
+        return not self._is_local or has_disk_for(size, Path(self._root))
 
     def make_folder(self, path: str) -> None:
         if self._is_local:

@@ -1,5 +1,7 @@
 import asyncio
-from contextlib import aclosing, suppress
+from collections.abc import Mapping
+from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 from cachetools import TTLCache
@@ -10,12 +12,14 @@ from deployments.errors import Refusal
 from deployments.export import FORMATS, FormatName
 from deployments.export.format import Format
 from deployments.options import Options
-from deployments.rasterizer.pdf import unlocked
 from deployments.results import Document, Page
-from serve_app.files.spool import Data, sha256_of
+from serve_app.files.spool import Data, sha256_of, size_of
 from serve_app.jobs.admission import JobAdmission
-from serve_app.jobs.idempotency import Idempotency
-from serve_app.jobs.records import Job, Records
+from serve_app.jobs.idempotency import Claim, Idempotency
+from serve_app.jobs.job import DamagedJob, Job
+from serve_app.jobs.locks import Locks
+from serve_app.jobs.records import Records
+from serve_app.jobs.room import Room
 from serve_app.jobs.runner import Runner
 from serve_app.jobs.store import Store
 from serve_app.jobs.webhooks import Webhooks
@@ -33,15 +37,17 @@ class Jobs:
     def __init__(self, pipeline: Pipeline, store: Store) -> None:
         self.records = Records(store)
         self.webhooks = Webhooks(self.records, pipeline.settings.allowed_hosts)
-        self.runner = Runner(pipeline, self.records, self.webhooks)
-        self._pipeline = pipeline
+        self.room = Room(store, pipeline.settings.max_store_mb)
+        self._pipeline, self._locks = pipeline, Locks(pipeline, store)
+        self.runner = Runner(pipeline, self.records, self.webhooks, self._locks)
         self._admission, self._idempotency = JobAdmission(pipeline.settings, self.records), Idempotency(self.records)
         self._previewed: TTLCache[str, Upload] = TTLCache(_PREVIEWED_FILES, _PREVIEWED_TTL_S)
 
-    async def check_room(self, caller: Caller, idempotency_key: str | None = None) -> None:
+    async def check_room(self, caller: Caller, size: int, idempotency_key: str | None) -> None:
         """Before a file is taken. A request that is sent again needs no room."""
         if not (idempotency_key and await self._idempotency.was_used(caller.key, idempotency_key)):
             await self._admission.check_room(caller.key)
+            await self.room.check(size)
 
     async def submit(
         self,
@@ -54,54 +60,65 @@ class Jobs:
         name: str | None = None,
         webhook: str | None = None,
         idempotency_key: str | None = None,
+        attached: Mapping[str, BaseModel] = {},
     ) -> Job:
+        """`attached` has what a foreign API must remember of the request, under that API's name."""
         if webhook:
             self.webhooks.check(webhook, caller.key)
         asked: dict[str, Any] = {"format": format, "name": name, "webhook": webhook}
+        claim = None
         if idempotency_key:
             request = asked | options.model_dump(exclude_defaults=True) | {"password": password}
-            asked["id"] = await self._idempotency.job_id(caller.key, idempotency_key, data, request)
-            if earlier := await self._idempotency.earlier_job(caller.key, idempotency_key, asked["id"]):
-                return earlier
+            request |= {api: each.model_dump(mode="json", exclude_defaults=True) for api, each in attached.items()}
+            found = await self._idempotency.look_up(caller.key, idempotency_key, data, request)
+            if isinstance(found, Job):
+                return found
+            claim, asked["id"] = found, found.job_id
         upload = await self._pipeline.accept(data, options, caller, password)
         check_request(upload.file, FORMATS[format].options(options), prompt=None)
-        if upload.file.is_locked:  # So that the password need not be stored.
-            data = await self._pipeline.transform_pdf(upload, unlocked)
+        beside = await self._locks.files_for(upload)
+        beside |= {f"{api}.json": each.model_dump_json().encode() for api, each in attached.items()}
         job = Job(
             owner=caller.key,
             options=upload.options,
             model=self._pipeline.reader.id,
             page_count=upload.file.page_count,
             sha256=upload.sha256,
+            size=size_of(data),
+            has_password=bool(password),
             **asked,
         )
-        await self._admission.add(job, data, may_be_shared=bool(idempotency_key))
-        if idempotency_key:
-            await self._idempotency.remember(idempotency_key, job)
+        await self._add(job, data, beside, claim)
         self.runner.wake()
         return job
 
-    async def attach(self, job: Job, api: str, request: BaseModel) -> None:
-        """Keeps what another API must remember of a new job. Failing that, nobody will learn its id, so it goes."""
+    async def _add(self, job: Job, data: Data, beside: Mapping[str, Data], claim: Claim | None) -> None:
         try:
-            await self.records.attach(job, api, request)
-        except BaseException:
-            with suppress(Refusal):  # It will expire.
-                await self.delete(job)
+            async with self._admission.place(job), self.room.taken(job.size, job.id):
+                await self.records.add(job, data, beside, partial(self._idempotency.win, claim) if claim else None)
+        except Refusal:
+            if claim:  # The same request, sent twice, may have lost the claim and erased the folder under this one.
+                await self._idempotency.check_not_lost(claim)
             raise
 
-    async def retry(self, id: str, caller: Caller) -> None:
+    async def retry(self, id: str, caller: Caller, password: str | None) -> None:
         job, state, end = await self.records.find(id, caller)
         if not end:
             raise Refusal("not_ready", f"The job is {state}. Its failed pages can be read again once it has ended.")
-        await self.check_room(caller)
-        await self.records.reopen(job, end)
+        if isinstance(job, DamagedJob):
+            raise Refusal("job_failed", str(end.error))
+        await self._admission.check_room(caller.key)
+        upload = await self.runner.load(job, job.options, password, as_sent=True) if job.has_password else None
+        await self.records.reopen(job, end, await self._locks.files_for(upload) if upload else {})
         self.runner.wake()
 
-    async def result(self, job: Job, format: Format, changes: dict[str, Any]) -> tuple[Document, bytes]:
+    async def result(
+        self, job: Job, format: Format, changes: dict[str, Any], password: str | None = None
+    ) -> tuple[Document, bytes]:
         """The document of a job that is done, and the same exported, with `changes` to its `Presentation`."""
         pages = await self.records.pages(job)
-        upload = await self.runner.load(job, job.options) if format.needs_source or format.needs_lines else None
+        needs_file = format.needs_source or format.needs_lines
+        upload = await self.runner.load(job, job.options, password, as_sent=True) if needs_file else None
         if upload and format.needs_lines:
             pages = await self._with_lines(job, upload, pages)
         options = format.options(job.options).model_copy(update=changes)
@@ -122,9 +139,9 @@ class Jobs:
                 by_number[page.number] = page
         return list(by_number.values())
 
-    async def preview(self, job: Job, number: int) -> bytes:
+    async def preview(self, job: Job, number: int, password: str | None) -> bytes:
         options = Options(pages=str(number), dpi=_PREVIEW_DPI)
-        upload = self._previewed.get(job.id) or await self.runner.load(job, options)
+        upload = self._previewed.get(job.id) or await self.runner.load(job, options, password)
         self._previewed[job.id] = upload
         return await self._pipeline.preview(upload, number)
 

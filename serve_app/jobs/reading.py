@@ -5,7 +5,8 @@ from contextlib import aclosing
 from functools import partial
 
 from deployments.results import Page
-from serve_app.jobs.records import Job, Records
+from serve_app.jobs.job import Job
+from serve_app.jobs.records import Records
 from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
@@ -22,11 +23,14 @@ class JobReading:
         self.errors: dict[int, str] = {}  # Of the pages that are saved as failed.
         self.changed = asyncio.Event()  # One of those two has.
 
-    async def read(self, upload: Upload) -> None:
-        missing = set(upload.numbers)
+    async def missing_pages(self) -> set[int]:
+        missing = set(self._job.numbers)
         async for page in self._records.saved_pages(self._job):
             missing.discard(page.number)
             self._note(page)
+        return missing
+
+    async def read(self, upload: Upload, missing: set[int]) -> None:
         while missing:
             lost = await self._until_a_loss(upload, missing)
             if lost and (await self._wait_for_reader() or all(map(_was_cut_off, lost))):

@@ -2,64 +2,27 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from deployments.errors import Refusal
-from deployments.export import FormatName
-from deployments.options import Options
 from deployments.results import JobState, JobStatus, Page
 from serve_app.files.spool import Data
 from serve_app.jobs.catalog import Catalog
-from serve_app.jobs.store import READS_AT_ONCE, Record, Store
+from serve_app.jobs.job import Damage, DamagedJob, End, Job, Lease
+from serve_app.jobs.store import READS_AT_ONCE, Store
 from serve_app.pipeline.callers import Caller
-
-LEASE_S = 15  # A job whose lease has not been renewed for so long is taken by another ingress.
 
 _LEAVING_S = 0.05  # About how long a runner takes from a job's end to its entry's.
 _MAX_ADDING_S = 3600  # To store a job's file. A job that is still not in the queue by then was cut off.
-
-
-class Job(Record):
-    options: Options  # With the service's defaults filled in, so that a changed config does not change a job halfway.
-    format: FormatName
-    model: str
-    page_count: int
-    sha256: str | None = None  # Of the file as it was sent. Jobs of the first two releases lack it.
-    name: str | None = None
-    webhook: str | None = None
-
-    @property
-    def numbers(self) -> list[int]:
-        return self.options.page_numbers(self.page_count, self.page_count)
-
-
-class End(BaseModel):
-    at: float
-    error: str | None = None
-    pages_failed: int | None = None  # Jobs of the first release lack it.
-
-    @property
-    def state(self) -> JobState:
-        return "failed" if self.error else "done"
-
-
-class Lease(BaseModel):
-    """What an entry of the queue holds: who is reading that job, and when they last said so."""
-
-    owner: str = ""
-    at: float = 0
-    pages_failed: int = 0
-    waiting_for: str | None = None
-    retry_of: float | None = None  # The time of an `End` that no longer counts, since its failed pages are to be read.
-
-    @property
-    def is_held(self) -> bool:
-        return time.time() < self.at + LEASE_S
-
+_DAMAGED_RECORD = (
+    "The job's record is damaged, so the job cannot go on. Its file and its pages are kept in the store, in jobs/{id}. "
+    "Submit the file again, and delete this job."
+)
+_DAMAGED_END = "The record of the job's end is damaged. Its pages are kept, and `retry` ends it again."
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -72,8 +35,17 @@ class Records:
     def __init__(self, store: Store) -> None:
         self.store, self.catalog = store, Catalog(store, "jobs", Job)
 
-    async def add(self, job: Job, data: Data, may_be_shared: bool = False) -> None:
-        await self.store.create("jobs", job, data, may_be_shared)
+    async def add(
+        self,
+        job: Job,
+        data: Data,
+        beside: Mapping[str, Data] = {},
+        claim: Callable[[Job], Awaitable[None]] | None = None,
+    ) -> None:
+        """`claim` is called before the job is queued, for one that another request may be adding too."""
+        await self.store.create("jobs", job, data, beside, may_be_shared=bool(claim))
+        if claim:
+            await claim(job)
         self.catalog.update(job)
         await self.store.make_folder("queue")
         await self.set_lease(job, Lease())
@@ -86,12 +58,19 @@ class Records:
 
     async def look_up(self, id: str) -> tuple[Job, JobState, End | None]:
         """Whoever's it is."""
-        self.catalog.update(job := await self.store.record("jobs", id, Job))
+        if not isinstance(job := await self.store.record("jobs", id, Job), DamagedJob):
+            self.catalog.update(job)
         lease = await self.lease(job.entry)  # Read first, since a job's end is written before its lease is erased.
-        end = await self._read(f"jobs/{id}/end.json", End)
+        end = _parsed(stored_end := await self.store.read(f"jobs/{id}/end.json"), End)
         if end and not (lease and lease.retry_of == end.at):
             await self.store.check_expiry("jobs", id, end.at)
-            return job, end.state, end
+            if not isinstance(job, DamagedJob):
+                return job, end.state, end
+        if isinstance(job, DamagedJob):
+            shape, at = (End, end.at) if end else (Damage, job.created_at)
+            return job, "failed", shape(at=at, error=_DAMAGED_RECORD.format(id=id), pages_failed=0)
+        if stored_end is not None and not lease:
+            return job, "failed", Damage(at=job.created_at, error=_DAMAGED_END)
         if not lease:  # It is being added, or the service died while it was.
             await self.store.check_expiry("jobs", id, job.created_at + _MAX_ADDING_S)
         return job, "running" if lease and lease.is_held else "queued", None
@@ -110,7 +89,7 @@ class Records:
             error=end.error if end else None,
             webhook=job.webhook,
             created_at=int(job.created_at),
-            expires_at=int(end.at + self.store.expiry_s) if end else None,
+            expires_at=int(end.at + self.store.expiry_s) if end and not isinstance(end, Damage) else None,
         )
 
     async def end(self, job: Job, error: str | None, pages_failed: int = 0) -> End:
@@ -124,19 +103,18 @@ class Records:
             return end.pages_failed
         return sum([bool(page.error) async for page in self.saved_pages(job)])
 
-    async def attach(self, job: Job, api: str, request: BaseModel) -> None:
-        await self.store.write(f"jobs/{job.id}/{api}.json", request.model_dump_json().encode())
-
     async def attached(self, job: Job, api: str, shape: type[M]) -> M | None:
         """None if the job came by another API."""
         return await self._read(f"jobs/{job.id}/{api}.json", shape)
 
-    async def reopen(self, job: Job, end: End) -> None:
+    async def reopen(self, job: Job, end: End, beside: Mapping[str, Data]) -> None:
         """Waits for the runner that ended it to leave the queue, or that would erase the new entry."""
         while (lease := await self.lease(job.entry)) and lease.is_held and lease.retry_of != end.at:  # noqa: ASYNC110
             await asyncio.sleep(_LEAVING_S)
         if lease and lease.retry_of == end.at:  # Another request has reopened it.
             return
+        for name, content in beside.items():
+            await self.store.write(f"jobs/{job.id}/{name}", content)
         await self.set_lease(job, Lease(retry_of=end.at))
 
     async def forget_failures(self, job: Job) -> None:
@@ -163,10 +141,9 @@ class Records:
         await self.store.erase(f"queue/{entry}")
 
     async def lease(self, entry: str) -> Lease | None:
-        stored = await self.store.read(f"queue/{entry}")
-        with suppress(ValidationError):
-            return None if stored is None else Lease.model_validate_json(stored)
-        return Lease()  # It is damaged, as after a power cut, so nobody holds it.
+        if (stored := await self.store.read(f"queue/{entry}")) is None:
+            return None
+        return _parsed(stored, Lease) or Lease()  # Nobody holds one that is damaged.
 
     async def set_lease(self, job: Job, lease: Lease) -> None:
         await self.store.write(f"queue/{job.entry}", lease.model_dump_json().encode())
@@ -201,7 +178,11 @@ class Records:
                 yield page
 
     async def _read(self, path: str, shape: type[M]) -> M | None:
-        """None also for what a power cut has left half-written."""
-        with suppress(ValidationError):
-            return shape.model_validate_json(await self.store.read(path) or b"")
-        return None
+        return _parsed(await self.store.read(path), shape)
+
+
+def _parsed(stored: bytes | None, shape: type[M]) -> M | None:
+    """None also for what is damaged."""
+    with suppress(ValidationError):
+        return shape.model_validate_json(stored or b"")
+    return None

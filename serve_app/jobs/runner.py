@@ -16,8 +16,10 @@ from functools import partial
 from deployments.errors import Refusal
 from deployments.export import FORMATS
 from deployments.options import Options
+from serve_app.jobs.job import LEASE_S, DamagedJob, Job, Lease
+from serve_app.jobs.locks import Locks, lost_password
 from serve_app.jobs.reading import JobReading
-from serve_app.jobs.records import LEASE_S, Job, Lease, Records, id_in
+from serve_app.jobs.records import Records, id_in
 from serve_app.jobs.webhooks import Webhooks
 from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.fair_semaphore import FairSemaphore
@@ -28,6 +30,10 @@ logger = logging.getLogger("ray.serve")
 
 _POLL_S = 2  # For jobs that another ingress has added or dropped.
 _RENEW_S = LEASE_S / 5  # So that a few late renewals do not lose the lease.
+_MAX_FAULTS = 3  # Unexpected errors, after which a job fails. An outage is none: a job waits that out.
+_FAULT_PAUSE_S = 2  # Before the next try.
+_MAX_FAULT = 300  # Characters of its message that are kept.
+_OUTAGES = ("unavailable", "storage_full")
 
 
 class _Taken(Exception):
@@ -35,8 +41,8 @@ class _Taken(Exception):
 
 
 class Runner:
-    def __init__(self, pipeline: Pipeline, records: Records, webhooks: Webhooks) -> None:
-        self._pipeline, self._records, self._webhooks = pipeline, records, webhooks
+    def __init__(self, pipeline: Pipeline, records: Records, webhooks: Webhooks, locks: Locks) -> None:
+        self._pipeline, self._records, self._webhooks, self._locks = pipeline, records, webhooks, locks
         self._name = uuid.uuid4().hex
         self._running: dict[str, asyncio.Task[None]] = {}
         self._running_by_key = Counter[str]()
@@ -65,12 +71,14 @@ class Runner:
             for task in self._running.values():
                 task.cancel()
 
-    async def load(self, job: Job, options: Options) -> Upload:
+    async def load(self, job: Job, options: Options, password: str | None = None, as_sent: bool = False) -> Upload:
+        """With `as_sent`, never an unlocked copy."""
         await self._loading.acquire(job.owner)
         try:
-            return await self._pipeline.accept(
-                await self._records.store.data("jobs", job.id), options, Caller(job.owner)
-            )
+            data, password = await self._locks.source(job, password, as_sent)
+            return await self._pipeline.accept(data, options, Caller(job.owner), password)
+        except Refusal as refusal:
+            raise lost_password() if refusal.code == "password_required" else refusal from None
         finally:
             self._loading.release()
 
@@ -96,7 +104,10 @@ class Runner:
             if not (lease := await self._records.lease(entry)) or lease.is_held:
                 return None
             job, _, end = await self._records.look_up(id_in(entry))
+            if isinstance(job, DamagedJob):  # It keeps its place, and goes on if its record is restored.
+                return None
             if end:
+                await self._locks.erase_unlocked(job)
                 await self._webhooks.announce(job, end)  # Its runner died just after the end.
             elif job.entry == entry:
                 return job, lease
@@ -106,13 +117,16 @@ class Runner:
         except Refusal as refusal:
             if refusal.code != "not_found":
                 return None
+        except Exception as error:  # It must not keep the later jobs from starting.
+            logger.error("A job could not be taken (%s).", type(error).__name__)
+            return None
         await self._records.dequeue(entry)
         return None
 
     async def _work_on(self, job: Job, lease: Lease) -> None:
         """A job that is interrupted stays in the queue, and is taken again when its lease has run out."""
         reading = JobReading(job, self._pipeline, self._records, self._alone)
-        task = asyncio.create_task(self._read(job, reading, is_retry=lease.retry_of is not None))
+        task = asyncio.create_task(self._read(job, reading, lease))
         task.add_done_callback(lambda _: reading.changed.set())
         try:
             while not task.done():
@@ -123,18 +137,26 @@ class Runner:
                     await self._renew(job, reading)
             failure = task.result()
             await self._own_lease(job)  # So that a job which two runners took ends once.
+            await self._locks.erase_unlocked(job)
             await self._webhooks.announce(job, await self._records.end(job, failure, len(reading.errors)))
             await self._records.dequeue(job.entry)
         except _Taken:
             pass
         except Exception as error:
             logger.warning("A job was interrupted (%s).", getattr(error, "code", type(error).__name__))
-            if isinstance(error, Refusal) and error.code == "unavailable":
-                reading.waiting_for = f"Another try. {error}"
-                with suppress(Refusal, _Taken):
-                    await self._renew(job, reading)
+            with suppress(Refusal, _Taken):
+                await self._note_interruption(job, reading, error)
         finally:
             task.cancel()
+
+    async def _note_interruption(self, job: Job, reading: JobReading, error: Exception) -> None:
+        if isinstance(error, Refusal) and error.code in _OUTAGES:
+            reading.waiting_for = f"Another try. {error}"
+            return await self._renew(job, reading)
+        lease = await self._own_lease(job)
+        fault = f"{type(error).__name__}: {error}"[:_MAX_FAULT].encode(errors="replace").decode()
+        news = {"faults": [*lease.faults, fault], "waiting_for": f"Another try. {fault}"}
+        return await self._records.set_lease(job, lease.model_copy(update=news).ending_in(_FAULT_PAUSE_S))
 
     async def _own_lease(self, job: Job) -> Lease:
         lease = await self._records.lease(job.entry)
@@ -157,24 +179,30 @@ class Runner:
             return readiness.ready and readiness.readers > 0
         return False
 
-    async def _read(self, job: Job, reading: JobReading, is_retry: bool) -> str | None:
+    async def _read(self, job: Job, reading: JobReading, lease: Lease) -> str | None:
         """Returns why the job failed, if it did."""
-        options = FORMATS[job.format].options(job.options)
-        if is_retry:
+        if len(lease.faults) >= _MAX_FAULTS:
+            return f"The job was given up after {_MAX_FAULTS} unexpected errors. The last was {lease.faults[-1]}"
+        if lease.retry_of is not None:
             await self._records.forget_failures(job)
-        try:
-            upload = await self.load(job, options)
-        except Refusal as refusal:
-            if refusal.code == "unavailable":
-                raise
-            return refusal.message
+        if missing := await reading.missing_pages():
+            try:
+                upload = await self._load_for_reading(job)
+            except Refusal as refusal:
+                if refusal.code in _OUTAGES:
+                    raise
+                return refusal.message
+            await self._own_lease(job)  # If another runner took it at the same time, that shows by now.
+            await reading.read(upload, missing)
+        if not await self._records.finished(job) >= set(job.numbers):
+            raise Refusal("unavailable", "The store has lost a page that it took.")
+        if len(reading.errors) == len(job.numbers):
+            return f"No page could be read: {reading.errors[job.numbers[-1]]}"
+        return None
+
+    async def _load_for_reading(self, job: Job) -> Upload:
+        upload = await self.load(job, FORMATS[job.format].options(job.options))
         if self._pipeline.settings.engine == "embedded" and not upload.file.is_native:
             # It finds lines anyway, and a PDF may be asked for later.
-            upload = replace(upload, options=upload.options.model_copy(update={"lines": True}))
-        await self._own_lease(job)  # If another runner took it at the same time, that shows by now.
-        await reading.read(upload)
-        if not await self._records.finished(job) >= set(upload.numbers):
-            raise Refusal("unavailable", "The store has lost a page that it took.")
-        if len(reading.errors) == len(upload.numbers):
-            return f"No page could be read: {reading.errors[upload.numbers[-1]]}"
-        return None
+            return replace(upload, options=upload.options.model_copy(update={"lines": True}))
+        return upload

@@ -1,15 +1,16 @@
 """Where jobs and uploaded files are kept: a folder, or any fsspec URL. docs/jobs.md gives the layout."""
 
 import asyncio
+import errno
 import logging
 import os
 import re
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -49,6 +50,11 @@ class Record(BaseModel):
         if self.owner != caller.key:
             raise missing(kind)
 
+    @classmethod
+    def stand_in(cls, id: str, damaged: bytes) -> Self | None:
+        """For a record that cannot be read. With none, what it describes counts as deleted."""
+        return None
+
 
 class _Versioned(BaseModel):
     version: int
@@ -66,18 +72,25 @@ class Store:
         self._files = Filesystem(url)
         self.expiry_s = expiry_s
         self._strays: dict[Kind, set[str]] = {"jobs": set(), "files": set()}
+        self._damaged: set[str] = set()  # So that each is logged once.
 
     def check_bucket(self) -> None:
         if bucket := self._files.missing_bucket():
             raise RuntimeError(f"The bucket {bucket!r}, which `store` names, does not exist.")
 
-    async def create(self, kind: Kind, record: Record, data: Data, may_be_shared: bool = False) -> None:
-        """A folder that `may_be_shared` with another request is left to the sweep if this one fails."""
+    async def create(
+        self, kind: Kind, record: Record, data: Data, beside: Mapping[str, Data] = {}, may_be_shared: bool = False
+    ) -> None:
+        """`beside` has more files for its folder, by name.
+
+        A folder that `may_be_shared` with another request is left to the sweep if this one fails.
+        """
         folder = f"{kind}/{record.id}"
         await self.make_folder(folder)
         try:
             await self.write(f"{folder}/{RECORD}", record.model_dump_json().encode())
-            await self.write(f"{folder}/data", data)
+            for name, content in {"data": data, **beside}.items():
+                await self.write(f"{folder}/{name}", content)
         except BaseException:
             if not may_be_shared:
                 with suppress(Refusal):  # The sweep will find it.
@@ -85,18 +98,22 @@ class Store:
             raise
 
     async def record(self, kind: Kind, id: str, shape: type[R]) -> R:
-        if not (_ID.fullmatch(id) and (stored := await self.read(f"{kind}/{id}/{RECORD}"))):
+        if not _ID.fullmatch(id) or (stored := await self.read(f"{kind}/{id}/{RECORD}")) is None:
             raise missing(kind)
         try:
             if _Versioned.model_validate_json(stored).version > VERSION:
                 raise Refusal("newer_format", "A later release of Sunray stored this, and only that can read it.")
             return shape.model_validate_json(stored)
         except ValidationError:
-            logger.warning("The record of %s/%s is damaged, so it counts as deleted.", kind, id)
-            raise missing(kind) from None
+            if id not in self._damaged:
+                logger.warning("%s/%s/%s in the store is damaged.", kind, id, RECORD)
+                self._damaged.add(id)
+        if not (stand_in := shape.stand_in(id, stored)):
+            raise missing(kind)
+        return stand_in
 
-    async def data(self, kind: Kind, id: str) -> Data:
-        if (data := await _call(self._files.spool, f"{kind}/{id}/data")) is None:
+    async def data(self, kind: Kind, id: str, name: str = "data") -> Data:
+        if (data := await _call(self._files.spool, f"{kind}/{id}/{name}")) is None:
             raise missing(kind)
         return data
 
@@ -136,6 +153,12 @@ class Store:
     async def write(self, path: str, data: Data) -> None:
         await _call(self._files.write, path, data)
 
+    async def write_once(self, path: str, data: bytes) -> bytes | None:
+        return await _call(self._files.write_once, path, data)
+
+    async def has_disk_for(self, size: int) -> bool:
+        return await _call(self._files.has_disk_for, size)
+
     async def names(self, path: str) -> list[str]:
         return await _call(self._files.names, path)
 
@@ -148,6 +171,8 @@ async def _call(operation: Callable[..., T], *arguments: object) -> T:
         return await asyncio.to_thread(operation, *arguments)
     except Exception as error:  # Each of fsspec's stores has exceptions of its own.
         logger.error("The store failed: %r", error)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise Refusal("storage_full", "The service's disk is full. Try again later.") from None
         raise Refusal("unavailable", "The service's `store` cannot be used. Its log says why.") from None
 
 

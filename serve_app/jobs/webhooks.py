@@ -1,24 +1,25 @@
 """Calling a job's `webhook` when it ends, as Standard Webhooks has it. Calls wait in the store, for any ingress."""
 
 import asyncio
-import base64
 import json
 import logging
-import os
 import time
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
+from typing import NamedTuple
 
 import httpx
 from pydantic import BaseModel, ValidationError
 from standardwebhooks import Webhook
 
 from deployments.errors import Refusal
-from deployments.settings import DEFAULT_KEY
-from serve_app.jobs.records import End, Job, Records
+from serve_app.jobs.job import End, Job
+from serve_app.jobs.records import Records
 from serve_app.jobs.store import unless_gone
+from serve_app.jobs.webhook_secrets import webhook_secret
 from serve_app.pipeline.hosts import check_host, is_web_url
 
 logger = logging.getLogger("ray.serve")
@@ -29,8 +30,7 @@ _TIMEOUT_S = 15  # The standard advises 15 to 30.
 _POLL_S = 2  # For calls that have come due, or that another ingress has left.
 _CALLS_AT_ONCE = 16  # For each key, so that one key's receiver that hangs holds up no other's.
 _MAX_PORT = 65_535
-_MIN_SECRET_BYTES = 24  # The standard's least.
-_SECRET = "SUNRAY_WEBHOOK_SECRET"
+_MAX_RETRY_AFTER_S = 36_000  # As the longest of our own waits.
 
 
 class Call(BaseModel):
@@ -38,6 +38,11 @@ class Call(BaseModel):
     body: str
     tries: int = 0
     due_at: float = 0
+
+
+class _Failure(NamedTuple):
+    cause: str
+    retry_after_s: float = 0
 
 
 class Webhooks:
@@ -55,7 +60,7 @@ class Webhooks:
         if not is_web_url(url) or url.userinfo or (url.port or 0) > _MAX_PORT:
             raise Refusal("invalid_request", "`webhook` is an `http` or `https` URL, with no password in it.")
         check_host(url, self._allowed_hosts)
-        _secret(key)
+        webhook_secret(key)
 
     async def announce(self, job: Job, end: End) -> None:
         """Doing so twice for one end makes one message."""
@@ -103,34 +108,40 @@ class Webhooks:
     async def _try(self, message: str, call: Call) -> bool:
         """Whether that was the last try."""
         job, _, _ = await self._records.look_up(call.job)
+        if not job.webhook:  # Its record is damaged, and the URL lost with it.
+            return True
         # Other ingresses leave it alone meanwhile, and take it on if this one dies.
         await self._save(message, call.model_copy(update={"due_at": time.time() + _TIMEOUT_S + _POLL_S}))
         if not (failure := await self._post(job, message, call.body)):
             return True
         is_last = call.tries >= len(WAITS_S)
-        logger.warning("A webhook failed at try %d%s: %s", call.tries + 1, ", its last" if is_last else "", failure)
+        logger.warning(
+            "A webhook failed at try %d%s: %s", call.tries + 1, ", its last" if is_last else "", failure.cause
+        )
         if not is_last:
-            later = {"tries": call.tries + 1, "due_at": time.time() + WAITS_S[call.tries]}
+            later = {"tries": call.tries + 1, "due_at": time.time() + max(WAITS_S[call.tries], failure.retry_after_s)}
             await self._save(message, call.model_copy(update=later))
         return is_last
 
-    async def _post(self, job: Job, message: str, body: str) -> str | None:
-        """Returns why it must be sent again, if it must. A redirect is not followed."""
+    async def _post(self, job: Job, message: str, body: str) -> _Failure | None:
+        """Returns why it must be sent again, if it must. The proxy variables are followed, and a redirect is not."""
         assert job.webhook
         try:
             self.check(job.webhook, job.owner)  # The settings may have changed since the job was submitted.
-            headers = _signed(message, body, _secret(job.owner)) | {"content-type": "application/json"}
+            headers = _signed(message, body, webhook_secret(job.owner)) | {"content-type": "application/json"}
             async with (
                 asyncio.timeout(_TIMEOUT_S),
-                httpx.AsyncClient(timeout=None, trust_env=False) as client,
+                httpx.AsyncClient(timeout=None) as client,
                 client.stream("POST", job.webhook, content=body, headers=headers) as response,
             ):
-                is_settled = response.is_success or response.status_code == HTTPStatus.GONE
-                return None if is_settled else f"{response.url.host} answered {response.status_code}."
+                if response.is_success or response.status_code == HTTPStatus.GONE:
+                    return None
+                wait_s = _retry_after_s(response.headers.get("retry-after", ""))
+                return _Failure(f"{response.url.host} answered {response.status_code}.", wait_s)
         except Refusal as refusal:
-            return refusal.message
+            return _Failure(refusal.message)
         except Exception as error:  # Whatever it is, it counts as a try.
-            return type(error).__name__
+            return _Failure(type(error).__name__)
 
     async def _save(self, message: str, call: Call) -> None:
         await self._store.write(f"webhooks/{message}", call.model_dump_json().encode())
@@ -141,20 +152,15 @@ def _key_of(message: str) -> str:
     return message.partition("-")[0]
 
 
-def _secret(key: str) -> bytes:
-    """A named key may have its own, so that it cannot sign as another."""
-    own = "" if key == DEFAULT_KEY else os.environ.get(f"{_SECRET}_{key.upper()}")
-    with suppress(ValueError):
-        secret = base64.b64decode((own or os.environ.get(_SECRET, "")).strip().removeprefix("whsec_"), validate=True)
-        if len(secret) >= _MIN_SECRET_BYTES:
-            return secret
-    raise Refusal(
-        "unsupported_option",
-        f"To sign a `webhook`, the service needs {_SECRET}: `whsec_` and {_MIN_SECRET_BYTES} or more bytes in base64.",
-    )
+def _retry_after_s(header: str) -> float:
+    """It gives seconds, or a date."""
+    with suppress(ValueError, OverflowError):
+        seconds = int(header) if header.isdecimal() else parsedate_to_datetime(header).timestamp() - time.time()
+        return min(seconds, _MAX_RETRY_AFTER_S)
+    return 0
 
 
-def _signed(message: str, body: str, secret: bytes) -> dict[str, str]:
+def _signed(message: str, body: str, secret: str) -> dict[str, str]:
     now = datetime.now(UTC)
     signature = Webhook(secret).sign(message, now, body)
     return {"webhook-id": message, "webhook-timestamp": str(int(now.timestamp())), "webhook-signature": signature}

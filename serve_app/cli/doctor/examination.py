@@ -55,7 +55,7 @@ def examine(config: Config) -> Iterator[Finding]:
     yield programs.tesseract(reads_scans=settings.engine == "embedded")
     yield programs.libreoffice()
     yield host.disk(settings, to_download)
-    yield host.store(settings, application.name)
+    yield host.store(settings, application.name, http.port)
     smallest = min((installed.card for installed in cards), key=lambda card: card.memory_gib, default=None)
     placement = Placement(settings, os.cpu_count() or 1, len(cards), {}, smallest)
     yield host.shared_memory(settings, placement.pages_in_flight)

@@ -11,7 +11,7 @@ import fsspec
 
 from deployments.settings import Settings
 from serve_app.cli.doctor.finding import Finding
-from serve_app.jobs.store import default_url
+from serve_app.jobs.default_store import folder_of
 
 _GIB = 2**30
 _SHARED_MEMORY = "/dev/shm"
@@ -49,8 +49,8 @@ def _folders(settings: Settings, downloads: bool) -> dict[str, Path]:
     return {variable: Path(os.environ.get(variable) or folder) for variable, folder in defaults.items()}
 
 
-def store(settings: Settings, application: str) -> Finding:
-    url = settings.store or default_url(application)
+def store(settings: Settings, application: str, port: int) -> Finding:
+    url = settings.store or folder_of(application, port)
     try:
         filesystem, path = fsspec.url_to_fs(url)
     except (ImportError, ValueError) as error:

@@ -7,7 +7,8 @@ import pytest
 
 from deployments.core.metrics import metrics
 from serve_app.jobs import backlog
-from serve_app.jobs.records import Lease, Records
+from serve_app.jobs.job import Lease
+from serve_app.jobs.records import Records
 from serve_app.jobs.store import Store
 from serve_app.pipeline.limiter import PageLimiter
 

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from deployments.options import Options
-from serve_app.jobs.records import Job, Records
+from serve_app.jobs.job import Job
+from serve_app.jobs.records import Records
 from serve_app.jobs.store import Store
 from tests.playback import grey_pdf
 from tests.service import wait_until

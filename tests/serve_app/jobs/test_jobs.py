@@ -79,7 +79,7 @@ def test_a_password_is_never_stored(surya, script, stored):
     script.reset({255: div("<p>Confidential</p>", bbox="0 0 999 999")})
     job = surya.submit(samples.locked_pdf("Confidential", "hunter2"), headers={"X-Document-Password": "hunter2"})
     assert surya.result(job, format="text").text == "Confidential\n"
-    assert len(stored(job)) == 4
+    assert len(stored(job)) == 5
     assert not any(b"hunter2" in file.read_bytes() for file in stored(job))
     assert stored(job)[0].parent.stat().st_mode & 0o077 == 0
 
@@ -149,4 +149,5 @@ def test_what_a_power_cut_has_emptied_is_read_again(surya, script, private_home,
     for part in ("jobs", "queue"):
         shutil.copytree(tmp_path / part, private_home / ".local/share/sunray/surya" / part, dirs_exist_ok=True)
     assert surya.result(job).text == "grey 10\n\ngrey 20\n"
-    assert surya.http.get(broken).status_code == 404
+    assert "record is damaged" in surya.job(broken)["error"]
+    surya.http.delete(broken).raise_for_status()

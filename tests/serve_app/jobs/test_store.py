@@ -16,7 +16,8 @@ from deployments.options import Options
 from deployments.results import Page
 from serve_app.files.spool import from_start
 from serve_app.jobs import files
-from serve_app.jobs.records import Job, Records
+from serve_app.jobs.job import Job
+from serve_app.jobs.records import Records
 from serve_app.jobs.store import Store
 from serve_app.pipeline.callers import INSIDER
 

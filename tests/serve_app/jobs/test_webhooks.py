@@ -1,6 +1,10 @@
 """A receiver checks each call with the library that Standard Webhooks publishes."""
 
 import base64
+import json
+import os
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
@@ -9,8 +13,9 @@ import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from serve_app.jobs import records, runner, webhooks
+from serve_app.jobs.job import Lease
 from tests.playback import grey_pdf
-from tests.service import http_server, wait_until
+from tests.service import http_server, sunray, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +28,9 @@ def receiver(monkeypatch):
     monkeypatch.setenv("SUNRAY_WEBHOOK_SECRET", SECRET)
     monkeypatch.setattr(webhooks, "WAITS_S", (0,) * 9)
     monkeypatch.setattr(webhooks, "_POLL_S", 0.05)
-    state = SimpleNamespace(statuses=[204], calls=[])
+    for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(variable)
+    state = SimpleNamespace(statuses=[204], calls=[], retry_after="")
 
     class Receiver(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -33,6 +40,7 @@ def receiver(monkeypatch):
             if status:  # Or it hangs up.
                 self.send_response(status)
                 self.send_header("Location", "/elsewhere")
+                self.send_header("Retry-After", state.retry_after)
                 self.end_headers()
 
     with http_server(Receiver) as port:
@@ -78,7 +86,7 @@ def test_a_call_outlives_a_restart(playing_back_in_process, store, script, recei
 def test_a_job_that_two_ingresses_took_at_once_ends_once(
     playing_back_in_process, tmp_path, script, receiver, monkeypatch
 ):
-    monkeypatch.setattr(records.Lease, "is_held", property(lambda lease: len(takers) > 1))
+    monkeypatch.setattr(Lease, "is_held", property(lambda lease: len(takers) > 1))
     monkeypatch.setattr(runner, "_POLL_S", 0.05)
     takers, set_lease = set(), records.Records.set_lease
 
@@ -145,3 +153,61 @@ def test_a_webhook_that_could_not_be_called_is_refused_at_once(playing_back_in_p
             monkeypatch.setenv("SUNRAY_WEBHOOK_SECRET", secret)
             assert "SUNRAY_WEBHOOK_SECRET" in cause(receiver.url)
         assert service.listed()["jobs"] == []
+
+
+def test_each_named_key_has_a_secret_of_its_own_which_a_command_prints(
+    playing_back_in_process, tmp_path, script, receiver, monkeypatch
+):
+    names = {"default": "", "legal": "_LEGAL", "search": "_SEARCH"}
+    for name, suffix in names.items():
+        monkeypatch.setenv(f"SUNRAY_API_KEY{suffix}", name)
+    settings = {"store": str(tmp_path), "allowed_hosts": receiver.hosts, "keys": {"legal": None, "search": None}}
+    with playing_back_in_process("hooks", **settings) as service:
+        for name in names:
+            service.with_key(name).submit(grey_pdf(10), name=name, webhook=receiver.url)
+        wait_until(lambda: len(receiver.calls) == len(names))
+    secrets = {"default": SECRET} | {name: sunray("webhook-secret", name).stdout.strip() for name in settings["keys"]}
+    for call in receiver.calls:
+        sender = json.loads(call.body)["data"]["name"]
+        assert event(call, secrets[sender])["type"] == "job.done"
+        for other in set(names) - {sender}:
+            with pytest.raises(WebhookVerificationError):
+                event(call, secrets[other])
+    monkeypatch.delenv("SUNRAY_WEBHOOK_SECRET")
+    unset = sunray("webhook-secret", "legal")
+    assert (unset.returncode, unset.stdout, unset.stderr.count("\n")) == (1, "", 1)
+
+
+def test_a_secret_needs_no_padding(playing_back_in_process, tmp_path, script, receiver, monkeypatch):
+    assert SECRET.endswith("=")
+    monkeypatch.setenv("SUNRAY_WEBHOOK_SECRET", SECRET.rstrip("="))
+    with playing_back_in_process("hooks", store=str(tmp_path), allowed_hosts=receiver.hosts) as service:
+        service.submit(grey_pdf(10), webhook=receiver.url)
+        assert event(wait_until(lambda: receiver.calls)[0])["type"] == "job.done"
+
+
+@pytest.mark.parametrize(("asked", "wait_s"), [("3600", 3600), (None, 7200), ("9" * 400, 36_000), ("soon", 1000)])
+def test_the_next_try_waits_as_long_as_the_receiver_asks(
+    playing_back_in_process, tmp_path, script, receiver, monkeypatch, asked, wait_s
+):
+    monkeypatch.setattr(webhooks, "WAITS_S", (1000,))
+    receiver.statuses, receiver.retry_after = [429], asked or formatdate(time.time() + wait_s, usegmt=True)
+
+    def failed_calls():
+        calls = (json.loads(path.read_bytes()) for path in tmp_path.glob("webhooks/[!.]*"))
+        return [call for call in calls if call["tries"]]
+
+    with playing_back_in_process("hooks", store=str(tmp_path), allowed_hosts=receiver.hosts) as service:
+        service.submit(grey_pdf(10), webhook=receiver.url)
+        [call] = wait_until(failed_calls)
+    assert call["due_at"] == pytest.approx(time.time() + wait_s, abs=300)
+
+
+@pytest.mark.parametrize("no_proxy", ["", "127.0.0.1"])
+def test_a_call_follows_the_proxy_variables(playing_back_in_process, tmp_path, script, receiver, monkeypatch, no_proxy):
+    """The receiver is its own proxy, which a client asks for the whole URL."""
+    monkeypatch.setenv("HTTP_PROXY", f"http://{receiver.hosts[0]}")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    with playing_back_in_process("hooks", store=str(tmp_path), allowed_hosts=receiver.hosts) as service:
+        service.submit(grey_pdf(10), webhook=receiver.url)
+        assert wait_until(lambda: receiver.calls)[0].path == ("/hook?token=1" if no_proxy else receiver.url)

@@ -9,18 +9,18 @@ from fastapi import APIRouter, Query, Request, Response
 from deployments.errors import Refusal
 from deployments.export import FORMATS
 from deployments.options import Options
-from serve_app.api.adapter import Api, Service
+from serve_app.api.adapter import Api, Service, stores
 from serve_app.api.auth import Identified
 from serve_app.api.compat.azure.errors import azure_error
 from serve_app.api.compat.azure.request import BODY, LAYOUT, Analysis, AnalyzeQuery, check_model, sent_file
 from serve_app.api.compat.azure.result import succeeded, to_json
 from serve_app.api.compat.azure.urls import ROOT, SlashTolerantRoute, operation_location
 from serve_app.api.errors import ErrorResponse
-from serve_app.api.inputs import Password
-from serve_app.files.spool import Data
-from serve_app.jobs.records import End, Job
+from serve_app.api.inputs import IdempotencyKey, Password
+from serve_app.jobs.job import End, Job
 from serve_app.jobs.store import missing
 from serve_app.pipeline.callers import Caller
+from serve_app.pipeline.router import Upload
 
 
 def router(service: Service) -> APIRouter:
@@ -39,15 +39,25 @@ def router(service: Service) -> APIRouter:
         response_class=Response,
         openapi_extra={"requestBody": BODY},
     )
+    @stores("jobs")
     async def analyze(
-        model: str, request: Request, query: Annotated[AnalyzeQuery, Query()], caller: Identified, password: Password
+        model: str,
+        request: Request,
+        query: Annotated[AnalyzeQuery, Query()],
+        caller: Identified,
+        password: Password,
+        idempotency_key: IdempotencyKey = None,
     ) -> Response:
         """`model` is `prebuilt-read` or `prebuilt-layout`. Poll the URL in `Operation-Location`."""
         check_model(model)
         query.check()
-        await jobs.check_room(caller)
         data, options = await sent_file(request, Options(pages=query.pages), pipeline)
-        job = await _start(service, model, query, data, options, caller, password)
+        upload = await pipeline.accept(data, options, caller, password)  # To learn the file's kind.
+        analysis, options = _analysis(model, query, upload, pipeline.reader.sizing.dpi)
+        format = "pdf" if query.wants_pdf else "json"
+        job = await jobs.submit(
+            data, options, caller, password, format, idempotency_key=idempotency_key, attached={"azure": analysis}
+        )
         return Response(status_code=202, headers={"Operation-Location": operation_location(request, model, job.id)})
 
     @routes.get("/{model}/analyzeResults/{id}", summary="Poll an analysis, and fetch its result")
@@ -68,13 +78,13 @@ def router(service: Service) -> APIRouter:
         return Response(body, media_type="application/json")
 
     @routes.get("/{model}/analyzeResults/{id}/pdf", summary="Fetch the searchable PDF", response_class=Response)
-    async def pdf(model: str, id: str, caller: Identified) -> Response:
+    async def pdf(model: str, id: str, caller: Identified, password: Password) -> Response:
         job, end, _ = await find(model, id, caller)
         if not end:
             raise Refusal("not_ready", "The analysis is running. Ask again when its status is `succeeded`.")
         if end.error:
             raise Refusal("job_failed", end.error)
-        _, body = await jobs.result(job, FORMATS["pdf"], {})
+        _, body = await jobs.result(job, FORMATS["pdf"], {}, password)
         return Response(body, media_type="application/pdf")
 
     @routes.delete("/{model}/analyzeResults/{id}", status_code=204, summary="Cancel an analysis, and erase all of it")
@@ -92,27 +102,17 @@ def router(service: Service) -> APIRouter:
     return routes
 
 
-async def _start(
-    service: Service,
-    model: str,
-    query: AnalyzeQuery,
-    data: Data,
-    options: Options,
-    caller: Caller,
-    password: str | None,
-) -> Job:
-    upload = await service.pipeline.accept(data, options, caller, password)  # To learn the file's kind.
-    file, dpi = upload.file, upload.options.dpi or service.pipeline.reader.sizing.dpi
+def _analysis(model: str, query: AnalyzeQuery, upload: Upload, default_dpi: int) -> tuple[Analysis, Options]:
+    """What to remember of the request, and what to read the file with."""
+    file, dpi = upload.file, upload.options.dpi or default_dpi
     analysis = Analysis(
         model=model,
         content_format=query.content_format,
         index_type=query.index_type,
         dpi=dpi if file.is_pdf else None,
     )
-    options = options.model_copy(update={"dpi": dpi, "lines": not file.is_native, "table_geometry": model == LAYOUT})
-    job = await service.jobs.submit(data, options, caller, password, "pdf" if query.wants_pdf else "json")
-    await service.jobs.attach(job, "azure", analysis)
-    return job
+    changes = {"dpi": dpi, "lines": not file.is_native, "table_geometry": model == LAYOUT}
+    return analysis, upload.options.model_copy(update=changes)
 
 
 def _iso(unix_time: float) -> str:

@@ -11,13 +11,13 @@ from pydantic import BaseModel
 from deployments.errors import Refusal
 from deployments.export import FORMATS
 from deployments.results import Document
-from serve_app.api.adapter import Service
+from serve_app.api.adapter import Service, stores
 from serve_app.api.auth import Identified
 from serve_app.api.compat.docling.answers import ConvertResponse, converted
 from serve_app.api.compat.docling.conversion import Conversion, accept
 from serve_app.api.compat.docling.sources import ConvertRequest, Sent, SentInForm, from_json
-from serve_app.api.inputs import Password
-from serve_app.jobs.records import End, Job
+from serve_app.api.inputs import IdempotencyKey, Password
+from serve_app.jobs.job import End, Job
 from serve_app.pipeline.callers import Caller
 
 _MAX_WAIT_S = 30  # A poll answers by then, before a proxy gives up on it.
@@ -58,12 +58,18 @@ def router(service: Service) -> APIRouter:
     routes, jobs, records = APIRouter(), service.jobs, service.jobs.records
 
     @routes.post("/convert/file/async", summary="Start converting an uploaded file")
-    async def submit_file(sent: SentInForm, caller: Identified, password: Password) -> TaskStatus:
-        return await submit(sent, caller, password)
+    @stores("jobs")
+    async def submit_file(
+        sent: SentInForm, caller: Identified, password: Password, idempotency_key: IdempotencyKey = None
+    ) -> TaskStatus:
+        return await submit(sent, caller, password, idempotency_key)
 
     @routes.post("/convert/source/async", summary="Start converting a file in base64, or at a URL")
-    async def submit_source(request: ConvertRequest, caller: Identified, password: Password) -> TaskStatus:
-        return await submit(await from_json(request, service.pipeline), caller, password)
+    @stores("jobs")
+    async def submit_source(
+        request: ConvertRequest, caller: Identified, password: Password, idempotency_key: IdempotencyKey = None
+    ) -> TaskStatus:
+        return await submit(await from_json(request, service.pipeline), caller, password, idempotency_key)
 
     @routes.get("/status/poll/{task_id}", summary="How far is a task?")
     async def poll(
@@ -94,11 +100,17 @@ def router(service: Service) -> APIRouter:
         _, body = await jobs.result(job, replace(FORMATS["json"], write=write), {})
         return Response(body, media_type="application/json")
 
-    async def submit(sent: Sent, caller: Caller, password: str | None) -> TaskStatus:
-        await jobs.check_room(caller)
+    async def submit(sent: Sent, caller: Caller, password: str | None, idempotency_key: str | None) -> TaskStatus:
         conversion, upload = await accept(sent, caller, password, service.pipeline)
-        job = await jobs.submit(sent.data, upload.options, caller, password, "json")
-        await jobs.attach(job, "docling", conversion)
+        job = await jobs.submit(
+            sent.data,
+            upload.options,
+            caller,
+            password,
+            "json",
+            idempotency_key=idempotency_key,
+            attached={"docling": conversion},
+        )
         return TaskStatus(task_id=job.id, task_status="pending")
 
     async def conversion_of(job: Job) -> Conversion:

@@ -14,7 +14,7 @@ from deployments.errors import Refusal
 from deployments.options import Mode, Options
 from deployments.results import Page
 from serve_app.api import health
-from serve_app.api.adapter import Api, Service, public
+from serve_app.api.adapter import Api, Service, parsed_by_hand, public
 from serve_app.api.auth import Identified
 from serve_app.api.compat.legacy import shapes
 from serve_app.api.inputs import BINARY, Password, from_base64
@@ -38,6 +38,7 @@ def router(service: Service) -> APIRouter:
     field = pipeline.settings.legacy_file_field
 
     def add(path: str, summary: str, shape: Callable[[Page], shapes.PageData], **options: Any) -> None:
+        @parsed_by_hand
         async def read(request: Request, caller: Identified, password: Password) -> Any:
             data, mode, password = await _inputs(request, field, password, pipeline.settings.max_upload_bytes)
             upload = await pipeline.accept(data, Options.model_validate({"mode": mode} | options), caller, password)

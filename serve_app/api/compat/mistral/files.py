@@ -11,10 +11,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from deployments.errors import Refusal
+from serve_app.api.adapter import stores
 from serve_app.api.auth import Identified
 from serve_app.files.spool import IN_MEMORY, from_start
 from serve_app.jobs.catalog import Catalog
 from serve_app.jobs.files import File, add, content, find
+from serve_app.jobs.room import Room
 from serve_app.jobs.store import Store
 
 _URL = re.compile(r"https?://[^?#]{1,500}/v1/files/([0-9a-f]{32})/content")
@@ -46,7 +48,7 @@ def id_in(url: str) -> str | None:
     return match[1] if match else None
 
 
-def router(store: Store) -> APIRouter:
+def router(store: Store, room: Room) -> APIRouter:
     routes, catalog = APIRouter(prefix="/files"), Catalog(store, "files", File)
 
     def described(file: File) -> dict[str, Any]:
@@ -54,12 +56,13 @@ def router(store: Store) -> APIRouter:
         return {"id": file.id, "filename": file.name, "bytes": file.size} | times | _EVERY_FILE
 
     @routes.post("", summary="Store a file")
+    @stores("files")
     async def upload(file: UploadFile, caller: Identified, purpose: Annotated[str, Form()] = "ocr") -> dict[str, Any]:
         if purpose != "ocr":
             raise Refusal("unsupported_option", "The only `purpose` is `ocr`.")
         if not file.size:
             raise Refusal("empty_file", "The file is empty.")
-        return described(await add(store, file.filename or "", file.file, caller))
+        return described(await add(store, room, file.filename or "", file.file, caller))
 
     @routes.get("", summary="List your files, the newest first")
     async def listing(query: Annotated[ListQuery, Query()], caller: Identified) -> dict[str, Any]:

@@ -83,7 +83,7 @@ def router(service: Service) -> APIRouter:
             document_annotation=json.dumps(values.data, ensure_ascii=False) if values else None,
         )
 
-    routes.include_router(files.router(store))
+    routes.include_router(files.router(store, service.jobs.room))
     return routes
 
 
