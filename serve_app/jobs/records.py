@@ -63,7 +63,7 @@ class Records:
         lease = await self.lease(job.entry)  # Read first, since a job's end is written before its lease is erased.
         end = _parsed(stored_end := await self.store.read(f"jobs/{id}/end.json"), End)
         if end and not (lease and lease.retry_of == end.at):
-            await self.store.check_expiry("jobs", id, end.at)
+            await self.store.check_expiry("jobs", id, end.at + self.store.expiry_s)
             if not isinstance(job, DamagedJob):
                 return job, end.state, end
         if isinstance(job, DamagedJob):
@@ -72,7 +72,7 @@ class Records:
         if stored_end is not None and not lease:
             return job, "failed", Damage(at=job.created_at, error=_DAMAGED_END)
         if not lease:  # It is being added, or the service died while it was.
-            await self.store.check_expiry("jobs", id, job.created_at + _MAX_ADDING_S)
+            await self.store.check_expiry("jobs", id, job.created_at + _MAX_ADDING_S + self.store.expiry_s)
         return job, "running" if lease and lease.is_held else "queued", None
 
     async def status(self, job: Job, state: JobState, end: End | None) -> JobStatus:

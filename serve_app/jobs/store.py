@@ -117,8 +117,8 @@ class Store:
             raise missing(kind)
         return data
 
-    async def check_expiry(self, kind: Kind, id: str, since: float) -> None:
-        if time.time() > since + self.expiry_s:
+    async def check_expiry(self, kind: Kind, id: str, expires_at: float) -> None:
+        if time.time() > expires_at:
             await self.erase(f"{kind}/{id}")
             raise missing(kind)
 

@@ -24,6 +24,7 @@ PUBLIC = {
     "/v1/api/ai/suya_ocr_vllm/health/",
     "/v1/models",
     "/v1/models/{name:path}",
+    "/version",
     "/web/{name}",
 }
 

@@ -76,9 +76,9 @@ def test_every_route_that_takes_a_document_needs_the_key(guarded, headers):
     paths = guarded.http.get("/openapi.json").json()["paths"]
     with httpx.Client(base_url=guarded.url, headers=headers, trust_env=False) as stranger:
         statuses = [stranger.post(path, files={"file": PDF}).status_code for path in paths if "post" in paths[path]]
-        assert statuses == [401] * 20
+        assert set(statuses) == {401}
         stored = [(method, path) for path in paths if "{id}" in path for method in paths[path]]
-        assert [stranger.request(*route).status_code for route in stored] == [401] * 13
+        assert {stranger.request(*route).status_code for route in stored} == {401}
         assert {stranger.get(path).status_code for path in ("/health", "/v1/models", "/docs", "/", "/web/app.js")} == {
             200
         }

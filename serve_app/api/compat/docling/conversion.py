@@ -1,5 +1,7 @@
 """A file that has been accepted, and all that its answer needs besides the pages."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from serve_app.api.compat.docling.options import ConvertOptions, check_kind, read_options
@@ -8,6 +10,8 @@ from serve_app.files.spool import sha256_of
 from serve_app.pipeline.callers import Caller
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.router import Upload
+
+TaskType = Literal["convert", "chunk"]
 
 POINTS_AN_INCH = 72
 
@@ -24,6 +28,7 @@ class Conversion(BaseModel):
     options: ConvertOptions
     origin: Origin
     scale: float  # From our pixels to Docling's units, which are points for a PDF and pixels otherwise.
+    task_type: TaskType = "convert"
 
 
 async def accept(sent: Sent, caller: Caller, password: str | None, pipeline: Pipeline) -> tuple[Conversion, Upload]:

@@ -46,7 +46,7 @@ class Chunking(BaseModel):
 
 class ConvertOptions(BaseModel):
     from_formats: Names = Field(default=[], description="A file of any other kind is refused.")
-    to_formats: Names = Field(default=["md"], min_length=1, description="Any of `md`, `json`, `html` and `text`.")
+    to_formats: Names = Field(default=["md"], description="Any of `md`, `json`, `html` and `text`.")
     image_export_mode: Literal["placeholder", "embedded", "referenced"] = "placeholder"
     include_images: bool = True
     images_scale: FiniteFloat = Field(default=_IMAGES_SCALE, description="Another is refused if images are embedded.")
@@ -79,6 +79,8 @@ def read_options(asked: ConvertOptions, pipeline: Pipeline) -> Options:
     """Ours, for Docling's."""
     is_embedded = pipeline.settings.engine == "embedded"
     _refuse_what_we_lack(asked, is_embedded)
+    if not asked.to_formats and not asked.do_chunking:
+        raise Refusal("invalid_request", "`to_formats` needs at least one format.")
     first, last = asked.page_range
     if last < first:
         raise Refusal("invalid_request", "`page_range` runs backwards.")

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import httpx
 from fastapi import Depends, Form, UploadFile
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from deployments.errors import Refusal
 from serve_app.api.compat.docling.options import Chunking, ConvertOptions
@@ -15,6 +15,8 @@ from serve_app.files.spool import Data
 from serve_app.pipeline.pipeline import Pipeline
 
 T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+Chunker = Literal["hybrid", "hierarchical"]  # Both give Sunray's chunks.
 
 _MAX_NAME = 4096  # Characters, as in the longest path. Open WebUI sends a whole one.
 _UNNAMED = "file"
@@ -28,10 +30,25 @@ class Sent:
     media_type: str | None = None
 
 
-class FileForm(ConvertOptions):
+class _Form(BaseModel):
     files: list[UploadFile] = Field(description="Exactly one.")
     target_type: str = Field(default="inbody", description="Any other is refused.")
     callbacks: list[str] = Field(default=[], description="Refused.")
+
+
+class FileForm(ConvertOptions, _Form):
+    pass
+
+
+def _prefixed(prefix: str, model: type[BaseModel]) -> dict[str, Any]:
+    return {f"{prefix}{name}": (field.annotation, field) for name, field in model.model_fields.items()}
+
+
+_Prefixed: Any = create_model("_Prefixed", **_prefixed("convert_", ConvertOptions) | _prefixed("chunking_", Chunking))
+
+
+class ChunkForm(_Prefixed, _Form):
+    include_converted_doc: bool = False
 
 
 class Source(BaseModel):
@@ -63,19 +80,35 @@ class ChunkRequest(Sources):
 
     @property
     def options(self) -> ConvertOptions:
-        to_formats = ["json"] if self.include_converted_doc else []
-        changes = {"do_chunking": True, "chunking_options": self.chunking_options, "to_formats": to_formats}
-        return self.convert_options.model_copy(update=changes)
+        return _for_chunks(self.convert_options, self.chunking_options, self.include_converted_doc)
+
+
+def _for_chunks(options: ConvertOptions, chunking: Chunking, with_document: bool) -> ConvertOptions:
+    changes = {"do_chunking": True, "chunking_options": chunking, "to_formats": ["json"] if with_document else []}
+    return options.model_copy(update=changes)
 
 
 async def _from_form(form: Annotated[FileForm, Form(media_type="multipart/form-data")]) -> Sent:
+    return _sent_in(form, _fields_of(form, ConvertOptions))
+
+
+async def _from_chunk_form(form: Annotated[ChunkForm, Form(media_type="multipart/form-data")]) -> Sent:
+    options, chunking = _fields_of(form, ConvertOptions, "convert_"), _fields_of(form, Chunking, "chunking_")
+    return _sent_in(form, _for_chunks(options, chunking, form.include_converted_doc))
+
+
+def _fields_of(form: _Form, model: type[M], prefix: str = "") -> M:
+    return model(**{name: getattr(form, f"{prefix}{name}") for name in model.model_fields})
+
+
+def _sent_in(form: _Form, options: ConvertOptions) -> Sent:
     _check_delivery(form.target_type, bool(form.callbacks))
     file = _only(form.files, "files")
-    options = ConvertOptions(**{name: getattr(form, name) for name in ConvertOptions.model_fields})
     return Sent(_last_part(file.filename or ""), file.file, options, file.content_type)
 
 
 SentInForm = Annotated[Sent, Depends(_from_form)]
+SentInChunkForm = Annotated[Sent, Depends(_from_chunk_form)]
 
 
 async def from_json(request: ConvertRequest | ChunkRequest, pipeline: Pipeline) -> Sent:

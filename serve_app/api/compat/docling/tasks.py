@@ -13,9 +13,17 @@ from deployments.export import FORMATS
 from deployments.results import Document
 from serve_app.api.adapter import Service, stores
 from serve_app.api.auth import Identified
-from serve_app.api.compat.docling.answers import ConvertResponse, converted
-from serve_app.api.compat.docling.conversion import Conversion, accept
-from serve_app.api.compat.docling.sources import ConvertRequest, Sent, SentInForm, from_json
+from serve_app.api.compat.docling.answers import ChunkResponse, ConvertResponse, chunked, converted
+from serve_app.api.compat.docling.conversion import Conversion, TaskType, accept
+from serve_app.api.compat.docling.sources import (
+    Chunker,
+    ChunkRequest,
+    ConvertRequest,
+    Sent,
+    SentInChunkForm,
+    SentInForm,
+    from_json,
+)
 from serve_app.api.inputs import IdempotencyKey, Password
 from serve_app.jobs.job import End, Job
 from serve_app.pipeline.callers import Caller
@@ -46,7 +54,7 @@ class Counts(BaseModel):
 
 class TaskStatus(BaseModel):
     task_id: str
-    task_type: str = "convert"
+    task_type: TaskType
     task_status: Literal["pending", "started", "success", "failure"]
     task_position: None = None
     task_meta: Counts = Counts()
@@ -71,6 +79,28 @@ def router(service: Service) -> APIRouter:
     ) -> TaskStatus:
         return await submit(await from_json(request, service.pipeline), caller, password, idempotency_key)
 
+    @routes.post("/chunk/{chunker}/file/async", summary="Start cutting an uploaded file into chunks")
+    @stores("jobs")
+    async def chunk_file(
+        chunker: Chunker,
+        sent: SentInChunkForm,
+        caller: Identified,
+        password: Password,
+        idempotency_key: IdempotencyKey = None,
+    ) -> TaskStatus:
+        return await submit(sent, caller, password, idempotency_key, "chunk")
+
+    @routes.post("/chunk/{chunker}/source/async", summary="Start cutting a file in base64, or at a URL")
+    @stores("jobs")
+    async def chunk_source(
+        chunker: Chunker,
+        request: ChunkRequest,
+        caller: Identified,
+        password: Password,
+        idempotency_key: IdempotencyKey = None,
+    ) -> TaskStatus:
+        return await submit(await from_json(request, service.pipeline), caller, password, idempotency_key, "chunk")
+
     @routes.get("/status/poll/{task_id}", summary="How far is a task?")
     async def poll(
         task_id: str, caller: Identified, wait: Annotated[float, Query(ge=0, description="Seconds.")] = 0
@@ -82,10 +112,18 @@ def router(service: Service) -> APIRouter:
             if end:
                 return await ended(job, end, conversion)
             if (left := deadline - time.monotonic()) <= 0:
-                return TaskStatus(task_id=job.id, task_status="pending" if state == "queued" else "started")
+                return TaskStatus(
+                    task_id=job.id,
+                    task_type=conversion.task_type,
+                    task_status="pending" if state == "queued" else "started",
+                )
             await asyncio.sleep(min(left, _LOOK_S))
 
-    @routes.get("/result/{task_id}", summary="Fetch a finished task", response_model=ConvertResponse | TaskFailure)
+    @routes.get(
+        "/result/{task_id}",
+        summary="Fetch a finished task",
+        response_model=ConvertResponse | ChunkResponse | TaskFailure,
+    )
     async def result(task_id: str, caller: Identified) -> Response | TaskFailure:
         job, _, end = await records.find(task_id, caller)
         conversion = await conversion_of(job)
@@ -95,13 +133,17 @@ def router(service: Service) -> APIRouter:
             return TaskFailure(failure=failure)
 
         def write(document: Document, _source: object) -> bytes:
-            return converted(document, conversion, end.at - job.created_at).model_dump_json().encode()
+            shape = chunked if conversion.task_type == "chunk" else converted
+            return shape(document, conversion, end.at - job.created_at).model_dump_json().encode()
 
         _, body = await jobs.result(job, replace(FORMATS["json"], write=write), {})
         return Response(body, media_type="application/json")
 
-    async def submit(sent: Sent, caller: Caller, password: str | None, idempotency_key: str | None) -> TaskStatus:
+    async def submit(
+        sent: Sent, caller: Caller, password: str | None, idempotency_key: str | None, task_type: TaskType = "convert"
+    ) -> TaskStatus:
         conversion, upload = await accept(sent, caller, password, service.pipeline)
+        conversion.task_type = task_type
         job = await jobs.submit(
             sent.data,
             upload.options,
@@ -111,7 +153,7 @@ def router(service: Service) -> APIRouter:
             idempotency_key=idempotency_key,
             attached={"docling": conversion},
         )
-        return TaskStatus(task_id=job.id, task_status="pending")
+        return TaskStatus(task_id=job.id, task_type=task_type, task_status="pending")
 
     async def conversion_of(job: Job) -> Conversion:
         if conversion := await records.attached(job, "docling", Conversion):
@@ -125,6 +167,7 @@ def router(service: Service) -> APIRouter:
         outcome = "num_failed" if error else "num_partially_succeeded" if failed else "num_succeeded"
         return TaskStatus(
             task_id=job.id,
+            task_type=conversion.task_type,
             task_status="failure" if error else "success",
             task_meta=Counts(num_processed=1, **{outcome: 1}),
             error_message=error,

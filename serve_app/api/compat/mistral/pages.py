@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from deployments.document.notices import notice_lines
 from deployments.export.markdown import quoted
+from deployments.markup.tree import parse
 from deployments.results import Block, Box, Label, Page
 
 _TYPES: dict[Label, str] = {
@@ -64,6 +65,7 @@ class OcrPage(BaseModel):
     markdown: str = ""
     images: list[OcrImage] = []
     tables: list[OcrTable] = []
+    hyperlinks: list[str] = []
     header: str | None = None
     footer: str | None = None
     blocks: list[OcrBlock] | None = None
@@ -102,6 +104,7 @@ def _page(page: Page, dpi: int, output: OutputOptions, images: Iterator[int], ta
         if not taken_out.get(ours.type):
             parts.append(text)
     result.markdown = "\n\n".join(filter(None, parts))
+    result.hyperlinks = list(dict.fromkeys(target for block in page.blocks for target in _link_targets(block)))
     result.header, result.footer = (
         "\n".join(block.content for block in blocks if block.type == kind and wanted) or None
         for kind, wanted in taken_out.items()
@@ -118,6 +121,10 @@ def _image(block: Block, output: OutputOptions, numbers: Iterator[int]) -> OcrIm
         return None
     url = block.picture.url if output.include_image_base64 else None
     return OcrImage(id=f"img-{number}.jpeg", image_base64=url, **_corners(block.bbox))
+
+
+def _link_targets(block: Block) -> list[str]:
+    return [tag.attributes["href"] for tag in parse(block.html).descendants() if tag.name == "a"]
 
 
 def _corners(box: Box) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Through Mistral's own SDK."""
 
+import time
+
 import httpx2
+import pymupdf
 import pytest
 from mistralai.client import Mistral
 from mistralai.client.errors import MistralError
@@ -138,3 +141,27 @@ def test_the_sdk_lists_files_newest_first_and_a_page_at_a_time(playing_back_in_p
         assert (names(search="ju", mimetypes=["application/pdf"]), names(purpose="batch")) == (["July.pdf"], [])
         files.delete(file_id=last.id)
         assert names() == ["June.png", "May.pdf"]
+
+
+def test_a_file_and_its_url_expire_when_their_sender_says(playing_back_in_process, script, tmp_path, monkeypatch):
+    with playing_back_in_process("files", store=str(tmp_path)) as service:
+        client, sent = sdk(service), {"file_name": "May.pdf", "content": grey_pdf(10)}
+        brief, long = (client.files.upload(file=sent, purpose="ocr", expiry=hours) for hours in (2, 1000))
+        assert [(file.expires_at - file.created_at) / 3600 for file in (brief, long)] == [2, 24]
+        urls = [client.files.get_signed_url(file_id=long.id, expiry=hours).url for hours in (1, 4)]
+
+        now = time.time
+        monkeypatch.setattr(time, "time", lambda: now() + 3 * 3600)
+        assert [service.http.get(url).status_code for url in (*urls, f"/v1/files/{brief.id}")] == [404, 200, 404]
+        assert client.ocr.process(model=MODEL, document={"document_url": urls[1]}).pages[0].markdown == "grey 10"
+        with pytest.raises(MistralError, match="URL has expired"):
+            client.ocr.process(model=MODEL, document={"document_url": urls[0]})
+    assert [folder.name for folder in tmp_path.glob("files/*")] == [long.id]
+
+
+def test_a_page_lists_its_hyperlinks(embedded):
+    pdf, url = pymupdf.open(stream=samples.pdf("See the timetable", "No link here")), "https://ferry.test/?a=1&b=2"
+    pdf[0].insert_link({"kind": pymupdf.LINK_URI, "from": pdf[0].search_for("timetable")[0], "uri": url})
+    linked, plain = ocr(embedded, pdf.tobytes()).pages
+    assert (linked.hyperlinks, plain.hyperlinks) == ([url], [])
+    assert f"See the [timetable]({url})" in linked.markdown
