@@ -1,6 +1,7 @@
 """Sunray's own API for values and their places: `POST /v1/extract`, and the same for a job."""
 
 import asyncio
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
@@ -60,7 +61,7 @@ def router(service: Service) -> APIRouter:
         return await extract(pipeline, upload, await pipeline.document(upload), question)
 
     @routes.post("/v1/jobs/{id}/extract", summary="Extract values from a finished job")
-    async def from_job(id: str, body: JobQuestion, caller: Identified) -> Extraction:
+    async def from_job(id: str, body: JobQuestion, caller: Identified, password: Password) -> Extraction:
         """No page is read again."""
         extractor_of(pipeline)
         question = Question(Schema(body.json_schema), body.instructions)
@@ -72,7 +73,10 @@ def router(service: Service) -> APIRouter:
         check_options(job.options)
         pages = await jobs.records.pages(job)
         document = await asyncio.to_thread(assemble, pages, job.options, model=job.model, page_count=job.page_count)
-        return await extract(pipeline, await jobs.runner.load(job, job.options), document, question)
+        upload = None
+        with suppress(Refusal):  # A locked file may no longer open, and is only wanted for closer boxes.
+            upload = await jobs.runner.load(job, job.options, password)
+        return await extract(pipeline, upload, document, question)
 
     return routes
 

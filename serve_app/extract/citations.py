@@ -1,6 +1,7 @@
 """A value's citation: its own box on the page, and whether a notice casts doubt on it."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -59,12 +60,12 @@ class _Boxes:
         if block.id not in self._words:
             spans, lines = pieces(block.text), [*map(PrintedLine.of, self._lines[block.id])]
             self._words[block.id] = list(zip(spans, place_words(block, spans, lines), strict=True))
-        corners = []
-        for (first, last), (line, left, right) in self._words[block.id]:
-            if first < end and start < last:  # The value may be only a part of the word, as in `No:471113`.
-                step = (right - left) / (last - first)
-                own = Stretch(line, left + step * max(start - first, 0), right - step * max(last - end, 0))
-                corners.append(own.corners)
+        words, corners = self._words[block.id], []
+        touched = bisect_right(words, start, key=lambda w: w[0][1]), bisect_left(words, end, key=lambda w: w[0][0])
+        for (first, last), (line, left, right) in words[slice(*touched)]:
+            step = (right - left) / (last - first)  # The value may be only a part of the word, as in `No:471113`.
+            own = Stretch(line, left + step * max(start - first, 0), right - step * max(last - end, 0))
+            corners.append(own.corners)
         return box_around(np.vstack(corners).clip(0)) if corners else block.bbox
 
 

@@ -65,18 +65,20 @@ async def values_in(pipeline: Pipeline, document: Document, question: Question) 
     return Values(data, printed, warnings)
 
 
-async def extract(pipeline: Pipeline, upload: Upload, document: Document, question: Question) -> Extraction:
-    """`document` is what was read from `upload`."""
+async def extract(pipeline: Pipeline, upload: Upload | None, document: Document, question: Question) -> Extraction:
+    """`upload` is the document's file. Without it, a value on a page that has no lines gets its block's box."""
     data, printed, warnings = await values_in(pipeline, document, question)
     chosen = await asyncio.to_thread(lambda: choose(data, printed, question.schema.descriptions(data)))
     cited = {piece.page.number: piece.page for span in chosen.values() for piece in printed.pieces(span)}
-    pages = await _with_lines(pipeline, upload, list(cited.values()))
+    pages = list(cited.values())
+    if upload and not upload.file.is_native:
+        pages = await _with_lines(pipeline, upload, pages)
     found = await asyncio.to_thread(citations, data, chosen, printed, pages)
     return Extraction(data=data, citations=tuple(found), warnings=tuple(warnings))
 
 
 async def _with_lines(pipeline: Pipeline, upload: Upload, pages: list[Page]) -> list[Page]:
     """A job's pages may have been read without them."""
-    lacking = [] if upload.file.is_native else [page for page in pages if page.lines is None]
+    lacking = [page for page in pages if page.lines is None]
     async with aclosing(pipeline.with_lines(upload, lacking)) as completed:
         return [page for page in pages if page.lines is not None] + [page async for page in completed]

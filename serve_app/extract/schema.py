@@ -3,13 +3,16 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Self
+from urllib.parse import unquote
 
 import jsonschema_rs
 
 from deployments.errors import Refusal
 
 _MAX_CHARACTERS = 100_000  # It is part of every prompt, and this much leaves most models no room for the document.
+_MAX_VALUES = 100_000
 _MAX_DEPTH = 64  # Of JSON. Schemas and answers are walked by recursion, which must end.
 _MAX_PROBLEMS, _MAX_QUOTED = 5, 200  # A message quotes the value, which may be the whole answer.
 _SHAPES = {"type", "properties", "items", "$ref", "anyOf", "oneOf", "allOf"}
@@ -27,9 +30,7 @@ class Schema:
         self.given, self.text = given, json.dumps(given, ensure_ascii=False)
         if len(self.text) > _MAX_CHARACTERS:
             raise _bad(f"may have up to {_MAX_CHARACTERS:,} characters")
-        for path, value in leaves(given):
-            if path.endswith(("/$ref", "/$dynamicRef")) and isinstance(value, str) and not value.startswith("#"):
-                raise _bad(f"refers to {value!r}, which is not fetched. Put that under `$defs`")
+        _check_references(given)
         try:
             self._validator = jsonschema_rs.validator_for(given, validate_formats=True, offline=True)
         except jsonschema_rs.ValidationError as error:
@@ -84,6 +85,33 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path, value
     for child_path, child in children(value, path):
         yield from leaves(child, child_path)
+
+
+def _check_references(schema: dict[str, Any]) -> None:
+    """A few that each name the next one twice would keep the validator busy for hours."""
+    sizes: dict[str, int] = {}
+
+    def size(value: Any, name: str = "") -> int:
+        if name not in ("/$ref", "/$dynamicRef") or not isinstance(value, str):
+            return 1 + sum(size(child, step) for step, child in children(value))
+        if value not in sizes:
+            sizes[value] = 1  # Where it refers to itself, as a tree's node does.
+            sizes[value] = size(_referred(schema, value))
+        return sizes[value]
+
+    with suppress(RecursionError):
+        if size(schema) <= _MAX_VALUES:
+            return
+    raise _bad(f"may have up to {_MAX_VALUES:,} values, with each `$ref` written out")
+
+
+def _referred(schema: Any, reference: str) -> Any:
+    start, *steps = unquote(reference).split("/")
+    if start != "#":
+        raise _bad(f"refers to {reference!r}, which is not fetched. Put that under `$defs`, as `#/$defs/NAME`")
+    for step in steps:
+        schema = dict(children(schema)).get(f"/{step}")
+    return schema
 
 
 def _is_a_lack(error: jsonschema_rs.ValidationError) -> bool:

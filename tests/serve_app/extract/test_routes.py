@@ -6,9 +6,11 @@ import pytest
 from tests.answers import div
 from tests.extractor import Response, completion
 from tests.playback import grey_pdf
+from tests.samples import locked_pdf
 from tests.serve_app.extract.calls import ANYTHING, cited, extract, fields, refusal
 
 TOTAL = fields(total="number") | {"required": ["total"]}
+DOUBLING = {str(at): {"allOf": [{"$ref": f"#/$defs/{at + 1}"}] * 2} for at in range(18)}
 PAST_CONTEXT = Response(400, {"error": {"message": "This model's maximum context length is 2048 tokens."}})
 
 
@@ -45,12 +47,19 @@ def test_without_an_extractor_the_refusal_says_how_to_set_one(surya, script):
         fields(total="money"),
         {"type": "string", "pattern": "("},
         {"$ref": "#/$defs/absent"},
+        {"$ref": "#/$defs/0", "$defs": DOUBLING | {"18": {}}},
         {"type": "object", "description": "long" * 30_000},
     ],
 )
 def test_a_bad_schema_is_refused_before_any_page_is_read(service, script, schema):
     assert refusal(extract(service, grey_pdf(60), schema)) == (422, "invalid_request")
     assert not script.seen("asked")
+
+
+def test_a_schema_may_refer_to_itself(service, model, script):
+    model.play({"parts": [{"parts": [], "grey": 60}]})
+    tree = {"properties": {"parts": {"items": {"$ref": "#"}}}, "required": ["parts"]}
+    assert cited(extract(service, grey_pdf(60), tree))["/parts/0/grey"]["status"] == "found"
 
 
 @pytest.mark.parametrize("keyword", ["$ref", "$schema"])
@@ -123,6 +132,16 @@ def test_a_job_is_not_read_again(service, model, script):
     assert cited(service.http.post(f"{job}/extract", json=body))["/total"]["text"] == "60"
     assert len(script.seen("asked")) == 1
     assert refusal(service.http.post(f"/v1/jobs/{'0' * 32}/extract", json=body)) == (404, "not_found")
+
+
+def test_a_locked_file_is_opened_by_its_password(service, model, script):
+    script.reset({255: div("<p>Total 255</p>", bbox="0 0 1000 1000")})
+    model.play({"total": 255})
+    file, form = locked_pdf("Total 255", "öffne"), {"schema": json.dumps(TOTAL), "password": "öffne"}
+    assert refusal(extract(service, file)) == (422, "password_required")
+    assert cited(service.http.post("/v1/extract", files={"file": file}, data=form))["/total"]["page"] == 1
+    service.result(job := service.submit(file, {b"X-Document-Password": "öffne".encode()}))
+    assert cited(service.http.post(f"{job}/extract", json={"schema": TOTAL}))["/total"]["page"] == 1
 
 
 @pytest.fixture

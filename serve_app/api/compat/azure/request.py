@@ -19,6 +19,7 @@ READ, LAYOUT = "prebuilt-read", "prebuilt-layout"
 
 ContentFormat = Literal["text", "markdown"]
 
+_MAX_QUERY_FIELDS = 100  # They become a schema, which is part of every prompt.
 _MAX_QUOTED = 100  # Characters of a wrong name that an error repeats.
 
 
@@ -29,18 +30,26 @@ class AnalyzeQuery(BaseModel):
     content_format: ContentFormat = Field(default="text", alias="outputContentFormat")
     index_type: IndexType = Field(default="textElements", alias="stringIndexType")
     output: list[str] = Field(default=[], description="Only `pdf`.")
-    features: list[str] = Field(default=[], description="Only `ocrHighResolution`, which changes nothing.")
-    query_fields: list[str] = Field(default=[], alias="queryFields", description="Refused.")
+    features: list[str] = Field(
+        default=[], description="`queryFields`, and `ocrHighResolution`, which changes nothing."
+    )
+    query_fields: list[str] = Field(default=[], alias="queryFields", description="They need an `extractor`.")
 
     def check(self) -> None:
         lacking = {
             "output": _names(self.output) - {"pdf"},
-            "features": _names(self.features) - {"ocrHighResolution"},
-            "queryFields": _names(self.query_fields),
+            "features": _names(self.features) - {"ocrHighResolution", "queryFields"},
         }
         for parameter, names in lacking.items():
             if names:
                 raise Refusal("unsupported_option", f"Sunray lacks `{parameter}={min(names)[:_MAX_QUOTED]}`.")
+
+        if len(self.field_names) > _MAX_QUERY_FIELDS:
+            raise Refusal("invalid_request", f"`queryFields` takes up to {_MAX_QUERY_FIELDS} names.")
+
+    @property
+    def field_names(self) -> list[str]:
+        return sorted(_names(self.query_fields))
 
     @property
     def wants_pdf(self) -> bool:
@@ -59,6 +68,7 @@ class Analysis(BaseModel):
     content_format: ContentFormat
     index_type: IndexType
     dpi: int | None  # Only for a PDF, which Azure measures in inches.
+    query_fields: list[str] = []
 
 
 # The body may be either of these, so it is read by hand, and FastAPI cannot describe it.

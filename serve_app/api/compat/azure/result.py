@@ -12,15 +12,16 @@ from deployments.markup.sanitize import element
 from deployments.results import Block, Document, Page
 from serve_app.api.compat.azure.content import PAGE_BREAKS, write_page
 from serve_app.api.compat.azure.elements import Elements, Json
+from serve_app.api.compat.azure.fields import Fields
 from serve_app.api.compat.azure.frame import Frame
 from serve_app.api.compat.azure.request import API_VERSION, LAYOUT, Analysis, ContentFormat
 from serve_app.api.compat.azure.spans import Spans
 
 
-def succeeded(document: Document, analysis: Analysis, times: Json) -> bytes:
+def succeeded(document: Document, analysis: Analysis, times: Json, fields: Fields | None = None) -> bytes:
     """The body of the last poll."""
     texts, lists = _write_pages(document, analysis)
-    result = {
+    result: Json = {
         "apiVersion": API_VERSION,
         "modelId": analysis.model,
         "stringIndexType": analysis.index_type,
@@ -29,6 +30,10 @@ def succeeded(document: Document, analysis: Analysis, times: Json) -> bytes:
         "styles": [],
         "warnings": [warning for page in document.pages for warning in _warnings(page)],
     }
+    if fields:
+        whole = Spans(result["content"], analysis.index_type).span(0, len(result["content"]))
+        result["documents"] = [{"docType": analysis.model, "fields": fields.by_name, "confidence": 1, "spans": [whole]}]
+        result["warnings"] += [{"code": "QueryFields", "message": message} for message in fields.warnings]
     if analysis.model != LAYOUT:
         del lists["tables"]
     arrays = {name: b"[%b]" % b",".join(items) for name, items in lists.items()}

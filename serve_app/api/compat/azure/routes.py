@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,12 +12,15 @@ from deployments.export import FORMATS
 from deployments.options import Options
 from serve_app.api.adapter import Api, Service, stores
 from serve_app.api.auth import Identified
+from serve_app.api.compat.azure.elements import Json
 from serve_app.api.compat.azure.errors import azure_error
+from serve_app.api.compat.azure.fields import query_fields
 from serve_app.api.compat.azure.request import BODY, LAYOUT, Analysis, AnalyzeQuery, check_model, sent_file
 from serve_app.api.compat.azure.result import succeeded, to_json
 from serve_app.api.compat.azure.urls import ROOT, SlashTolerantRoute, operation_location
 from serve_app.api.errors import ErrorResponse
 from serve_app.api.inputs import IdempotencyKey, Password
+from serve_app.extract.extraction import extractor_of
 from serve_app.jobs.job import End, Job
 from serve_app.jobs.store import missing
 from serve_app.pipeline.callers import Caller
@@ -51,6 +55,8 @@ def router(service: Service) -> APIRouter:
         """`model` is `prebuilt-read` or `prebuilt-layout`. Poll the URL in `Operation-Location`."""
         check_model(model)
         query.check()
+        if query.field_names:
+            extractor_of(pipeline)
         data, options = await sent_file(request, Options(pages=query.pages), pipeline)
         upload = await pipeline.accept(data, options, caller, password)  # To learn the file's kind.
         analysis, options = _analysis(model, query, upload, pipeline.reader.sizing.dpi)
@@ -70,11 +76,9 @@ def router(service: Service) -> APIRouter:
         if not end:  # Never `notStarted`, which paperless-gpt takes for an error.
             body = to_json({"status": "running"} | times)
         elif end.error:
-            _, error = azure_error(500, "job_failed", end.error)
-            body = to_json({"status": "failed"} | times | error)
+            body = _failed(Refusal("job_failed", end.error), times)
         else:
-            document, _ = await jobs.result(job, FORMATS["text"], {})
-            body = await asyncio.to_thread(succeeded, document, analysis, times)
+            body = await finished(job, analysis, times)
         return Response(body, media_type="application/json")
 
     @routes.get("/{model}/analyzeResults/{id}/pdf", summary="Fetch the searchable PDF", response_class=Response)
@@ -91,6 +95,16 @@ def router(service: Service) -> APIRouter:
     async def delete(model: str, id: str, caller: Identified) -> None:
         job, _, _ = await find(model, id, caller)
         await jobs.delete(job)
+
+    async def finished(job: Job, analysis: Analysis, times: Json) -> bytes:
+        document, _ = await jobs.result(job, FORMATS["text"], {})
+        try:
+            fields = await query_fields(service, job, document, analysis) if analysis.query_fields else None
+        except Refusal as refusal:
+            if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:  # A later poll may do better.
+                raise
+            return _failed(refusal, times)
+        return await asyncio.to_thread(succeeded, document, analysis, times, fields)
 
     async def find(model: str, id: str, caller: Caller) -> tuple[Job, End | None, Analysis]:
         job, _, end = await jobs.records.find(id, caller)
@@ -110,9 +124,15 @@ def _analysis(model: str, query: AnalyzeQuery, upload: Upload, default_dpi: int)
         content_format=query.content_format,
         index_type=query.index_type,
         dpi=dpi if file.is_pdf else None,
+        query_fields=query.field_names,
     )
     changes = {"dpi": dpi, "lines": not file.is_native, "table_geometry": model == LAYOUT}
     return analysis, upload.options.model_copy(update=changes)
+
+
+def _failed(why: Refusal, times: Json) -> bytes:
+    _, error = azure_error(500, why.code, why.message)
+    return to_json({"status": "failed"} | times | error)
 
 
 def _iso(unix_time: float) -> str:

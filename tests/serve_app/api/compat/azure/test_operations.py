@@ -139,7 +139,7 @@ REFUSALS = {
     "another model": ({"model": "prebuilt-invoice"}, 404, "ModelNotFound", "prebuilt-invoice"),
     "a feature": ({"features": ["ocrHighResolution", "barcodes"]}, 400, "UnsupportedOption", "features=barcodes"),
     "figures": ({"output": ["pdf", "figures"]}, 400, "UnsupportedOption", "output=figures"),
-    "a query": ({"query_fields": ["Total"]}, 400, "UnsupportedOption", "queryFields"),
+    "a query": ({"query_fields": ["Total"]}, 400, "NoExtractor", "needs a language model"),
     "page 0": ({"pages": "0"}, 400, "InvalidParameter", "count from 1"),
     "a page past the end": ({"pages": "2"}, 400, "InvalidParameter", "ends at page 1"),
     "an index type": ({"string_index_type": "bytes"}, 400, "InvalidParameter", "stringIndexType"),
