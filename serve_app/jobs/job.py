@@ -37,7 +37,7 @@ class Job(Record):
         with suppress(ValueError):
             legible = Record.model_validate(from_json(damaged.rstrip(b"\0"), allow_partial=True))
         known = legible.model_dump(include={"created_at", "owner"}, exclude_unset=True)
-        return DamagedJob(id=id, **{"created_at": 0} | known)
+        return DamagedJob.model_validate({"id": id, "created_at": 0} | known)
 
 
 class DamagedJob(Job):

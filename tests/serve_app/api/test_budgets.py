@@ -50,7 +50,7 @@ def answer_to_headers(service, path, size, media_type="application/octet-stream"
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to this limit")
 def test_a_service_outlives_more_json_than_its_memory_holds(private_home):
-    body, count, cap = in_json(padded(24)), 32, 1536 * MB  # All of them would take twice the cap.
+    body, count, cap = in_json(padded(24)), 32, 1536 * MB  # All of them would not fit.
     command = [sys.executable, "-m", "tests.serve_app.api.capped", str(cap)]
     environment = os.environ | {"OMP_NUM_THREADS": "1"}  # Each thread's stack counts, and machines differ in cores.
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
