@@ -10,6 +10,16 @@ from deployments.results import Box, Label, NoticeCode
 
 
 @dataclass(frozen=True, slots=True)
+class TabbedLine:
+    """A line that may be a row of a table. Its empty cells are not kept."""
+
+    texts: list[str]
+    cells: list[str]  # The same, as HTML.
+    stops: list[int]  # Its paragraph's tab stops.
+    places: list[int]  # The stop at which each cell stands, if that is known.
+
+
+@dataclass(frozen=True, slots=True)
 class Item:
     label: Label
     html: str = ""
@@ -17,6 +27,7 @@ class Item:
     picture: int | None = None  # Its number among the file's `Pictures`.
     is_comment: bool = False
     is_carried_on: bool = False  # It is the rest of a table that the page before has cut.
+    lines: tuple[TabbedLine, ...] = ()  # Of a paragraph that has tabs.
 
 
 @dataclass(frozen=True, slots=True)

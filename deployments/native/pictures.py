@@ -8,7 +8,10 @@ from deployments.core.images import SIGNATURES, open_image
 from deployments.core.raster import Pixels, Raster
 from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
+from deployments.errors import Refusal
 from deployments.native.content import Item, Omission
+
+MAX_GRAPHICS_MB = 100  # As much XML as a file may have.
 
 Crop = tuple[float, ...]  # The shares that are cut off the left, top, right and bottom.
 UNCROPPED: Crop = (0, 0, 0, 0)
@@ -19,14 +22,21 @@ class Pictures:
         self._max_pixels = max_pixels
         self._pictures: list[tuple[bytes, Crop]] = []
         self._numbers: dict[tuple[bytes, Crop], int] = {}
+        self._graphic_bytes = 0
 
     @property
     def held_bytes(self) -> int:
         return sum(map(len, {data for data, _ in self._pictures}))
 
+    def count_graphic(self, size: int) -> None:
+        """A chart or a diagram is stored once, but read wherever it is shown."""
+        self._graphic_bytes += size
+        if self._graphic_bytes > MAX_GRAPHICS_MB * 2**20:
+            raise Refusal("file_too_large", f"The file shows more than {MAX_GRAPHICS_MB} MB of charts and diagrams.")
+
     def add(self, data: bytes | None, crop: Crop = UNCROPPED) -> Item | Omission:
         if data is None:
-            return Omission("A picture is linked to, not stored in the file, and was not read.")
+            return Omission("A picture is only linked to, or is missing from the file, and was not read.")
         if not any(re.match(signature, data, re.DOTALL) for signature in SIGNATURES.values()):
             return Omission("A picture was not read, because it is a drawing (EMF, WMF or SVG) or of no known kind.")
         if (data, crop) not in self._numbers:

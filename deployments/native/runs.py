@@ -1,17 +1,17 @@
-"""The words of a paragraph, and the numbers that stand before those of a list."""
+"""The words of a paragraph."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
 
-from deployments.markup.lists import spell
+from deployments.native.content import Item, TabbedLine
+from deployments.results import Label
 
 _WEB_OR_MAIL = re.compile(r"(?:https?://|mailto:)\S", re.IGNORECASE)
 _SAFE_IN_URL = "%/:?#@!&+,;="  # Quotes, brackets and the like would end the link in Markdown or HTML.
-_MAX_SPELLED = 3999  # Roman numerals end here, and a larger number would make a marker of any length.
 
 
 class Run(NamedTuple):
@@ -29,7 +29,7 @@ def runs_html(runs: Iterable[Run]) -> str:
         if url and html.strip() and _WEB_OR_MAIL.match(url.strip()):
             html = f'<a href="{escape(quote(url.strip(), safe=_SAFE_IN_URL))}">{html}</a>'
         parts.append(html)
-    return "".join(parts).strip().replace("\n", "<br>")
+    return "".join(parts).strip().replace("\n", "<br>").replace("\t", " ")
 
 
 def _styled(text: str, tags: tuple[str, ...]) -> str:
@@ -39,6 +39,15 @@ def _styled(text: str, tags: tuple[str, ...]) -> str:
     return html
 
 
-def numeral(number: int, style: str) -> str:
-    """`style` is as in HTML's lists: `a`, `A`, `i` or `I`, or anything else for digits."""
-    return spell(number, style) if style in ("a", "A", "i", "I") and 0 < number <= _MAX_SPELLED else str(number)
+def unbolded(runs: Iterable[Run]) -> list[Run]:
+    return [run._replace(tags=tuple(tag for tag in run.tags if tag != "b")) for run in runs]
+
+
+def text_item(runs: Sequence[Run], label: Label = "Text", lines: tuple[TabbedLine, ...] = ()) -> Item:
+    """A paragraph. Equations that have one to themselves are displayed."""
+    shown = [run for run in runs if run.text.strip()]
+    if shown and all(run.tags == ("math",) for run in shown):
+        return Item(
+            "Equation", "".join(f'<math display="block">{escape(run.text, quote=False)}</math>' for run in shown)
+        )
+    return Item(label, f"<p>{runs_html(runs)}</p>", lines=lines)

@@ -1,24 +1,24 @@
 """What lies on a sheet beside its cells: pictures, shapes, charts and comments."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 from zipfile import ZipFile
 
 from openpyxl.packaging.relationship import get_dependents, get_rels_path
 from openpyxl.utils.cell import coordinate_to_tuple
 
-from deployments.markup.sanitize import element
-from deployments.native import drawingml
+from deployments.native import drawingml, shape_text
 from deployments.native.content import Item, Omission, comment, with_lists
-from deployments.native.drawingml import Element, local_name
-from deployments.native.excel.sheet import Sheet
+from deployments.native.elements import EMU_PER_PIXEL, Element, local_name, parse
 from deployments.native.pictures import Pictures
-from deployments.results import Box, Label
+from deployments.native.reading_order import Shape, in_reading_order
+from deployments.native.tab_columns import with_columns
+from deployments.results import Box
 
 Placed = tuple[int, Item | Omission]  # With the row where it begins, counted from 1.
 
-_PRINT_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F+-]{6}|\d+|.)', re.DOTALL)  # For a font, the date and the like.
+CELL_SIZE = {"col": 64, "row": 20}  # In pixels, as a rule.
 
 
 class Part:
@@ -29,8 +29,14 @@ class Part:
         listing = get_rels_path(path)
         self._rels = {rel.Id: rel for rel in get_dependents(archive, listing)} if listing in archive.NameToInfo else {}
 
+    def __contains__(self, id: str) -> bool:
+        return id in self._rels
+
+    def read(self) -> bytes:
+        return self._archive.read(self.path)
+
     def xml(self) -> Element:
-        return drawingml.parse(self._archive.read(self.path))
+        return parse(self.read())
 
     def url(self, id: str | None) -> str | None:
         return rel.Target if (rel := self._rels.get(id)) and rel.TargetMode == "External" else None
@@ -54,13 +60,31 @@ class Part:
 def drawings(sheet: Part, pictures: Pictures) -> Iterator[Placed]:
     if sheet.parts("oleObject") or sheet.parts("package"):
         yield 0, drawingml.EMBEDDED_OBJECT
-    if sheet.parts("ctrlProp") or sheet.parts("control"):
-        yield 0, Omission("The state of a form control, such as a tick box, was not read.")
+    shapes = []
     for part in sheet.parts("drawing"):
         for anchor in part.xml():
             box = _box(anchor)
-            for piece in _shapes(anchor, part, pictures):
-                yield box[1] + 1, replace(piece, box=box) if isinstance(piece, Item) else piece
+            pieces = [replace(p, box=box) if isinstance(p, Item) else p for p in _shapes(anchor, part, pictures)]
+            yield from ((box[1] + 1, piece) for piece in pieces if isinstance(piece, Omission))
+            if items := [piece for piece in pieces if isinstance(piece, Item)]:
+                shapes.append(Shape.of((box[1] + 1, items), _pixels(anchor), items))
+    ordered = in_reading_order(shapes)
+    # A page is sorted by rows, so none may claim a lower row than those that are read after it.
+    rows = list(accumulate((row for row, _ in reversed(ordered)), min))[::-1]
+    yield from ((row, item) for row, (_, items) in zip(rows, ordered, strict=True) for item in items)
+
+
+def _pixels(anchor: Element) -> Box:
+    """Roughly, since rows and columns differ in size."""
+
+    def edge(corner: str, axis: str) -> int:
+        cells, offset = (int(anchor.findtext(f"{{*}}{corner}/{{*}}{axis}{part}") or 0) for part in ("", "Off"))
+        return cells * CELL_SIZE[axis] + min(offset // EMU_PER_PIXEL, CELL_SIZE[axis])
+
+    left, top = edge("from", "col"), edge("from", "row")
+    if (size := anchor.find("{*}ext")) is None:
+        return left, top, max(left, edge("to", "col")), max(top, edge("to", "row"))
+    return left, top, left + int(size.get("cx", 0)) // EMU_PER_PIXEL, top + int(size.get("cy", 0)) // EMU_PER_PIXEL
 
 
 def _box(anchor: Element) -> Box:
@@ -72,14 +96,18 @@ def _box(anchor: Element) -> Box:
 def _shapes(parent: Element, part: Part, pictures: Pictures) -> Iterator[Item | Omission]:
     for child in parent:
         name = local_name(child)
-        if name == "blip":
+        if drawingml.is_hidden(child):
+            is_control = child.find(".//{*}compatExt") is not None  # Those are read from their older drawing.
+            if not is_control and next(child.iter("{*}t", "{*}blip", "{*}graphicData"), None) is not None:
+                yield drawingml.HIDDEN_SHAPE
+        elif name == "blip":
             yield drawingml.picture(child, part, pictures)
         elif name == "txBody":
-            yield from with_lists(drawingml.paragraphs(child, part))
+            yield from with_columns(with_lists(shape_text.paragraphs(child, part)))
         elif name == "contentPart":
             yield drawingml.INK
-        elif name == "graphicData" and (omission := drawingml.unread(child)):
-            yield omission
+        elif name == "graphicData" and (shown := drawingml.graphic(child, part, pictures)) is not None:
+            yield from shown
         else:
             yield from _shapes(child, part, pictures)
 
@@ -103,13 +131,3 @@ def comments(sheet: Part, people: dict[str, str]) -> Iterator[Placed]:
 def _comment(reference: str, author: str | None, text: str) -> Placed:
     row, column = coordinate_to_tuple(reference.partition(":")[0])
     return row, comment(author, [text], (column - 1, row - 1, column, row), about=reference)
-
-
-def margin(sheet: Sheet, name: str, label: Label, page: int, page_count: int) -> list[Item]:
-    """The header or footer that the sheet is printed with."""
-    if (stored := getattr(sheet.header_footer, name, None)) is None:
-        return []
-    text = " ".join(side.text for side in (stored.left, stored.center, stored.right) if side.text)
-    shown = {"&&": "&", "&A": sheet.name, "&P": str(page), "&N": str(page_count)}
-    text = _PRINT_CODE.sub(lambda code: shown.get(code[0], ""), text).strip()
-    return [Item(label, element("p", text))] if text else []

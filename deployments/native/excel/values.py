@@ -1,52 +1,118 @@
 """A cell's value, as the sheet shows it."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 from openpyxl.utils.escape import unescape
-from xlfmt import format_value
 
-from deployments.native.drawingml import Element
+from deployments.native.elements import TRUE, Element, local_name
+from deployments.native.number_formats import ISO_DATE, formatted
 from deployments.native.runs import Run, runs_html
+from deployments.native.symbols import as_shown
 
-_ISO_DATE = "yyyy-mm-dd"
 _BUILT_IN = {
     **BUILTIN_FORMATS,
     # Excel shows these in the way of whichever country it is opened in.
-    **dict.fromkeys((14, *range(27, 32), 36, *range(50, 59)), _ISO_DATE),
-    **dict.fromkeys(range(32, 36), "h:mm:ss"),
-    22: f"{_ISO_DATE} h:mm",
-    44: '"$"#,##0.00;"$"(#,##0.00);"$"-',  # openpyxl's lacks its semicolons.
+    **dict.fromkeys((14, *range(27, 32), 36, *range(50, 59), *range(71, 75), 81), ISO_DATE),
+    **dict.fromkeys((*range(32, 36), 75, 76), "h:mm:ss"),
+    **dict.fromkeys((22, 77), f"{ISO_DATE} h:mm"),
+    44: '"$"#,##0.00;"$"(#,##0.00);"$"-',  # openpyxl's lacks its semicolons,
+    47: "mm:ss.0",  # and here its colon.
 }
 _YEARS = range(1900, 2101)
+_SHIFTS = {"superscript": "sup", "subscript": "sub"}
+_HIDES_NUMBERS = re.compile(r'(?:""|\s)*;(?:""|[;\s@])*')
+_HIDES_TEXT = re.compile(r'(?:[^;]*;){3}(?:""|\s)*')
 
 
-class NumberFormat(NamedTuple):
-    code: str
-    is_1904: bool  # Whether the workbook counts its days from that year.
+class Font(NamedTuple):
+    name: str | None = None
+    tags: tuple[str, ...] = ()  # Only those that change the meaning. Whole rows and columns are bold for their looks.
+    is_bold: bool = False
+
+    def run(self, text: str, url: str | None = None) -> Run:
+        return Run(as_shown(text, self.name), self.tags, url)
 
 
-def number_formats(stylesheet: Element, is_1904: bool) -> list[NumberFormat]:
-    """One for each cell style."""
-    own = {int(each.get("numFmtId")): each.get("formatCode") for each in stylesheet.iterfind("{*}numFmts/{*}numFmt")}
-    codes = _BUILT_IN | own
-    ids = (int(style.get("numFmtId", 0)) for style in stylesheet.iterfind("{*}cellXfs/{*}xf"))
-    return [NumberFormat(codes.get(id) or "General", is_1904) for id in ids]
+def font(properties: Element) -> Font:
+    stated = {local_name(child): child.get("val", "1") for child in properties}
+    tags = _SHIFTS.get(stated.get("vertAlign", "")), "del" if stated.get("strike") in TRUE else None
+    return Font(stated.get("name") or stated.get("rFont"), tuple(filter(None, tags)), stated.get("b") in TRUE)
 
 
-GENERAL = NumberFormat("General", False)
+class Style(NamedTuple):
+    code: str = "General"  # Its number format.
+    is_1904: bool = False  # Whether the workbook counts its days from that year.
+    font: Font = Font()
+    is_filled: bool = False
+
+    def hides(self, value: Any) -> bool:
+        """As `;;;` does."""
+        return ";" in self.code and bool(
+            (_HIDES_TEXT if isinstance(value, str) else _HIDES_NUMBERS).fullmatch(self.code)
+        )
+
+
+PLAIN = Style()
+
+
+class Styles:
+    def __init__(self, stylesheet: Element, is_1904: bool) -> None:
+        own = stylesheet.iterfind("{*}numFmts/{*}numFmt")
+        codes = _BUILT_IN | {int(each.get("numFmtId")): each.get("formatCode") for each in own}
+        fonts = dict(enumerate(map(font, stylesheet.iterfind("{*}fonts/{*}font"))))
+        self._plain = Style(is_1904=is_1904)
+        self._styles = {
+            str(index): Style(
+                codes.get(int(style.get("numFmtId", 0))) or "General",
+                is_1904,
+                fonts.get(int(style.get("fontId", 0)), Font()),
+                is_filled=style.get("fillId", "0") != "0",
+            )
+            for index, style in enumerate(stylesheet.iterfind("{*}cellXfs/{*}xf"))
+        }
+        conditional = enumerate(stylesheet.iterfind("{*}dxfs/{*}dxf"))
+        self.striking = {str(index) for index, each in conditional if "del" in font(each.iterfind("{*}font/*")).tags}
+
+    def __getitem__(self, index: str) -> Style:
+        return self._styles.get(index, self._plain)
+
+
+class RichText(str):
+    """Text whose parts have fonts of their own. A part with none has its cell's."""
+
+    parts: list[tuple[str, Font | None]]
+
+
+def text_of(holder: Element) -> str:
+    """Of a shared string, or of one that stands in its cell. The readings of Japanese words are not shown."""
+    parts: list[tuple[str, Font | None]] = []
+    for child in holder.iterchildren("{*}t", "{*}r"):
+        if len(child):
+            parts.append((child.findtext("{*}t", ""), next(map(font, child.iterfind("{*}rPr")), None)))
+        else:
+            parts.append((child.text or "", None))
+    text = "".join(words for words, _ in parts)
+    if not any(own for _, own in parts):
+        return text
+    rich = RichText(text)
+    rich.parts = parts
+    return rich
 
 
 @dataclass(eq=False, slots=True)
 class Cell:
     value: Any
-    format: NumberFormat
+    style: Style = PLAIN
     url: str | None = None
+    ticks: str = ""  # The tick boxes that stand on it, before its own value.
 
     @property
     def html(self) -> str:
-        return runs_html([Run(self._shown(), url=self.url)])
+        return runs_html([Run(self.ticks), *self._runs()] if self.ticks else self._runs())
 
     @property
     def is_text(self) -> bool:
@@ -55,18 +121,18 @@ class Cell:
     @property
     def is_period(self) -> bool:
         """A year or a date, either of which may head a column."""
-        return is_date_format(self.format.code) or (self.format.code == "General" and self.value in _YEARS)
+        return is_date_format(self.style.code) or (self.style.code == "General" and self.value in _YEARS)
 
-    def _shown(self) -> str:
-        value = self.value
+    def _runs(self) -> Iterable[Run]:
+        value, style = self.value, self.style
+        if isinstance(value, RichText):
+            return ((own or style.font).run(_unescaped(text), self.url) for text, own in value.parts)
         if self.is_text:
-            value = unescape(value).encode(errors="replace").decode()
-            if "@" not in self.format.code:
-                return value
-        elif type(value) is int and self.format.code == "General":
-            return str(value)  # Excel would show a long account number as 1.23457E+14.
-        try:
-            shown = format_value(value, self.format.code, self.format.is_1904).strip()
-        except (ArithmeticError, LookupError, TypeError, ValueError):
-            return str(value)
-        return str(value) if shown.startswith("###") else shown
+            value = _unescaped(value)
+        if not self.is_text or "@" in style.code:
+            value = formatted(value, style.code, style.is_1904)
+        return [style.font.run(value, self.url)]
+
+
+def _unescaped(text: str) -> str:
+    return unescape(text).encode(errors="replace").decode()

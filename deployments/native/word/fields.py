@@ -1,15 +1,22 @@
 """Fields, such as links and page numbers. Each is an instruction, and then the result that Word last showed."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from deployments.native.drawingml import Element
+from deployments.native.content import Omission
+from deployments.native.elements import Element
 from deployments.native.runs import Run
+from deployments.native.symbols import as_shown, character
 from deployments.native.word.pieces import PAGE_NUMBER
 from deployments.native.word.styles import W, is_on, value
 
 _LINK = re.compile(r'\s*HYPERLINK\s+"([^"]+)"', re.IGNORECASE)
 _PAGE = re.compile(r"\s*PAGE\b", re.IGNORECASE)
+_FORMAT = re.compile(r"\\\*\s*(roman|alphabetic|arabic(?:dash)?)\b", re.IGNORECASE)
+_FORMATS = {"roman": "lowerRoman", "alphabetic": "lowerLetter", "arabic": "decimal", "arabicdash": "numberInDash"}
+_SYMBOL = re.compile(r'\s*SYMBOL\s+(?:0x([0-9A-F]{1,4})|(\d{1,4}))\b(?:.*?\\f\s*"?([^"\\]+))?', re.IGNORECASE)
+_EQUATION = re.compile(r"\s*EQ\b", re.IGNORECASE)
 
 
 @dataclass
@@ -36,11 +43,11 @@ class Fields:
     def url(self) -> str | None:
         return self._open[-1].url if self._open else None
 
-    def mark(self, character: Element) -> list[Run]:
+    def mark(self, element: Element) -> Sequence[Run | Omission]:
         """Takes the mark that begins a field, that separates its instruction from its result, or that ends it."""
-        match character.get(f"{W}fldCharType"):
+        match element.get(f"{W}fldCharType"):
             case "begin":
-                return self.begin(character.find(f"{W}ffData"))
+                return self.begin(element.find(f"{W}ffData"))
             case "end":
                 return self.end()
         self.separate()
@@ -68,6 +75,22 @@ class Fields:
             if link := _LINK.match(field.instruction):
                 field.url = link[1]
 
-    def end(self) -> list[Run]:
-        field = self._open.pop() if self._open else None
-        return [PAGE_NUMBER] if field and field.is_shown and _PAGE.match(field.instruction) else []
+    def end(self) -> Sequence[Run | Omission]:
+        """What a field shows that is not stored as its result."""
+        if not self._open or not (field := self._open.pop()).is_shown:
+            return []
+        if _PAGE.match(field.instruction):
+            return [Run(_page_format(field.instruction), (PAGE_NUMBER,))]
+        if not field.is_in_result and (symbol := _SYMBOL.match(field.instruction)):
+            code = int(symbol[1], 16) if symbol[1] else int(symbol[2])
+            return [Run(as_shown(character(code), (symbol[3] or "").strip()))]
+        if _EQUATION.match(field.instruction):
+            return [Omission("An equation or a phonetic guide of the old kind (an EQ field) was not read.")]
+        return []
+
+
+def _page_format(instruction: str) -> str:
+    if not (switch := _FORMAT.search(instruction)):
+        return "section"
+    format = _FORMATS[switch[1].lower()]
+    return format.replace("lower", "upper") if switch[1][0].isupper() else format

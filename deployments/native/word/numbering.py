@@ -5,28 +5,25 @@ from collections import defaultdict
 from html import escape
 from typing import NamedTuple
 
-from deployments.native.drawingml import Element
-from deployments.native.runs import numeral
+from deployments.native.elements import Element
+from deployments.native.numerals import IN_ENGLISH, numeral
+from deployments.native.symbols import as_shown, tick
 from deployments.native.word.styles import Styles, W, is_on, nearest, value
 
 _LEVELS = 9
-_NUMERALS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
-_LETTERS = 26
-_MAX_REPEATS = 30  # Word's own limit for a letter.
 
 
 class Number(NamedTuple):
     level: int
     marker: str  # As HTML. Nothing for a bullet.
     list_id: str
+    tick: str = ""  # What the item begins with, if its bullet is a box or a tick.
+    is_as_shown: bool = True  # False if digits stand for numerals that are not known.
 
 
-def formatted(number: int, format: str | None) -> str:
-    style = _NUMERALS.get(format or "", "1")
-    if style in "aA" and 0 < number <= _LETTERS * _MAX_REPEATS:
-        repeats, letter = divmod(number - 1, _LETTERS)
-        return numeral(letter + 1, style) * (repeats + 1)  # After z come aa and bb.
-    return f"{number:02}" if format == "decimalZero" else numeral(number, style)
+def number_format(rule: Element) -> str | None:
+    """Of a list's level, or of notes. One of the newer kinds is named by an example."""
+    return value(rule, "numFmt", "format") or value(rule, "numFmt")
 
 
 class Numbering:
@@ -52,16 +49,25 @@ class Numbering:
         for deeper in [each for each in counts if each > level]:
             if value(self._rule(id, abstract, deeper), "lvlRestart") != "0":
                 del counts[deeper]
-        if rule is None or value(rule, "numFmt") == "bullet":
+        if rule is None:
             return Number(level, "", id)
+        text, font = value(rule, "lvlText") or "", value(rule.find(f"{W}rPr"), "rFonts", "ascii")
+        if value(rule, "numFmt") == "bullet":
+            return Number(level, "", id, "" if value(rule, "lvlPicBulletId") else tick(text, font))
+        unknown = []
 
         def part(found: re.Match[str]) -> str:
             other = self._rule(id, abstract, int(found[1]) - 1)
-            format = None if is_on(rule.find(f"{W}isLgl")) else value(other, "numFmt")
-            return "" if format == "none" else formatted(counts.setdefault(int(found[1]) - 1, _start(other)), format)
+            format = "decimal" if is_on(rule.find(f"{W}isLgl")) else number_format(other) or "decimal"
+            number = counts.setdefault(int(found[1]) - 1, _start(other))
+            is_foreign = format in IN_ENGLISH and not self._styles.language.startswith("en")
+            if is_foreign or (shown := numeral(number, format)) is None:
+                unknown.append(format)
+                return str(number)
+            return shown
 
-        marker = re.sub(r"%([1-9])", part, value(rule, "lvlText") or "").strip()
-        return Number(level, escape(marker, quote=False), id) if marker else None
+        marker = as_shown(re.sub(r"%([1-9])", part, text), font).strip()
+        return Number(level, escape(marker, quote=False), id, is_as_shown=not unknown) if marker else None
 
     def _abstract(self, id: str) -> Element:
         abstract = self._abstracts.get(value(self._lists.get(id), "abstractNumId"))

@@ -1,6 +1,7 @@
 """Word. A page ends at a page break that the file stores, and a box is the whole page."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import IO
@@ -9,9 +10,12 @@ from docx.opc.package import OpcPackage
 
 from deployments.core.geometry import Size
 from deployments.native.content import Item, LazyPage, ListItem, Omission, PageContent, with_lists
-from deployments.native.drawingml import Element, R
+from deployments.native.elements import Element, R, twips
+from deployments.native.numerals import numeral
+from deployments.native.package import with_repairs
 from deployments.native.pictures import Pictures
-from deployments.native.runs import runs_html
+from deployments.native.symbols import with_unknown_marked
+from deployments.native.tab_columns import with_columns
 from deployments.native.word.document import Document
 from deployments.native.word.pieces import PAGE_NUMBER, Break, Note, Piece, SectionEnd, unheaded
 from deployments.native.word.story import Story
@@ -20,6 +24,7 @@ from deployments.results import Label
 
 _TWIPS_PER_PIXEL = 15  # At 96 dpi.
 _LETTER = 12_240, 15_840  # Word's own default.
+_PAGE_FIELD = re.compile(f"<{PAGE_NUMBER}>(\\w+)</{PAGE_NUMBER}>")
 _SAME_PAGE = ("continuous", "nextColumn")
 
 
@@ -31,11 +36,12 @@ class _Page:
     is_fresh: bool = True  # Nothing is on it yet, not even the end of a paragraph from the page before.
 
 
+@with_repairs
 def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
     document = Document(OpcPackage.open(stream).main_document_part, pictures)
     pieces = list(Story(document, document.relationships).blocks(document.body))
     sections = [piece.properties for piece in pieces if isinstance(piece, SectionEnd)]
-    sections.append(next(document.body.iterfind(f"{W}sectPr"), document.body.makeelement(f"{W}sectPr")))
+    sections.append(document.last_section)
     pages = _paginate(pieces, sections)
     pages[-1].notes += document.endnotes
     return list(_with_margins(pages, sections, document))
@@ -75,21 +81,22 @@ def _with_margins(pages: list[_Page], sections: list[Element], document: Documen
             kind = "even" if document.has_even_headers and number % 2 == 0 else "default"
         header = margins.pieces(page.section, f"header {kind}", "PageHeader")
         footer = margins.pieces(page.section, f"footer {kind}", "PageFooter")
-        yield partial(_content, _size(section), number, [header, list(with_lists(page.body)), page.notes, footer])
+        parts = [header, list(with_columns(with_lists(page.body))), page.notes, footer]
+        yield partial(_content, _size(section), number, value(section, "pgNumType", "fmt") or "decimal", parts)
 
 
-def _content(size: Size, number: int, parts: list[list[Item | Omission] | list[Item]]) -> PageContent:
-    field = runs_html([PAGE_NUMBER])
+def _content(size: Size, number: int, format: str, parts: Sequence[Sequence[Item | Omission]]) -> PageContent:
+    def shown(field: re.Match[str]) -> str:
+        return numeral(number, format if field[1] == "section" else field[1]) or str(number)
 
     def numbered(piece: Item | Omission) -> Item | Omission:
-        return replace(piece, html=piece.html.replace(field, str(number))) if isinstance(piece, Item) else piece
+        return replace(piece, html=_PAGE_FIELD.sub(shown, piece.html)) if isinstance(piece, Item) else piece
 
-    return PageContent(size, [numbered(piece) for part in parts for piece in part])
+    return PageContent(size, list(with_unknown_marked(numbered(piece) for part in parts for piece in part)))
 
 
 def _size(section: Element) -> Size:
-    stated = (value(section, "pgSz", side) or "" for side in "wh")
-    width, height = (int(twips) if twips.isdecimal() else usual for twips, usual in zip(stated, _LETTER, strict=True))
+    width, height = (twips(value(section, "pgSz", side)) or usual for side, usual in zip("wh", _LETTER, strict=True))
     return max(width // _TWIPS_PER_PIXEL, 1), max(height // _TWIPS_PER_PIXEL, 1)
 
 
@@ -114,7 +121,9 @@ class _Margins:
             return []
         if id in self._texts:
             return self._texts[id]
-        root, relationships = self._document.part(id)
+        if not (part := self._document.part(id)):
+            return []
+        root, relationships = part
         story = Story(self._document, relationships).blocks(root)
         content = with_lists(piece for piece in story if isinstance(piece, Item | ListItem | Omission))
         pieces = [replace(unheaded(piece), label=label) if isinstance(piece, Item) else piece for piece in content]

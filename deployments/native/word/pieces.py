@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from deployments.native.content import Item, ListItem, Omission, with_lists
-from deployments.native.drawingml import Element
-from deployments.native.runs import Run
+from deployments.native.elements import Element
 
-PAGE_NUMBER = Run("#", ("page-number",))  # An element that stands for it until the page is known.
+PAGE_NUMBER = "page-number"  # An element that stands for it until the page is known. It holds the number's format.
 
 
 class Break(Enum):

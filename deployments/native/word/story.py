@@ -4,31 +4,35 @@ from collections.abc import Iterable, Iterator
 
 from deployments.native import drawingml
 from deployments.native.content import Item, Omission
-from deployments.native.drawingml import TRUE, Element, PartRelationships, R, local_name
-from deployments.native.runs import Run, runs_html
+from deployments.native.elements import TRUE, Element, PartRelationships, R, local_name
+from deployments.native.equations import equation_runs
+from deployments.native.runs import Run, runs_html, text_item
+from deployments.native.symbols import symbol
 from deployments.native.word.document import Document
 from deployments.native.word.fields import Fields
+from deployments.native.word.looks import Stated
 from deployments.native.word.paragraphs import paragraph
 from deployments.native.word.pieces import Break, Note, Piece, SectionEnd, text_and_rest
-from deployments.native.word.styles import W, is_on, nearest, run_tags
+from deployments.native.word.styles import W
 from deployments.native.word.tables import table
 
 _SKIPPED = ("del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tcPr", "sectPr")
-_CHARACTERS = {"tab": " ", "ptab": " ", "cr": "\n", "br": "\n", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": " ", "cr": "\n", "br": "\n", "noBreakHyphen": "-"}
 _HIDDEN = Omission("Hidden text was left out.", "left_out")
-_SYMBOL = Omission("A character from a symbol font was not read. \ufffd stands in its place.")
 
 
 class Story:
     def __init__(self, document: Document, relationships: PartRelationships) -> None:
         self._document, self._relationships = document, relationships
         self._styles, self._fields = document.styles, Fields()
+        self._inherited: Stated = {}  # From the paragraph that is being read.
 
     def blocks(self, parent: Element) -> Iterator[Piece]:
         content: list[Run | Piece] = []
         for child in parent:
             name = local_name(child)
             if name == "p":
+                self._inherited = self._document.looks.of_paragraph(child)
                 content += self._inline(child, None)
                 # Where a paragraph's end was deleted, its words run on into the next.
                 is_joined = any(child.find(f"{W}pPr/{W}rPr/{W}{change}") is not None for change in ("del", "moveFrom"))
@@ -37,12 +41,14 @@ class Story:
                     if content or not is_joined:
                         yield from paragraph(child, content, self._styles, self._document.numbering)
                     content = []
+                if child.find(f"{W}pPr/{W}sectPr") is not None:
+                    self._document.begin_section()
             elif name == "tbl":
                 yield from table(child, self.blocks)
             elif name == "altChunk":
                 yield Omission("A document that is embedded in this one was not read.")
             elif name in ("oMath", "oMathPara"):
-                yield from (Item("Text", f"<p>{runs_html([drawingml.EQUATION_MARK])}</p>"), drawingml.EQUATION)
+                yield text_item(list(equation_runs(child)))
             elif name not in _SKIPPED:
                 yield from self.blocks(child)
 
@@ -61,13 +67,12 @@ class Story:
                 yield from self._inline(child, url)
                 yield from self._fields.end()
             elif name in ("oMath", "oMathPara"):
-                yield from (drawingml.EQUATION_MARK, drawingml.EQUATION)
+                yield from equation_runs(child)
             elif name not in _SKIPPED:
                 yield from self._inline(child, url)
 
     def _run(self, run: Element, url: str | None) -> Iterator[Run | Piece]:
-        properties = self._styles.properties(run, "r")
-        tags, is_hidden = run_tags(properties), is_on(nearest(properties, f"{W}vanish"))
+        look = self._document.looks.of_run(run, self._inherited)
         for child in run:
             name = local_name(child)
             if name == "fldChar":
@@ -75,28 +80,30 @@ class Story:
             elif name == "instrText":
                 self._fields.instruct(child.text or "")
             elif name == "lastRenderedPageBreak":
+                self._document.begin_page()
                 yield Break.BEFORE
             elif name == "commentReference":
                 yield from self._document.comment(child)
             elif name == "rPr" or not self._fields.shows_text:
                 continue
-            elif is_hidden:
+            elif look.is_hidden:
                 yield _HIDDEN
             elif name == "t":
-                yield Run(child.text or "", tags, url or self._fields.url)
+                yield Run(look.shown(child.text or ""), look.tags, url or self._fields.url)
+            elif name in ("sym", "symEx"):
+                yield Run(symbol(child), look.tags, url or self._fields.url)
             else:
                 yield from self._special(child, name, url)
 
     def _special(self, element: Element, name: str, url: str | None) -> Iterator[Run | Piece]:
         """What a run holds besides its letters."""
         if name == "br" and element.get(f"{W}type") == "page":
+            self._document.begin_page()
             yield Break.TYPED
         elif name in _CHARACTERS:
             yield Run(_CHARACTERS[name])
         elif name in ("footnoteReference", "endnoteReference"):
             yield from self._note(name.removesuffix("Reference"), element)
-        elif name == "sym":
-            yield from (Run("\ufffd"), _SYMBOL)
         elif name == "ruby":  # A reading aid, printed above its word.
             yield from self._inline(element.iterfind(f"{W}rubyBase"), url)
             yield from (Run("("), *self._inline(element.iterfind(f"{W}rt"), url), Run(")"))
@@ -126,18 +133,23 @@ class Story:
 
     def _drawing(self, parent: Element) -> Iterator[Piece]:
         """Pictures and text boxes, however they are grouped, in DrawingML or in the older VML."""
+        pictures = self._document.pictures
         for child in parent:
             name = local_name(child)
-            if name == "txbxContent":
+            if drawingml.is_hidden(child):
+                yield drawingml.HIDDEN_SHAPE
+            elif name == "txbxContent":
                 pieces = Story(self._document, self._relationships).blocks(child)
                 yield from (piece for piece in pieces if not isinstance(piece, Break | SectionEnd))
             elif name == "blip":
-                yield drawingml.picture(child, self._relationships, self._document.pictures)
+                yield drawingml.picture(child, self._relationships, pictures)
             elif name == "imagedata" and child.get(f"{R}id"):
-                yield self._document.pictures.add(self._relationships.data(child.get(f"{R}id")))
+                yield pictures.add(self._relationships.data(child.get(f"{R}id")))
             elif name == "textpath" and child.get("string"):  # WordArt, or a watermark.
                 yield Item("Text", f"<p>{runs_html([Run(child.get('string'))])}</p>")
-            elif name == "graphicData" and (omission := drawingml.unread(child)):
-                yield omission
+            elif (
+                name == "graphicData" and (shown := drawingml.graphic(child, self._relationships, pictures)) is not None
+            ):
+                yield from shown
             else:
                 yield from self._drawing(child)

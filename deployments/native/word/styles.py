@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 
-from deployments.native.drawingml import TRUE, Element
+from deployments.native.elements import TRUE, Element
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 _MAX_ANCESTORS = 16  # Ends a style that is based on itself.
 _BODY_TEXT = 9  # The outline level of what is no heading.
 _HEADINGS = {"title": 1} | {f"heading {level}": level for level in range(1, 10)}
-_SWITCHES = {"strike": "del", "dstrike": "del", "i": "i", "b": "b"}
-_SHIFTS = {"superscript": "sup", "subscript": "sub"}
 
 
 def value(parent: Element, child: str, attribute: str = "val") -> str | None:
@@ -29,6 +27,9 @@ def nearest(properties: Iterable[Element], path: str) -> Element:
 class Styles:
     def __init__(self, root: Element) -> None:
         self._styles = {style.get(f"{W}styleId"): style for style in root.iterfind(f"{W}style")}
+        defaults = (id for id, style in self._styles.items() if style.get(f"{W}default") in TRUE)
+        self.default_paragraph = next((id for id in defaults if self._styles[id].get(f"{W}type") == "paragraph"), None)
+        self.language = value(root.find(f"{W}docDefaults/{W}rPrDefault/{W}rPr"), "lang") or "en"
 
     def lineage(self, id: str | None) -> list[Element]:
         """The style, then those that it is based on."""
@@ -42,11 +43,11 @@ class Styles:
         """Word stores the names of its own styles in English, whatever the language of their ids."""
         return (value(self._styles.get(id), "name") or "").lower()
 
-    def properties(self, element: Element, kind: str) -> list[Element]:
-        """Those of a paragraph (`p`) or a run (`r`), then those of its styles."""
-        if (own := element.find(f"{W}{kind}Pr")) is None:
+    def properties(self, paragraph: Element) -> list[Element]:
+        """Its own, then those of its styles."""
+        if (own := paragraph.find(f"{W}pPr")) is None:
             return []
-        inherited = (style.find(f"{W}{kind}Pr") for style in self.lineage(value(own, f"{kind}Style")))
+        inherited = (style.find(f"{W}pPr") for style in self.lineage(value(own, "pStyle")))
         return [own, *(each for each in inherited if each is not None)]
 
     def heading_level(self, paragraph: Element) -> int | None:
@@ -57,12 +58,3 @@ class Styles:
             if level := _HEADINGS.get((value(holder, "name") or "").lower()):
                 return level
         return None
-
-
-def run_tags(properties: list[Element]) -> tuple[str, ...]:
-    if not properties:
-        return ()
-    shift = nearest(properties, f"{W}vertAlign")
-    tags = [None if shift is None else _SHIFTS.get(shift.get(f"{W}val"))]
-    tags += [tag for name, tag in _SWITCHES.items() if is_on(nearest(properties, W + name))]
-    return tuple(dict.fromkeys(filter(None, tags)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from deployments.native.content import Item
-from deployments.native.drawingml import Element, local_name
+from deployments.native.elements import Element, local_name
 from deployments.native.grid import HtmlCell, cell_html, grid_html
 from deployments.native.word.pieces import Break, Piece, text_and_rest, unheaded
 from deployments.native.word.styles import W, is_on, value

@@ -92,3 +92,11 @@ def test_a_vast_merge_costs_nothing(surya):
     merge = b'</sheetData><mergeCells><mergeCell ref="A1:XFD1048576"/></mergeCells>'
     data = edited(saved(workbook(["All"])), "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</sheetData>", merge))
     assert surya.pages(data)[0]["markdown"] == "# Sales\n\nAll"
+
+
+def test_a_far_cell_costs_nothing(read):
+    book = workbook(["Hens", 6])
+    book.active["XFD1048576"].number_format = "0.00"
+    book.active["XFC1048575"] = "Far"
+    data = io.BytesIO()
+    assert [block["text"] for block in read(book)[0]["blocks"]] == ["Sales", "Hens\t6", "Far"]

@@ -85,3 +85,12 @@ def test_a_damaged_picture_is_a_warning(read):
     [page] = read(presentation)
     assert page["markdown"] == "# Plan"
     assert page["warnings"] == ["A picture could not be read: The PNG image is damaged or cut short."]
+
+
+def test_a_slide_that_is_only_its_background_is_read(read):
+    presentation = deck("")
+    slide = presentation.slides[0]
+    _, id = slide.part.get_or_add_image_part(grey_picture(10))
+    fill = f'<p:bgPr><a:blipFill><a:blip r:embed="{id}"/></a:blipFill></p:bgPr>'
+    slide.element.cSld.insert(0, parse_xml(f"<p:bg {nsdecls('p', 'a', 'r')}>{fill}</p:bg>"))
+    assert read(presentation)[0]["markdown"] == "grey 10"

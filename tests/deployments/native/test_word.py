@@ -172,3 +172,22 @@ def test_a_pictures_text_takes_its_place_and_one_that_fails_harms_nothing_else(r
     assert (page["markdown"], page["error"]) == ("Before\n\nReceipt\n\nReceipt\n\nAfter", None)
     assert "A picture could not be read: no good" in page["warnings"]
     assert script.greys_asked().count(10) == 1
+
+
+def test_notes_and_pages_are_numbered_as_their_section_says(read):
+    def noted(id):
+        return f'<w:p>{run("See")}<w:r><w:footnoteReference w:id="{id}"/></w:r></w:p>'
+
+    preface = '<w:footnotePr><w:numStart w:val="17"/></w:footnotePr><w:pgNumType w:fmt="lowerRoman" w:start="4"/>'
+    document = word(
+        f"{noted(1)}<w:p><w:pPr><w:sectPr>{preface}</w:sectPr></w:pPr></w:p>{noted(2)}",
+        footnotes="".join(f'<w:footnote w:id="{id}">{paragraph("Note")}</w:footnote>' for id in (1, 2)),
+    )
+    rules = word('<w:footnotePr><w:numFmt w:val="chicago"/><w:numRestart w:val="eachSect"/></w:footnotePr>')
+    document.element.body.sectPr.append(rules.element.body[0])
+    numbers = "".join(f'<w:fldSimple w:instr="{field}"/>{run(" ")}' for field in ("PAGE", r"PAGE \* ROMAN"))
+    document.sections[0].footer.paragraphs[0]._p.extend(word(numbers).element.body[:-1])
+    assert [[block["html"] for block in page["blocks"][1:]] for page in read(document)] == [
+        ["<p><sup>17</sup> Note</p>", "<p>iv IV</p>"],
+        ["<p><sup>*</sup> Note</p>", "<p>5 V</p>"],
+    ]
