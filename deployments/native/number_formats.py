@@ -4,12 +4,14 @@ import re
 from datetime import date, datetime
 from typing import Any
 
+from openpyxl.styles.numbers import is_date_format
 from xlfmt import format_value
 
 ISO_DATE = "yyyy-mm-dd"
 
 _LITERAL = r'"[^"]*"|[\\_*].|\[[^\]]*\]'
 _YEAR_OR_LITERAL = re.compile(rf"{_LITERAL}|general|e[+-]|(?P<code>g+|e+|y+|b{{2,}}|r+)", re.IGNORECASE)
+_STOP_OR_LITERAL = re.compile(rf"{_LITERAL}|\.(?![0#?])")
 _LOCALE = re.compile(r"\[\$-(?:(?P<hex>[0-9A-F]{1,8})|(?P<tag>[\w-]+)(?:,(?P<options>[0-9A-F]+))?)\]", re.IGNORECASE)
 _JAPANESE, _TAIWANESE, _KOREAN, _BUDDHIST = 3, 4, 5, 7  # Excel's numbers for its calendars.
 _LUNAR = (6, 8, 14, 17, 18, 19, 23)
@@ -34,10 +36,19 @@ def formatted(value: Any, code: str, is_1904: bool) -> str:
     if type(value) is int and code == "General":
         return str(value)  # Excel would show a long account number as 1.23457E+14.
     try:
-        shown = format_value(value, code if isinstance(value, str) else _with_era(value, code, is_1904), is_1904)
+        if not isinstance(value, str):
+            code = _with_era(value, _with_stops_escaped(code), is_1904)
+        shown = format_value(value, _LOCALE.sub("", code), is_1904)  # The library may show a locale as a dollar sign.
     except (ArithmeticError, LookupError, TypeError, ValueError):
         return str(value)
     return str(value) if shown.startswith("###") else shown.strip()
+
+
+def _with_stops_escaped(code: str) -> str:
+    """The library drops the full stops of `dd.mm.yyyy`."""
+    if "." not in code or not is_date_format(code):
+        return code
+    return _STOP_OR_LITERAL.sub(lambda found: r"\." if found[0] == "." else found[0], code)
 
 
 def _with_era(value: Any, code: str, is_1904: bool) -> str:

@@ -9,7 +9,7 @@ from deployments.native.equations import equation_runs
 from deployments.native.numerals import UNKNOWN_NUMERALS, numeral
 from deployments.native.runs import Run, runs_html, text_item, unbolded
 from deployments.native.symbols import as_shown, private_as_shown, tick
-from deployments.native.tab_columns import tabbed_lines
+from deployments.native.tab_columns import MAX_STOPS, tabbed_lines
 
 MAX_LEVEL = 8
 
@@ -42,13 +42,14 @@ def paragraphs(
 ) -> Iterator[Item | ListItem | Omission]:
     """`inherited` are the list styles that apply after its own, nearest first. `has_bullets` if theirs apply."""
     counts: Counter[int] = Counter()
+    own = body.findall(f"{A}lstStyle")
     for paragraph in body.iterfind(f"{A}p"):
-        level, properties = _properties(paragraph, inherited)
+        level, properties = _properties(paragraph, [*own, *inherited])
         runs = list(_runs(paragraph, properties, relationships))
         if not (html := runs_html(runs)):
             continue
         if not has_bullets:
-            _, properties = _properties(paragraph, ())
+            _, properties = _properties(paragraph, own)
         bullet = _nearest(properties, "buNone", "buChar", "buBlip", "buAutoNum")
         kind = "buNone" if bullet is None else local_name(bullet)
         counts = Counter({above: count for above, count in counts.items() if above < level + (kind == "buAutoNum")})
@@ -66,9 +67,9 @@ def line_runs(
     body: Element, relationships: Relationships | None = None, inherited: Sequence[Element] = ()
 ) -> list[Run]:
     """All its paragraphs on one line, as for a title, which is bold only for its looks."""
-    runs = []
+    runs, styles = [], [*body.iterfind(f"{A}lstStyle"), *inherited]
     for paragraph in body.iterfind(f"{A}p"):
-        runs += [*_runs(paragraph, _properties(paragraph, inherited)[1], relationships), Run(" ")]
+        runs += [*_runs(paragraph, _properties(paragraph, styles)[1], relationships), Run(" ")]
     return [run._replace(text=run.text.replace("\n", " ")) for run in unbolded(runs)]
 
 
@@ -76,12 +77,11 @@ def plain_lines(body: Element) -> list[str]:
     return ["".join(run.text for run in _runs(paragraph, [], None)) for paragraph in body.iterfind(f"{A}p")]
 
 
-def _properties(paragraph: Element, inherited: Sequence[Element]) -> tuple[int, list[Element]]:
+def _properties(paragraph: Element, styles: Sequence[Element]) -> tuple[int, list[Element]]:
     """Its level, and the properties that apply to it, nearest first."""
     own = paragraph.find(f"{A}pPr")
     level = 0 if own is None else min(max(int(own.get("lvl", 0)), 0), MAX_LEVEL)
-    own_style = next(paragraph.getparent().iterchildren(f"{A}lstStyle"), None)
-    of_level = (style.find(f"{A}lvl{level + 1}pPr") for style in (own_style, *inherited) if style is not None)
+    of_level = (style.find(f"{A}lvl{level + 1}pPr") for style in styles if style is not None)
     return level, [each for each in (own, *of_level) if each is not None]
 
 
@@ -95,7 +95,7 @@ def _typeface(properties: list[Element], name: str) -> str | None:
 
 def _stops(properties: list[Element]) -> dict[int, bool]:
     stops = _nearest(properties, "tabLst")
-    placed = () if stops is None else (stop for stop in stops if stop.get("pos", "").isdecimal())
+    placed = () if stops is None else (stop for stop in stops[:MAX_STOPS] if stop.get("pos", "").isdecimal())
     return {int(stop.get("pos")) // _EMU_PER_TWIP: stop.get("algn", "l") == "l" for stop in placed}
 
 

@@ -13,7 +13,7 @@ UNREAD = Omission("A SmartArt diagram was not read.")
 
 def smartart(root: Element) -> Iterator[Item | Omission]:
     points = {point.get("modelId"): point for point in root.iterfind("{*}ptLst/{*}pt") if point.get("type") != "pres"}
-    children = defaultdict(list)
+    children: dict[str, list[str]] = defaultdict(list)
     for link in sorted(root.iterfind("{*}cxnLst/{*}cxn"), key=lambda link: int(link.get("srcOrd", 0))):
         if link.get("type", "parOf") == "parOf":  # The arrows before and after a shape may have words too.
             children[link.get("srcId")] += [link.get("parTransId"), link.get("destId"), link.get("sibTransId")]

@@ -10,10 +10,11 @@ from deployments.native.content import Item, Omission, TabbedLine
 from deployments.native.grid import HtmlCell, grid_html
 from deployments.native.runs import Run, runs_html
 
+MAX_STOPS = 64  # Word's own limit.
+
 _LETTER = 80  # Twips: a narrow one, so that text which seems to pass a tab stop surely does.
 _PAIR = 2  # Columns. A label and its value read well enough on a line.
 _MAX_PAIRED = 60  # Characters. Two columns with more than this in a cell are paragraphs with a hanging indent.
-_MAX_COLUMNS = 64  # Word's own limit for tab stops.
 _CLAUSE_NUMBER = re.compile(r"\d+(?:\.\d+)*|\W{1,2}|o")
 _RUN_TOGETHER = Omission("Columns that are set with tabs run together, since their places are not known.", "other")
 
@@ -40,7 +41,7 @@ def _line(cells: list[list[Run]], stops: dict[int, bool]) -> TabbedLine | None:
     first, *others = filter(None, texts)
     is_indented = not others and (len(texts) <= _PAIR or not stops)
     is_list_item = len(others) == 1 and (starts_item(f"{first} ") or _CLAUSE_NUMBER.fullmatch(first))
-    if is_indented or is_list_item or len(texts) > _MAX_COLUMNS:
+    if is_indented or is_list_item or len(texts) > MAX_STOPS:
         return None
     html = [runs_html(cell) for text, cell in zip(texts, cells, strict=False) if text]
     return TabbedLine([first, *others], html, sorted(stops), _places(texts, stops))

@@ -74,7 +74,7 @@ class Layout:
             return [table.cells]
         firsts = [group[0] for group in groups]
         parts: list[Rows] = [{} for _ in groups]
-        spanned = set()  # The groups that a merged cell joins to the one before.
+        spanned: set[int] = set()  # The groups that a merged cell joins to the one before.
         for number, row in table.cells.items():
             for column, cell in row.items():
                 index = bisect_right(firsts, column) - 1
@@ -88,7 +88,7 @@ class Layout:
                 sides.append(right.cells)
             else:
                 for number, row in right.cells.items():
-                    sides[-1][number] = sides[-1].get(number, {}) | row
+                    sides[-1].setdefault(number, {}).update(row)
         return [dict(sorted(side.items())) for side in sides]
 
     def grid(self, table: Table) -> Grid:
@@ -124,7 +124,8 @@ def _goes_on(table: Rows, rows: list[Row], is_titled: bool) -> bool:
     header, last, first = next(iter(table.values())), next(reversed(table.values())), rows[0]
     if not has_header(first):
         return True
-    if len(first) == 1 or _stands_out(first) or _values(first) == _values(header):
+    is_narrow = len(first) == 1 or 2 * len(first) < len(header)
+    if is_narrow or _stands_out(first) or _values(first) == _values(header):
         return False
     if _stands_out(header) and has_header(header):
         return len(table) == 1 or _is_words(last) or not _is_words(first)

@@ -32,7 +32,7 @@ class Looks:
     def of_paragraph(self, paragraph: Element) -> Stated:
         """What its runs inherit."""
         table = next(paragraph.iterancestors(f"{W}tbl"), None)
-        layout = None if table is None else next(table.iterchildren(f"{W}tblPr"), None)
+        layout = None if table is None else table[0]  # Searching for its properties would pass all its rows.
         own = value(paragraph.find(f"{W}pPr"), "pStyle") or self._styles.default_paragraph
         stated = _over(self._of_style(value(layout, "tblStyle")), self._of_style(own))
         return {name: each for name, each in stated.items() if name not in _EMPHASES}

@@ -1,7 +1,7 @@
 """Word. A page ends at a page break that the file stores, and a box is the whole page."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import IO
@@ -81,18 +81,18 @@ def _with_margins(pages: list[_Page], sections: list[Element], document: Documen
             kind = "even" if document.has_even_headers and number % 2 == 0 else "default"
         header = margins.pieces(page.section, f"header {kind}", "PageHeader")
         footer = margins.pieces(page.section, f"footer {kind}", "PageFooter")
-        parts = [header, list(with_columns(with_lists(page.body))), page.notes, footer]
-        yield partial(_content, _size(section), number, value(section, "pgNumType", "fmt") or "decimal", parts)
+        pieces = [*header, *with_columns(with_lists(page.body)), *page.notes, *footer]
+        yield partial(_content, _size(section), number, value(section, "pgNumType", "fmt") or "decimal", pieces)
 
 
-def _content(size: Size, number: int, format: str, parts: Sequence[Sequence[Item | Omission]]) -> PageContent:
+def _content(size: Size, number: int, format: str, pieces: list[Item | Omission]) -> PageContent:
     def shown(field: re.Match[str]) -> str:
         return numeral(number, format if field[1] == "section" else field[1]) or str(number)
 
     def numbered(piece: Item | Omission) -> Item | Omission:
         return replace(piece, html=_PAGE_FIELD.sub(shown, piece.html)) if isinstance(piece, Item) else piece
 
-    return PageContent(size, list(with_unknown_marked(numbered(piece) for part in parts for piece in part)))
+    return PageContent(size, list(with_unknown_marked(map(numbered, pieces))))
 
 
 def _size(section: Element) -> Size:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from deployments.native.content import Item, ListItem
 from deployments.native.elements import Element, twips
 from deployments.native.numerals import UNKNOWN_NUMERALS
 from deployments.native.runs import Run, runs_html, text_item, unbolded
-from deployments.native.tab_columns import tabbed_lines
+from deployments.native.tab_columns import MAX_STOPS, tabbed_lines
 from deployments.native.word.numbering import Number, Numbering
 from deployments.native.word.pieces import Break, Piece, SectionEnd
 from deployments.native.word.styles import Styles, W, is_on, nearest, value
@@ -70,6 +71,6 @@ def _item(
 
 def _stops(properties: list[Element]) -> dict[int, bool]:
     """A paragraph adds to the tab stops of its style, and may clear some."""
-    tabs = (tab for each in reversed(properties) for tab in each.iterfind(f"{W}tabs/{W}tab"))
+    tabs = (tab for each in reversed(properties) for tab in islice(each.iterfind(f"{W}tabs/{W}tab"), MAX_STOPS))
     kinds = {twips(tab.get(f"{W}pos")): tab.get(f"{W}val") for tab in tabs}
     return {place: kind in ("left", "start") for place, kind in kinds.items() if place and kind not in ("clear", "bar")}

@@ -5,7 +5,7 @@ from openpyxl.comments import Comment
 from openpyxl.drawing.image import Image
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from tests.deployments.native.files import edited, grey_picture, saved, workbook
+from tests.deployments.native.files import edited, grey_picture, saved, workbook, written
 
 SHOWN = [
     (0.256, "0.0%", "25.6%"),
@@ -14,6 +14,17 @@ SHOWN = [
     (datetime.date(2024, 3, 5), "d mmm yyyy", "5 Mar 2024"),
     (datetime.date(2024, 3, 5), "mm-dd-yy", "2024-03-05"),  # Excel's short date, which differs by country.
     (1.5, "[h]:mm", "36:00"),
+    (62.5 / 86400, "mmss.0", "01:02.5"),  # So openpyxl names the built-in format 47.
+    (datetime.date(2019, 4, 30), '[$-411]ggge"年"m"月"', "平成31年4月"),
+    (datetime.date(2019, 5, 1), '[$-ja-JP-x-gannen]ggge"年"', "令和元年"),
+    (datetime.date(2025, 3, 5), "[$-411]gee.mm.dd", "R07.03.05"),
+    (datetime.date(2025, 3, 5), "[$-404]e/m/d", "114/3/5"),
+    (datetime.date(2025, 3, 5), "[$-107041E]d/m/yyyy", "5/3/2568"),
+    (datetime.date(2025, 3, 5), "d/m/bb", "5/3/68"),
+    (datetime.date(2025, 3, 5), "[$-1060401]dd/mm/yyyy", "2025-03-05"),  # In the Hijri calendar.
+    (12, "[$-409]0.0", "12.0"),
+    (datetime.date(2025, 3, 5), "dd.mm.yyyy", "05.03.2025"),
+    (12345, "0.0E+00", "1.2E+04"),
     (42, "00000", "00042"),
     (0.1 + 0.2, "General", "0.3"),
     (123456789012345, "General", "123456789012345"),
@@ -85,7 +96,7 @@ def test_links_comments_pictures_charts_and_printed_headers(surya, script):
     assert surya.pages(data)[0]["markdown"] == "R&D, Sales\n\n# Sales\n\nShop\n\ngrey 10"
     [page] = surya.pages(data, links=True, comments=True)
     assert "[Shop](https://example.com/)\n\n> Comment on A1 by Ada: Closed" in page["markdown"]
-    assert "A chart was not read." in page["warnings"]
+    assert "A chart was not read, because the file does not store its figures with it." in page["warnings"]
 
 
 def test_a_vast_merge_costs_nothing(surya):
@@ -94,9 +105,10 @@ def test_a_vast_merge_costs_nothing(surya):
     assert surya.pages(data)[0]["markdown"] == "# Sales\n\nAll"
 
 
-def test_a_far_cell_costs_nothing(read):
-    book = workbook(["Hens", 6])
-    book.active["XFD1048576"].number_format = "0.00"
-    book.active["XFC1048575"] = "Far"
-    data = io.BytesIO()
-    assert [block["text"] for block in read(book)[0]["blocks"]] == ["Sales", "Hens\t6", "Far"]
+def test_a_far_cell_costs_nothing(surya):
+    def fill(book, sheet):
+        sheet.write_row("A1", ["Hens", 6])
+        sheet.write("XFC1048575", "Far")
+        sheet.write_blank("XFD1048576", None, book.add_format({"bold": True}))
+
+    assert [block["text"] for block in surya.pages(written(fill))[0]["blocks"]] == ["Sales", "Hens\t6", "Far"]

@@ -84,7 +84,9 @@ def test_a_graphic_counts_towards_its_limit_each_time_that_it_is_shown(surya, mo
 
 
 def omml(name, settings="", **parts):
-    inside = "".join(f"<m:{part}>{content if '<m:' in content else letters(content)}</m:{part}>" for part, content in parts.items())
+    inside = "".join(
+        f"<m:{part}>{content if '<m:' in content else letters(content)}</m:{part}>" for part, content in parts.items()
+    )
     return f"<m:{name}><m:{name}Pr>{settings}</m:{name}Pr>{inside}</m:{name}>"
 
 

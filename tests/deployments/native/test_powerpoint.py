@@ -1,8 +1,8 @@
 import io
 
 from PIL import Image
-from pptx.chart.data import CategoryChartData
-from pptx.enum.chart import XL_CHART_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 from pptx.util import Inches
 
 from tests import samples
@@ -49,16 +49,12 @@ def test_merged_cells_span(read):
     assert '<th>b</th></tr><tr><td colspan="2" rowspan="2">All</td>' in read(presentation)[0]["blocks"][0]["html"]
 
 
-def test_a_hidden_slide_keeps_its_number_and_it_and_a_chart_are_warned_of(read):
+def test_a_hidden_slide_keeps_its_number_and_is_warned_of(read):
     presentation = deck("Secret", "Sales")
     presentation.slides[0].element.set("show", "0")
-    data = CategoryChartData()
-    data.categories = ["May"]
-    data.add_series("Sold", [3])
-    presentation.slides[1].shapes.add_chart(XL_CHART_TYPE.PIE, *PLACE, data)
     assert [(page["markdown"], page["warnings"]) for page in read(presentation)] == [
         ("", ["The slide is hidden, and was left out."]),
-        ("# Sales", ["A chart was not read."]),
+        ("# Sales", []),
     ]
 
 

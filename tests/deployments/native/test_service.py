@@ -47,11 +47,6 @@ REFUSED = {
     "cut short": (PPTX[:5000], 422, "damaged_file", "cut short"),
     "malformed": (edited(DOCX, "word/document.xml", lambda xml: xml[:-30]), 422, "damaged_file", "Word file"),
     "no slides": (saved(deck()), 400, "empty_file", "no slides"),
-    "claims much": (
-        edited(XLSX, SHEET, lambda xml: xml.replace(b"A1:A1", b"A1:XFD1048576")),
-        *(413, "file_too_large", "used range of 17,179,869,184 cells"),
-    ),
-    "reaches far": (with_cells(("XFD", 1048576)), 413, "file_too_large", "used range"),
     "wordy": (saved_with_shared_text(), 413, "file_too_large", "characters"),
     "scattered": (
         with_cells(*((get_column_letter(row), row) for row in range(2, 4000))),

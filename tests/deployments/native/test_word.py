@@ -156,9 +156,9 @@ def test_links_and_comments_come_when_asked_for(read):
 def test_what_is_not_read_is_warned_of(read):
     diagram = '<w:drawing><a:graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/diagram"/></w:drawing>'
     hidden = "<w:r><w:rPr><w:vanish/></w:rPr><w:t>secret</w:t></w:r>"
-    [page] = read(word(f"<w:p>{run('So ')}<m:oMath/>{hidden}<w:r>{diagram}<w:object/></w:r></w:p>"))
-    assert page["markdown"] == "So [equation]"
-    for warning, cause in zip(page["warnings"], ["equation", "Hidden", "SmartArt", "embedded object"], strict=True):
+    [page] = read(word(f"<w:p>{run('So ')}{hidden}<w:r>{diagram}<w:object/></w:r></w:p>"))
+    assert page["markdown"] == "So"
+    for warning, cause in zip(page["warnings"], ["Hidden", "SmartArt", "embedded object"], strict=True):
         assert cause in warning
 
 
