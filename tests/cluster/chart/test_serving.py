@@ -77,8 +77,8 @@ def test_on_a_card_the_default_config_reads_and_exports_what_the_alerts_ask_for(
         assert outcome().status == "RUNNING"
         script.reset({20: ValueError()}, held=[10])
         jobs = service.submit(grey_pdf(10, 20, 30)), service.submit(grey_pdf(40))
-        # By then, Ray has dropped any gauge that was set only when the pages came.
-        wait_until(lambda: (value("ray_sunray_job_wait_seconds") or 0) > 8)
+        # After 20 s, Ray has dropped any gauge that was set only when the pages came.
+        wait_until(lambda: (value("ray_sunray_job_wait_seconds") or 0) > 25)
         wait_until(lambda: value("ray_sunray_queue_pages", state="waiting") == 2, seconds=30)
         wait_until(lambda: value("ray_sunray_queue_jobs") == 2, seconds=30)
 
