@@ -37,7 +37,7 @@ Image.MAX_IMAGE_PIXELS = None  # Each page is held to the service's own limit in
 
 
 class ImageFile:
-    is_pdf = is_locked = False
+    is_locked = False
 
     def __init__(self, data: memoryview, kind: str, max_pixels: int) -> None:
         self._kind, self._max_pixels, self._file_size = kind, max_pixels, len(data)

@@ -1,4 +1,4 @@
-"""An open Office file. Its pages need no reader, but the pictures on them do."""
+"""An open file that is never drawn. Its pages need no reader, but the pictures on them do."""
 
 from dataclasses import dataclass
 
@@ -11,8 +11,6 @@ from deployments.native.pictures import Pictures
 from deployments.options import Options
 from deployments.results import Block, Notice, Page
 
-MODEL = "Office Open XML"
-
 
 @dataclass(frozen=True)
 class NativePage:
@@ -22,23 +20,27 @@ class NativePage:
     pictures: dict[int, int]  # For the index of each picture's empty block, the number to render it by.
 
 
-class OfficeFile:
-    is_pdf = is_locked = False
+class NativeFile:
+    is_locked = False
 
-    def __init__(self, pages: list[LazyPage], pictures: Pictures, held_bytes: int) -> None:
-        self._pages, self._pictures = pages, pictures
+    def __init__(self, pages: list[LazyPage], pictures: Pictures, model: str, held_bytes: int) -> None:
+        self._pages, self._pictures, self._model = pages, pictures, model
         self.page_count, self.held_bytes = len(pages), held_bytes
 
     def check(self) -> None:
         if not self._pages:
-            raise Refusal("empty_file", "The Office file has no slides or sheets.")
+            raise Refusal("empty_file", "The file has no slides, sheets or chapters.")
 
     def render(self, number: int, sizing: Sizing, extras: Extras = NO_EXTRAS) -> Raster:
-        """Its pages have no pixels, so `number` is a picture's, from `NativePage.pictures`."""
-        return self._pictures.render(number, sizing)
+        raise Refusal("unsupported_option", "This file is read from its content, and its pages are not drawn.")
 
-    def native_page(self, number: int, options: Options) -> NativePage:
-        content = self._pages[number - 1]()
+    def render_picture(self, page: int, picture: int, sizing: Sizing) -> Raster:
+        """`picture` is from that page's `NativePage.pictures`."""
+        return self._pictures.render(picture, sizing)
+
+    def native_page(self, number: int, options: Options, pages_before: int = 0) -> NativePage:
+        """An attachment has the `pages_before` it in its mail."""
+        content, number = self._pages[number - 1](), number + pages_before
         width, height = content.size
         blocks: list[Block] = []
         notices, pictures = [], {}
@@ -51,5 +53,5 @@ class OfficeFile:
                 html = piece.html if options.wants_blocks_read else ""
                 block = make_block(piece.label, piece.box or (0, 0, width, height), html, None, options.links)
                 blocks.append(block.replace(continues=f"p{number - 1}") if piece.is_carried_on else block)
-        page = Page(number=number, width=width, height=height, model=MODEL, source="native", blocks=tuple(blocks))
+        page = Page(number=number, width=width, height=height, model=self._model, source="native", blocks=tuple(blocks))
         return NativePage(page.with_notices(*notices), pictures)

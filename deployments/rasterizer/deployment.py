@@ -1,10 +1,12 @@
 import asyncio
 import gc
-from dataclasses import dataclass, field
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from typing import cast
 
 import numpy as np
-from cachetools import TTLCache
 from numpy.typing import NDArray
 
 from deployments.core.metrics import metrics
@@ -13,18 +15,24 @@ from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import NativeThread
 from deployments.errors import Refusal
-from deployments.native.file import NativePage, OfficeFile
-from deployments.options import Options
+from deployments.native.conversion import MAX_LIBREOFFICE_S, Converted
+from deployments.native.file import NativeFile, NativePage
+from deployments.native.kinds import Kind, kind_of
+from deployments.options import Options, TextFormat
 from deployments.rasterizer import figures
 from deployments.rasterizer.block_lines import with_lines
-from deployments.rasterizer.files import File, reopen_file
+from deployments.rasterizer.file import File, FileInfo
+from deployments.rasterizer.files import convert, needs_conversion, reopen_file
+from deployments.rasterizer.mail import MailFile
+from deployments.rasterizer.open_files import OpenFiles
 from deployments.rasterizer.orientation import rotation_of
 from deployments.results import Block, Page
 from deployments.settings import Settings
 
 _MAX_RENDER_S = 120  # An ordinary page takes a fraction of a second, so this one has hung.
-_CACHE_BYTES, _CACHE_TTL_S = 512 * 2**20, 30
-_MIN_WEIGHT = _CACHE_BYTES // 64  # An open file holds little itself, but keeps its upload in the object store.
+_MAX_CONVERSION_S = 2 * MAX_LIBREOFFICE_S
+
+_Native = NativeFile | MailFile
 
 
 @dataclass(frozen=True)
@@ -33,18 +41,8 @@ class DocumentKey:
 
     id: str
     password: str | None = field(repr=False)
-
-
-@dataclass(frozen=True)
-class FileInfo:
-    is_pdf: bool
-    is_locked: bool
-    page_count: int
-    is_native: bool = False
-
-    @property
-    def kind(self) -> str:
-        return "pdf" if self.is_pdf else "docx" if self.is_native else "image"
+    text_format: TextFormat | None = None
+    kind: Kind | None = None  # Once it is known.
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,7 @@ class RenderRequest:
     number: int
     sizing: Sizing
     extras: Extras = NO_EXTRAS
+    picture: int | None = None  # To draw this picture of a native page, and not the page.
 
 
 class Rasterizer:
@@ -60,27 +59,37 @@ class Rasterizer:
     def __init__(self, settings: Settings) -> None:
         self._max_image_pixels = settings.max_image_pixels
         self._thread = NativeThread(min(settings.page_timeout_s, _MAX_RENDER_S))
-        # Opening takes time in proportion to a file's length, so it must not be done for every page.
-        self._files: TTLCache[DocumentKey, File] = TTLCache(_CACHE_BYTES, _CACHE_TTL_S, getsizeof=_weight)
+        self._converting = ThreadPoolExecutor(1)  # Apart, so that other files' pages go on meanwhile.
+        self._converting_since = math.inf
+        self._files = OpenFiles()
         gc.freeze()  # Or each page's many glyphs would have the collector search the libraries again.
 
-    async def open(self, key: DocumentKey, data: NDArray[np.uint8]) -> FileInfo | Refusal:
-        def check() -> FileInfo | Refusal:
-            try:
-                file = self._open(key, data)
-                file.check()
-                return FileInfo(file.is_pdf, file.is_locked, file.page_count, isinstance(file, OfficeFile))
-            except Refusal as refusal:
-                return refusal  # If it were raised, Serve would log a sender's mistake as our crash.
+    async def open(self, key: DocumentKey, data: NDArray[np.uint8]) -> FileInfo | Converted | Refusal:
+        """A file that had to be `Converted` comes back, to be stored and opened in the upload's place."""
 
-        return await self._thread.run(check)
+        def checked(kind: Kind) -> FileInfo:
+            file = self._open(replace(key, kind=kind), data)
+            file.check()
+            return FileInfo(kind, file.is_locked, file.page_count, file.attached if isinstance(file, MailFile) else ())
+
+        source = self._source(key, data)
+        try:
+            kind = key.kind or await self._thread.run(lambda: kind_of(source))
+            if needs_conversion(kind):
+                return await asyncio.wrap_future(self._converting.submit(self._convert, source, kind))
+            return await self._thread.run(lambda: checked(kind))
+        except Refusal as refusal:
+            return refusal  # If it were raised, Serve would log a sender's mistake as our crash.
 
     async def render(self, key: DocumentKey, data: NDArray[np.uint8], request: RenderRequest) -> Raster:
         def draw() -> Raster:
             with metrics().timed("rasterize"):
                 file = self._open(key, data)
-                raster = file.render(request.number, request.sizing, request.extras)
-                self._files[key] = file  # Weighs it again, since a TIFF's pages may differ in size.
+                if request.picture is None:
+                    raster = file.render(request.number, request.sizing, request.extras)
+                else:
+                    raster = cast(_Native, file).render_picture(request.number, request.picture, request.sizing)
+                self._files.keep(key.id, file)  # Weighs it again, since a TIFF's pages may differ in size.
                 # These properties are cached. Computing them here, where CPUs are plenty, spares the GPU's node.
                 _ = raster.marks
                 if request.extras.strokes:
@@ -90,7 +99,7 @@ class Rasterizer:
         return await self._thread.run(draw)
 
     async def native_page(self, key: DocumentKey, data: NDArray[np.uint8], number: int, options: Options) -> NativePage:
-        return await self._thread.run(lambda: cast(OfficeFile, self._open(key, data)).native_page(number, options))
+        return await self._thread.run(lambda: cast(_Native, self._open(key, data)).native_page(number, options))
 
     async def crop_figures(self, raster: Raster, page: Page) -> Page:
         return await asyncio.to_thread(figures.crop_figures, page, raster)
@@ -104,13 +113,18 @@ class Rasterizer:
     async def check_health(self) -> None:
         """Serve calls this on a timer, which lets an idle replica release the files that it holds."""
         self._thread.run(self._files.expire)  # Not awaited: a replica that is busy is still healthy.
+        if time.monotonic() - self._converting_since > _MAX_CONVERSION_S:
+            raise TimeoutError("A file's conversion has hung.")
+
+    def _source(self, key: DocumentKey, data: NDArray[np.uint8]) -> SourceFile:
+        return SourceFile(data.data, key.password, self._max_image_pixels, key.text_format)
+
+    def _convert(self, source: SourceFile, kind: Kind) -> Converted:
+        self._converting_since = time.monotonic()
+        try:
+            return convert(source, kind)
+        finally:
+            self._converting_since = math.inf
 
     def _open(self, key: DocumentKey, data: NDArray[np.uint8]) -> File:
-        file = self._files.get(key) or reopen_file(SourceFile(data.data, key.password, self._max_image_pixels))
-        self._files[key] = file
-        return file
-
-
-def _weight(file: File) -> int:
-    """One that is larger than the whole cache is kept alone."""
-    return min(max(file.held_bytes, _MIN_WEIGHT), _CACHE_BYTES)
+        return self._files.get(key.id, lambda: reopen_file(self._source(key, data), key.kind))

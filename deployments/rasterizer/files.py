@@ -1,51 +1,48 @@
-"""Telling what a file is from its bytes. To add an input format, write its module and list its opener here."""
+"""Opening a file of any kind. To add one, name it in `native/kinds.py`, and list its reader in `native/readers.py`."""
 
-from collections.abc import Callable
-from typing import Protocol
+from dataclasses import replace
 
-from deployments.core.images import SIGNATURES, open_image
-from deployments.core.raster import NO_EXTRAS, Extras, Raster
-from deployments.core.sizing import Sizing
+from deployments.core.images import open_image
 from deployments.core.source_file import SourceFile
-from deployments.errors import Refusal
-from deployments.native.office import open_office
-from deployments.rasterizer.pdf import open_pdf
+from deployments.native.conversion import NEEDS_CONVERSION, Converted, Converter
+from deployments.native.kinds import Kind, kind_of
+from deployments.native.mail.unpacking import MAILS, unpacked
+from deployments.native.readers import open_native
+from deployments.rasterizer.file import File
+from deployments.rasterizer.mail import MailFile
+from deployments.rasterizer.pdf import Pdf
 from deployments.settings import MAX_IMAGE_PIXELS
 
 
-class File(Protocol):
-    page_count: int
-    is_pdf: bool
-    is_locked: bool
-
-    @property
-    def held_bytes(self) -> int:
-        """Roughly, the memory that it takes while it is open."""
-
-    def check(self) -> None:
-        """Raises `Refusal` for damage that is too slow to look for each time that the file is opened."""
-
-    def render(self, number: int, sizing: Sizing, extras: Extras = NO_EXTRAS) -> Raster: ...
-
-
-# Each gives None for a file that is not of its format.
-_OPENERS: tuple[Callable[[SourceFile], File | None], ...] = (open_image, open_office, open_pdf)
-
-
 def open_file(data: memoryview, password: str | None = None, max_pixels: int = MAX_IMAGE_PIXELS) -> File:
-    file = reopen_file(SourceFile(data, password, max_pixels))
+    """All the steps at once, for a caller that has no pipeline."""
+    source = SourceFile(data, password, max_pixels)
+    if needs_conversion(kind := kind_of(source)):
+        converted = convert(source, kind)
+        source, kind = replace(source, data=memoryview(converted.data)), converted.kind
+    file = reopen_file(source, kind)
     file.check()
     return file
 
 
-def reopen_file(source: SourceFile) -> File:
-    """Opens a file that has been checked before."""
-    if not source.data:
-        raise Refusal("empty_file", "The file is empty.")
-    for opener in _OPENERS:
-        if file := opener(source):
-            return file
-    raise Refusal(
-        "unknown_format",
-        f"The file is neither a PDF nor an image of a known kind ({', '.join(SIGNATURES)}), nor a docx, pptx or xlsx.",
-    )
+def needs_conversion(kind: Kind) -> bool:
+    return kind in NEEDS_CONVERSION | MAILS
+
+
+def convert(source: SourceFile, kind: Kind) -> Converted:
+    data = bytes(source.data)
+    return unpacked(data, kind) if kind in MAILS else Converter().convert(data, kind, source.password)
+
+
+def reopen_file(source: SourceFile, kind: Kind | None = None) -> File:
+    """Opens a file that needs no conversion, without checking it."""
+    match kind := kind or kind_of(source):
+        case "pdf":
+            return Pdf(source.data, source.password)
+        case "image":
+            image = open_image(source)
+            assert image
+            return image
+        case "mail":
+            return MailFile(source, reopen_file)
+    return open_native(source, kind)

@@ -1,4 +1,4 @@
-"""An Office file's pages come from the rasterizer as text. Only the pictures on them go to the reader."""
+"""A native file's pages come from the rasterizer as text. Only the pictures on them go to the reader."""
 
 from collections.abc import Awaitable, Callable
 
@@ -6,18 +6,18 @@ from deployments.errors import Refusal
 from deployments.markup.sanitize import element
 from deployments.native.file import NativePage
 from deployments.options import Options
-from deployments.rasterizer.deployment import FileInfo
+from deployments.rasterizer.file import Attached, FileInfo
 from deployments.results import HEADERS_AND_FOOTERS, Block, Notice, Page
 
 _UNREADABLE = ("damaged_file", "image_too_large")  # The picture's own fault, unlike a service that is unavailable.
 
 
-def check_has_pixels(file: FileInfo, wanted: str) -> None:
+def check_has_pixels(file: FileInfo | Attached, wanted: str) -> None:
     """Refuses what only a drawn page can give."""
     if file.is_native:
         raise Refusal(
             "unsupported_option",
-            f"Word, PowerPoint and Excel files are not drawn, so {wanted} cannot be had. Save the file as a PDF.",
+            f"Office, mail and text files are not drawn, so {wanted} cannot be had. Save the file as a PDF.",
         )
 
 

@@ -12,11 +12,14 @@ from deployments.core.chat import Delta, Prompt
 from deployments.core.metrics import metrics
 from deployments.core.page_result import failed_page
 from deployments.core.reader import ReaderInfo
+from deployments.core.source_file import as_bytes
 from deployments.document.assembly import assemble, by_itself
 from deployments.errors import Refusal
 from deployments.export.format import Format
 from deployments.options import Options
 from deployments.rasterizer.deployment import DocumentKey
+from deployments.rasterizer.file import FileInfo
+from deployments.rasterizer.pdf import unlocked
 from deployments.results import Document, Notice, Page
 from deployments.settings import Settings
 from serve_app.files.spool import Data, sha256_of, size_of
@@ -27,7 +30,7 @@ from serve_app.pipeline.office import check_has_pixels, check_request
 from serve_app.pipeline.retries import Fatal, Retries
 from serve_app.pipeline.router import PageRouter, Upload
 from serve_app.pipeline.trial_page import trial_page
-from serve_app.pipeline.workers import PdfTransform, Readiness, ReplicaLost, Workers
+from serve_app.pipeline.workers import PdfTransform, Readiness, Ref, ReplicaLost, Workers
 
 T = TypeVar("T")
 
@@ -51,16 +54,24 @@ class Pipeline:
         self.admission.check_size(size_of(data))
         self.reader.check(options)
         sha256 = (await sha256_of(data)).hex()
-        key, stored = DocumentKey(uuid.uuid4().hex, password), await self._workers.store(data)
+        key, stored, file = await self._open(DocumentKey(uuid.uuid4().hex, password, options.text_format), data)
+        check_request(file, options, prompt)
+        numbers = options.page_numbers(file.page_count, self.settings.max_pages)
+        return Upload(caller, key, stored, file, self.settings.with_defaults(options), numbers, sha256, prompt)
+
+    async def _open(self, key: DocumentKey, data: Data) -> tuple[DocumentKey, Ref, FileInfo]:
+        """A file that needs a conversion gets it here, so that no replica has to repeat it."""
+        stored = await self._workers.store(data)
         try:
             file = await self._retries.run(lambda: self._workers.open(key, stored), key.id)
         except Fatal as error:
             raise Refusal("damaged_file", f"The file cannot be opened. {error}") from None
         if isinstance(file, Refusal):
             raise file
-        check_request(file, options, prompt)
-        numbers = options.page_numbers(file.page_count, self.settings.max_pages)
-        return Upload(caller, key, stored, file, self.settings.with_defaults(options), numbers, sha256, prompt)
+        if isinstance(file, FileInfo):
+            return dataclasses.replace(key, kind=file.kind), stored, file
+        key, stored, info = await self._open(DocumentKey(key.id, None, kind=file.kind), file.data)
+        return key, stored, dataclasses.replace(info, is_locked=file.was_locked)
 
     async def document(self, upload: Upload) -> Document:
         [document] = await self.documents(upload)
@@ -88,7 +99,7 @@ class Pipeline:
         except Exception as error:
             page = failed_page(number, (0, 0), self.reader.id, error)
         metrics().count_page(page, upload.caller.key)
-        return by_itself(page, upload.options)
+        return by_itself(page.replace(attachment=upload.file.part_with(number).name), upload.options)
 
     def with_lines(self, upload: Upload, pages: list[Page]) -> AsyncGenerator[Page]:
         """For pages that were read without them. One whose lines cannot be found comes back with a notice."""
@@ -112,6 +123,13 @@ class Pipeline:
         check_has_pixels(upload.file, "`format=pdf`")
         async with self._pdf_writers:
             return await self._workers.transform_pdf(upload.key, upload.data, transform)
+
+    async def unlocked(self, upload: Upload) -> bytes:
+        """A file that reads as this locked one does, and needs no password."""
+        async with self._pdf_writers:
+            return await self._workers.transform_pdf(
+                upload.key, upload.data, unlocked if upload.file.is_pdf else as_bytes
+            )
 
     async def preview(self, upload: Upload, number: int) -> bytes:
         """A JPEG of a page, to be looked at."""

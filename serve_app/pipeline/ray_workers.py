@@ -21,9 +21,11 @@ from deployments.core.watchdog import native_work
 from deployments.embedded.post_pass import PostPassRequest
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.errors import Refusal
+from deployments.native.conversion import Converted
 from deployments.native.file import NativePage
 from deployments.options import Options
-from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
+from deployments.rasterizer.deployment import DocumentKey, RenderRequest
+from deployments.rasterizer.file import FileInfo
 from deployments.results import Block, Page
 from deployments.settings import Settings
 from serve_app.files.spool import Data
@@ -44,7 +46,7 @@ class RayWorkers(Workers):
     async def store(self, data: Data) -> Ref:
         return await put(data)
 
-    async def open(self, key: DocumentKey, data: Ref) -> FileInfo | Refusal:
+    async def open(self, key: DocumentKey, data: Ref) -> FileInfo | Converted | Refusal:
         return await _result(self.rasterizer.open, key, data)
 
     @asynccontextmanager

@@ -15,7 +15,8 @@ from deployments.embedded.post_pass import PostPassRequest
 from deployments.embedded.pre_pass import PrePassRequest
 from deployments.errors import Refusal
 from deployments.options import Drafts, Options
-from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
+from deployments.rasterizer.deployment import DocumentKey, RenderRequest
+from deployments.rasterizer.file import FileInfo
 from deployments.results import FIGURES, Block, Page
 from deployments.settings import Settings
 from serve_app.pipeline.callers import Caller
@@ -45,12 +46,12 @@ class PageRouter:
         self._has_model, self._cross_checks = settings.engine != "embedded", settings.cross_check
 
     async def read(self, upload: Upload, number: int) -> Page:
-        if not upload.file.is_native:
+        if not upload.file.part_with(number).is_native:
             return await self._read_pixels(upload, number)
         native = await self._workers.native_page(upload.key, upload.data, number, upload.options)
-        return await with_pictures_read(native, partial(self._read_pixels, upload))
+        return await with_pictures_read(native, partial(self._read_pixels, upload, number))
 
-    async def _read_pixels(self, upload: Upload, number: int) -> Page:
+    async def _read_pixels(self, upload: Upload, number: int, picture: int | None = None) -> Page:
         options = upload.options
         request = PageRequest(options, priority=time.time_ns(), prompt=upload.prompt)
         reads_blocks = options.wants_blocks_read and upload.prompt is None
@@ -62,7 +63,7 @@ class PageRouter:
             links=options.links and reads_blocks,
             comments=options.comments and reads_blocks,
         )
-        async with self._render(upload, RenderRequest(number, self._reader.sizing, extras)) as raster:
+        async with self._render(upload, RenderRequest(number, self._reader.sizing, extras, picture)) as raster:
             if self._has_model:
                 page = await self._read_with_model(upload, raster, request)
             else:
@@ -107,7 +108,7 @@ class PageRouter:
             return await self._completed(page, raster, options)
 
     async def preview(self, upload: Upload, number: int) -> bytes:
-        check_has_pixels(upload.file, "a page's image")
+        check_has_pixels(upload.file.part_with(number), "a page's image")
         async with self._render(upload, RenderRequest(number, _PREVIEW)) as raster:
             return await self._workers.preview(raster)
 

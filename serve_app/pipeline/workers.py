@@ -11,9 +11,11 @@ from deployments.core.source_file import SourceFile
 from deployments.embedded.post_pass import PostPassRequest
 from deployments.embedded.pre_pass import PrePass, PrePassRequest
 from deployments.errors import Refusal
+from deployments.native.conversion import Converted
 from deployments.native.file import NativePage
 from deployments.options import Options
-from deployments.rasterizer.deployment import DocumentKey, FileInfo, RenderRequest
+from deployments.rasterizer.deployment import DocumentKey, RenderRequest
+from deployments.rasterizer.file import FileInfo
 from deployments.results import Block, Page
 from serve_app.files.spool import Data
 
@@ -37,7 +39,7 @@ class Readiness:
 class Workers(Protocol):
     async def store(self, data: Data) -> Ref: ...
 
-    async def open(self, key: DocumentKey, data: Ref) -> FileInfo | Refusal: ...
+    async def open(self, key: DocumentKey, data: Ref) -> FileInfo | Converted | Refusal: ...
 
     def render(self, key: DocumentKey, data: Ref, request: RenderRequest) -> AbstractAsyncContextManager[Ref]:
         """Gives the raster's reference, perhaps before it is drawn. Being cancelled within cancels the drawing."""

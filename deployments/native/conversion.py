@@ -1,0 +1,56 @@
+"""The slow first step of some files, taken once for an upload: unlocking, LibreOffice, or unpacking a mail."""
+
+import io
+import time
+from dataclasses import dataclass
+from zipfile import ZipFile
+
+from deployments.core.source_file import SourceFile
+from deployments.errors import Refusal
+from deployments.native import libreoffice
+from deployments.native.kinds import ZIP, Kind, kind_of
+from deployments.native.limits import Allowance
+from deployments.native.locked import unlocked
+from deployments.native.readers import damage_refused
+
+MAX_LIBREOFFICE_S = 120  # For all of an upload. An ordinary file takes two or three.
+
+NEEDS_CONVERSION: set[Kind] = {"locked", *libreoffice.FILTERS}
+_MAY_BE_LOCKED: set[Kind] = {"locked", "doc", "ppt", "xls"}
+
+
+@dataclass(frozen=True)
+class Converted:
+    """It is read in the upload's place."""
+
+    data: bytes
+    kind: Kind
+    was_locked: bool = False
+
+
+class Converter:
+    """For one upload."""
+
+    def __init__(self) -> None:
+        self._deadline = time.monotonic() + MAX_LIBREOFFICE_S
+
+    def convert(self, data: bytes, kind: Kind, password: str | None = None) -> Converted:
+        was_locked = False
+        with damage_refused("Office"):
+            if kind in _MAY_BE_LOCKED:
+                data, was_locked = unlocked(data, password)
+                kind = kind_of(SourceFile(memoryview(data)))
+            if kind == "locked":
+                raise Refusal("locked_file", "The Office file is under rights management, or its lock is damaged.")
+            if kind in libreoffice.FILTERS:
+                if data.startswith(ZIP):
+                    _check_archive(io.BytesIO(data))
+                data, kind = libreoffice.converted(data, kind, self._deadline - time.monotonic())
+        return Converted(data, kind, was_locked)
+
+
+def _check_archive(stream: io.BytesIO) -> None:
+    Allowance().add_archive(stream)
+    archive, manifest = ZipFile(stream), "META-INF/manifest.xml"
+    if manifest in archive.namelist() and b":encryption-data" in archive.read(manifest):
+        raise Refusal("locked_file", "The OpenDocument file is locked. Save a copy without a password.")

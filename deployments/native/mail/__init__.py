@@ -1,0 +1,1 @@
+"""Mail, as `eml` and as Outlook's `msg`."""

@@ -1,0 +1,1 @@
+"""Files of flowing text: HTML, EPUB, Markdown, plain text and CSV."""

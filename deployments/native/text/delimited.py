@@ -1,0 +1,79 @@
+"""CSV and TSV, as spreadsheets save them in any country."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from html import escape
+from itertools import islice
+from typing import NamedTuple
+
+from deployments.errors import Refusal
+from deployments.markup.sanitize import element
+from deployments.native.content import Item, Omission
+from deployments.native.grid import HtmlCell
+from deployments.native.limits import Allowance
+from deployments.native.text.pages import Piece, Table
+
+_SEPARATORS = "\t;,|"  # Of two that fit as well, the first is taken: beside semicolons, commas are decimal marks.
+_SAMPLE = 100  # Rows by which the separator is chosen.
+_NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's own first line.
+_FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[-+]?[\d.,' ]*\d")  # A year may name a column.
+
+
+class _Row(NamedTuple):
+    cells: list[str]  # Up to the last that holds something.
+    width: int  # With the empty ones after it.
+
+
+def pieces_of(text: str) -> Iterator[Piece]:
+    if named := _NAMED_SEPARATOR.match(text):
+        separator, text = named[1], text[named.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator))
+    try:
+        rows = list(_rows(text, separator, strict=True))
+    except csv.Error:
+        yield Omission("A quotation mark is not closed or not doubled, so all are kept. Check the columns.", "unsure")
+        rows = _unquoted_rows(text, separator)
+    titles = next((index for index, row in enumerate(rows) if len(row.cells) > 1), 0)
+    yield from (Item("Text", element("p", row.cells[0])) for row in rows[:titles])
+    if rows := rows[titles:]:
+        width = max(len(row.cells) for row in rows)
+        Allowance().add_cells(width * len(rows))
+        grid = [[*map(_cell, row.cells), *[None] * (width - len(row.cells))] for row in rows]
+        headers = 0 if any(map(_FIGURE.fullmatch, rows[0].cells)) else 1
+        yield Table(grid[:headers], grid[headers:])
+
+
+def _cell(text: str) -> HtmlCell:
+    return HtmlCell(escape(text, quote=False).replace("\n", "<br>"))
+
+
+def _fit(text: str, separator: str) -> int:
+    """How many of the first rows it cuts into one same number of cells."""
+    try:
+        widths = Counter(row.width for row in islice(_rows(text, separator), _SAMPLE) if row.width > 1)
+    except csv.Error:
+        return 0
+    return max(widths.values(), default=0)
+
+
+def _rows(text: str, separator: str, strict: bool = False, quote: str | None = '"') -> Iterator[_Row]:
+    """Those that hold something."""
+    for row in csv.reader(
+        io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
+    ):
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield _Row(cells, len(row))
+
+
+def _unquoted_rows(text: str, separator: str) -> list[_Row]:
+    try:
+        return list(_rows(text, separator, quote=None))
+    except csv.Error:
+        raise Refusal("file_too_large", f"A cell has more than {csv.field_size_limit():,} characters.") from None

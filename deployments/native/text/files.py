@@ -1,0 +1,78 @@
+"""The readers of files that are one text."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from functools import partial
+from html import escape
+from typing import IO
+
+from lxml.html.defs import tags as HTML_TAGS
+from markdown_it import MarkdownIt
+
+from deployments.core.decoding import decoded
+from deployments.errors import Refusal
+from deployments.native.content import Item, LazyPage, Omission
+from deployments.native.limits import Allowance
+from deployments.native.pictures import Pictures
+from deployments.native.text import delimited, html
+from deployments.native.text.pages import LINES_PER_PAGE, paged
+
+_FRONT_MATTER = re.compile(r"\A---\n([\w-]+:.*?\n)---\n", re.DOTALL)
+_TAG_NAME = re.compile(r"</?([\w:-]+)")
+
+
+def read_plain(stream: IO[bytes], _pictures: Pictures) -> list[LazyPage]:
+    return paged(Item("Text", paragraph) for paragraph in paragraphs(_text(stream)))
+
+
+def read_csv(stream: IO[bytes], _pictures: Pictures) -> list[LazyPage]:
+    return paged(delimited.pieces_of(_text(stream)))
+
+
+def read_html(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
+    return _html_pages(_text(stream), pictures)
+
+
+def read_markdown(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
+    parser = MarkdownIt("js-default", {"html": True})
+    for rule in ("html_inline", "html_block"):
+        parser.add_render_rule(rule, lambda _, tokens, index, *__: _html_or_text(tokens[index].content))
+    return _html_pages(parser.render(_FRONT_MATTER.sub(r"````\n\1````\n", _text(stream))), pictures)
+
+
+def paragraphs(text: str) -> Iterator[str]:
+    """Of plain text, as HTML. Their lines are kept, since those of an address or a log mean something."""
+    for paragraph in re.split(r"\n\s*\n|\f", text):
+        lines = [escape(line.strip(), quote=False) for line in paragraph.splitlines() if line.strip()]
+        for start in range(0, len(lines), LINES_PER_PAGE):
+            yield f"<p>{'<br>'.join(lines[start : start + LINES_PER_PAGE])}</p>"
+
+
+def stored_picture(pictures: Pictures, source: str) -> Item | Omission | None:
+    """Nothing is fetched. A `cid:` names a mail's attachment, which has a page of its own."""
+    if source.startswith("cid:"):
+        return None
+    header, _, encoded = source.partition(",")
+    if not (header.startswith("data:") and header.endswith(";base64")):
+        return pictures.add(None)
+    try:
+        return pictures.add(binascii.a2b_base64(encoded + "=="))
+    except ValueError:
+        return Omission("A picture is damaged, and was not read.")
+
+
+def _html_pages(text: str, pictures: Pictures) -> list[LazyPage]:
+    return paged(html.pieces_of(html.parse(text), partial(stored_picture, pictures), Allowance()))
+
+
+def _html_or_text(markup: str) -> str:
+    """In Markdown, `List<T>` and `<your key>` are the writer's words."""
+    tag = _TAG_NAME.match(markup.lstrip())
+    return escape(markup) if tag and tag[1].lower() not in HTML_TAGS else markup
+
+
+def _text(stream: IO[bytes]) -> str:
+    if (text := decoded(stream.read())) is None:
+        raise Refusal("unknown_format", "The file is named as text, but it is not text.")
+    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a").lstrip("\ufeff")  # DOS ends a file with Ctrl-Z.
