@@ -16,6 +16,7 @@ STATUSES = {
     "image_too_large": 413,
     "too_many_pages": 413,
     "unknown_format": 415,
+    "needs_libreoffice": 415,
     "damaged_file": 422,
     "locked_file": 422,
     "password_required": 422,

@@ -121,6 +121,7 @@ class Settings(Batching):
     max_request_memory_mb: float | None = Field(default=None, gt=0, le=10**10)
     max_pdf_writers: int = Field(default=2, ge=1)
     stall_timeout_s: float = Field(default=60, gt=0)
+    sandbox_libreoffice: bool = True
     page_timeout_s: float = Field(default=900, gt=0)
 
     store: str | None = None

@@ -31,8 +31,8 @@ class Converted:
 class Converter:
     """For one upload."""
 
-    def __init__(self) -> None:
-        self._deadline = time.monotonic() + MAX_LIBREOFFICE_S
+    def __init__(self, sandboxed: bool = True) -> None:
+        self._deadline, self._sandboxed = time.monotonic() + MAX_LIBREOFFICE_S, sandboxed
 
     def convert(self, data: bytes, kind: Kind, password: str | None = None) -> Converted:
         was_locked = False
@@ -45,7 +45,7 @@ class Converter:
             if kind in libreoffice.FILTERS:
                 if data.startswith(ZIP):
                     _check_archive(io.BytesIO(data))
-                data, kind = libreoffice.converted(data, kind, self._deadline - time.monotonic())
+                data, kind = libreoffice.converted(data, kind, self._deadline - time.monotonic(), self._sandboxed)
         return Converted(data, kind, was_locked)
 
 

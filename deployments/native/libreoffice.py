@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from deployments.errors import Refusal
+from deployments.native import sandbox
 from deployments.native.kinds import Kind
 
 # For each kind: its newer kin, and the filter that reads it. Left to choose, LibreOffice would try any of hundreds.
@@ -29,24 +31,33 @@ _SETTINGS = {
         "DisableMacrosExecution": "true",
         "MacroSecurityLevel": "3",
         "BlockUntrustedRefererLinks": "true",
-        "DisableActiveContent": "true",
     },
-    "Writer/Content/Update": {"Link": "2"},  # Never. Each program numbers its choices differently.
-    "Calc/Content/Update": {"Link": "1"},
     "Calc/Formula/Load": {"OOXMLRecalcMode": "1", "ODFRecalcMode": "1"},  # Never: the stored values are the file's.
 }
+# Whatever its settings, LibreOffice fetches some linked pictures, from the web or the disk. So it may read only these.
+_SYSTEM_FILES = (
+    *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/share", "/dev/urandom"),
+    *("/etc/ld.so.cache", "/etc/libreoffice", "/var/lib/libreoffice", "/var/spool/libreoffice"),
+    *("/etc/fonts", "/usr/local/share/fonts", "/var/cache/fontconfig"),
+)
+NO_SANDBOX = (
+    "This machine cannot keep LibreOffice from following a file's links, which takes Linux's Landlock. "
+    "If every file is trusted, set `sandbox_libreoffice: false`."
+)
 
 
-def converted(data: bytes, kind: Kind, seconds: float) -> tuple[bytes, Kind]:
+def converted(data: bytes, kind: Kind, seconds: float, sandboxed: bool) -> tuple[bytes, Kind]:
     kin, filter = FILTERS[kind]
-    install = f"Install LibreOffice (Debian's `{_PACKAGES[kin]}`), or save the file as {kin}."
+    unread = f"The file is `{kind}`, which this service cannot read. Save it as {kin}."
     if not (program := shutil.which("soffice")):
-        raise Refusal("unknown_format", f"The file is `{kind}`, which this service cannot read. {install}")
+        raise Refusal("needs_libreoffice", f"{unread} Or install LibreOffice (Debian's `{_PACKAGES[kin]}`).")
+    if sandboxed and not sandbox.is_available():
+        raise Refusal("needs_libreoffice", f"{unread} {NO_SANDBOX}")
     with TemporaryDirectory(prefix="sunray-") as name:
         folder = Path(name)
         (source := folder / f"file.{kind}").write_bytes(data)
         arguments = [_profile(folder), "--headless", "--norestore", f"--infilter={filter}", "--convert-to", kin]
-        _run([program, *arguments, source.name], folder, seconds)
+        _run([program, *arguments, source.name], folder, seconds, sandboxed)
         if not (result := source.with_suffix(f".{kin}")).exists():
             cause = f"The file is damaged, or `{_PACKAGES[kin]}` is not installed."
             raise Refusal("damaged_file", f"LibreOffice could not open this `{kind}`. {cause}")
@@ -66,15 +77,24 @@ def _profile(folder: Path) -> str:
     return f"-env:UserInstallation={user.parent.as_uri()}"
 
 
-def _run(command: list[str], folder: Path, seconds: float) -> None:
+def _start(command: list[str], folder: Path, sandboxed: bool) -> subprocess.Popen[bytes]:
     """Without the service's environment, which holds its keys."""
+    if sandboxed:
+        installation = Path(command[0]).resolve().parents[1]
+        sandbox.confine_this_thread([installation, *map(Path, _SYSTEM_FILES)], [folder, Path(os.devnull)])
     environment = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(folder), "TMPDIR": str(folder)}
     quiet = subprocess.DEVNULL
-    with psutil.Popen(command, cwd=folder, env=environment, stdin=quiet, stdout=quiet, stderr=quiet) as process:
+    return subprocess.Popen(command, cwd=folder, env=environment, stdin=quiet, stdout=quiet, stderr=quiet)
+
+
+def _run(command: list[str], folder: Path, seconds: float, sandboxed: bool) -> None:
+    with ThreadPoolExecutor(1) as thread:  # It stays confined, so it must do nothing else.
+        process = thread.submit(_start, command, folder, sandboxed).result()
+    with process:
         try:
             process.wait(max(seconds, 0))
-        except psutil.TimeoutExpired:
-            for each in [*process.children(recursive=True), process]:
+        except subprocess.TimeoutExpired:
+            for each in [*(first := psutil.Process(process.pid)).children(recursive=True), first]:
                 with suppress(psutil.NoSuchProcess):
                     each.kill()
             raise Refusal("file_too_large", "LibreOffice took too long over the file.") from None

@@ -15,7 +15,7 @@ from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
 from deployments.core.watchdog import NativeThread
 from deployments.errors import Refusal
-from deployments.native.conversion import MAX_LIBREOFFICE_S, Converted
+from deployments.native.conversion import MAX_LIBREOFFICE_S, Converted, Converter
 from deployments.native.file import NativeFile, NativePage
 from deployments.native.kinds import Kind, kind_of
 from deployments.options import Options, TextFormat
@@ -57,7 +57,7 @@ class Rasterizer:
     """Renders pages. An upload's `data` is read in place in the object store."""
 
     def __init__(self, settings: Settings) -> None:
-        self._max_image_pixels = settings.max_image_pixels
+        self._settings = settings
         self._thread = NativeThread(min(settings.page_timeout_s, _MAX_RENDER_S))
         self._converting = ThreadPoolExecutor(1)  # Apart, so that other files' pages go on meanwhile.
         self._converting_since = math.inf
@@ -117,12 +117,12 @@ class Rasterizer:
             raise TimeoutError("A file's conversion has hung.")
 
     def _source(self, key: DocumentKey, data: NDArray[np.uint8]) -> SourceFile:
-        return SourceFile(data.data, key.password, self._max_image_pixels, key.text_format)
+        return SourceFile(data.data, key.password, self._settings.max_image_pixels, key.text_format)
 
     def _convert(self, source: SourceFile, kind: Kind) -> Converted:
         self._converting_since = time.monotonic()
         try:
-            return convert(source, kind)
+            return convert(source, kind, Converter(self._settings.sandbox_libreoffice))
         finally:
             self._converting_since = math.inf
 

@@ -18,7 +18,7 @@ def open_file(data: memoryview, password: str | None = None, max_pixels: int = M
     """All the steps at once, for a caller that has no pipeline."""
     source = SourceFile(data, password, max_pixels)
     if needs_conversion(kind := kind_of(source)):
-        converted = convert(source, kind)
+        converted = convert(source, kind, Converter())
         source, kind = replace(source, data=memoryview(converted.data)), converted.kind
     file = reopen_file(source, kind)
     file.check()
@@ -29,9 +29,9 @@ def needs_conversion(kind: Kind) -> bool:
     return kind in NEEDS_CONVERSION | MAILS
 
 
-def convert(source: SourceFile, kind: Kind) -> Converted:
+def convert(source: SourceFile, kind: Kind, converter: Converter) -> Converted:
     data = bytes(source.data)
-    return unpacked(data, kind) if kind in MAILS else Converter().convert(data, kind, source.password)
+    return unpacked(data, kind, converter) if kind in MAILS else converter.convert(data, kind, source.password)
 
 
 def reopen_file(source: SourceFile, kind: Kind | None = None) -> File:

@@ -77,7 +77,6 @@ class MailFile:
 
     def _file(self, part: Part) -> File:
         if part not in self._files:
-            self._files[part] = self._open_file(
-                replace(self._source, data=self._data[part.start : part.end]), part.kind
-            )
+            source = replace(self._source, data=self._data[part.start : part.end])
+            self._files[part] = self._open_file(source, part.kind)
         return self._files[part]

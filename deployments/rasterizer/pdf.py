@@ -28,7 +28,6 @@ MUPDF_ERRORS = (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase)
 _LOST_CONTENT = re.compile(r"(syntax|format|library|zlib) error|premature end|truncated|is not a stream")
 _MAX_TRAILER = 4096  # Bytes, from the end-of-file marker on.
 _MAX_BOOKMARK = 300  # Characters. No heading is longer.
-_MAX_NAMED = 20  # Attachments, in one notice.
 _THUMBNAIL_SCALE = 0.125  # Small enough to cost little, and large enough to show a coloured full stop.
 
 # For enlarging small pages:
@@ -97,7 +96,8 @@ class Pdf:
             words = painted_words(page, matrix, array.shape) if extras.words else None
             links = annotations.links(page, (width, height)) if extras.links else []
             comments = annotations.comments(page, (width, height)) if extras.comments else []
-            missing, attached = self._unread_content, self._attachment_notices(page)
+            missing = self._unread_content
+            attached = () if missing else annotations.attachment_notices(page)  # A portfolio has a notice of its own.
         except MUPDF_ERRORS as error:
             raise Refusal("damaged_file", "This page of the PDF is damaged and cannot be drawn.") from error
         if damaged:
@@ -106,23 +106,6 @@ class Pdf:
         notices = tuple(Notice(code="missing_text", message=message) for message in missing) + attached
         known = lines, words, links, comments, self._bookmarks.get(number, [])
         return Raster(number, (width, height), Pixels.of(array), notices, (zoom, zoom), *known, file_id=self._id)
-
-    def _attachment_notices(self, page: pymupdf.Page) -> tuple[Notice, ...]:
-        """The whole file's attachments are named on its first page. A portfolio has a notice of its own."""
-        names = []
-        with suppress(*MUPDF_ERRORS):  # The page can be read without them.
-            names += [note.file_info["filename"] for note in page.annots([pymupdf.PDF_ANNOT_FILE_ATTACHMENT])]
-            if page.number == 0 and not self._unread_content:
-                for index in range(min(self.document.embfile_count(), _MAX_NAMED + 1)):
-                    info = self.document.embfile_info(index)
-                    names.append(info["ufilename"] or info["filename"] or info["name"])
-        if not names:
-            return ()
-        listed = ", ".join(f"“{name[:_MAX_BOOKMARK]}”" for name in names[:_MAX_NAMED]) + " and more" * bool(
-            names[_MAX_NAMED:]
-        )
-        message = f"The PDF has attachments, which were not read: {listed}."
-        return (Notice(code="left_out", message=message.encode(errors="replace").decode()),)
 
     @cached_property
     def _bookmarks(self) -> dict[int, list[Heading]]:

@@ -59,7 +59,7 @@ def _in_place_of(picture: Block, reading: Page) -> list[Block]:
             block = block.replace(label="Text", html=element("p", block.text))
         label = "Text" if block.label in HEADERS_AND_FOOTERS else block.label
         label = picture.label if picture.label in HEADERS_AND_FOOTERS else label
-        blocks.append(block.replace(label=label, bbox=picture.bbox, table=None, columns=()))
+        blocks.append(block.replace(label=label, bbox=picture.bbox, table=None, columns=(), rows=()))
     return [block for block in blocks if block.label != "BlankPage"] or [picture]
 
 

@@ -126,10 +126,9 @@ class Pipeline:
 
     async def unlocked(self, upload: Upload) -> bytes:
         """A file that reads as this locked one does, and needs no password."""
+        transform = unlocked if upload.file.is_pdf else as_bytes  # An Office file was unlocked when it was converted.
         async with self._pdf_writers:
-            return await self._workers.transform_pdf(
-                upload.key, upload.data, unlocked if upload.file.is_pdf else as_bytes
-            )
+            return await self._workers.transform_pdf(upload.key, upload.data, transform)
 
     async def preview(self, upload: Upload, number: int) -> bytes:
         """A JPEG of a page, to be looked at."""

@@ -36,17 +36,18 @@ def read(data: bytes) -> Mail:
 
 def _mail(message: Message, storage: Storage) -> Mail:
     headers = {"From": str(make_header(decode_header(message.sender or "")))}
-    for number, name in _RECIPIENT_TYPES.items():
-        chosen = [
-            each for each in message.recipients if (each.properties.int_prop_value(_RECIPIENT_TYPE) or 1) == number
-        ]
-        headers[name] = ", ".join(map(_address, chosen))
+    for name in _RECIPIENT_TYPES.values():
+        headers[name] = ", ".join(_address(each) for each in message.recipients if _header_of(each) == name)
     headers["Date"] = format_datetime(message.sent_date) if message.sent_date else ""
     body = [html] if (html := message.html_body) else list(paragraphs(message.body or ""))
     mail = Mail(message.subject, headers, body, [_attachment(each) for each in storage.iter_attachment_storages()])
     if not body and message.properties.binary_prop_value(_RTF_BODY):
         mail.omissions.append("The mail's body is stored only as Outlook's rich text, and was not read.")
     return mail
+
+
+def _header_of(recipient: Recipient) -> str:
+    return _RECIPIENT_TYPES.get(recipient.properties.int_prop_value(_RECIPIENT_TYPE) or 0, "To")
 
 
 def _address(recipient: Recipient) -> str:

@@ -38,9 +38,9 @@ class Index(BaseModel):
     omissions: list[str] = []
 
 
-def unpacked(data: bytes, kind: Kind) -> Converted:
+def unpacked(data: bytes, kind: Kind, converter: Converter) -> Converted:
     """In one buffer, which never leaves the service. `contents` takes it apart."""
-    unpacker = _Unpacker()
+    unpacker = _Unpacker(converter)
     unpacker.add_mail(_parsed(data, kind), None, 0)
     index = unpacker.index.model_dump_json().encode()
     return Converted(b"".join([len(index).to_bytes(_COUNT_BYTES), index, unpacker.files.getbuffer()]), "mail")
@@ -58,9 +58,9 @@ def unread(attachment: str, refusal: Refusal) -> str:
 
 
 class _Unpacker:
-    def __init__(self) -> None:
+    def __init__(self, converter: Converter) -> None:
         self.index, self.files = Index(), io.BytesIO()
-        self._converter, self._allowance, self._attachments = Converter(), Allowance(), 0
+        self._converter, self._allowance, self._attachments = converter, Allowance(), 0
 
     def add_mail(self, mail: Mail, path: str | None, depth: int) -> None:
         if depth > MAX_FORWARDS:

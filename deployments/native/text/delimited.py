@@ -62,9 +62,8 @@ def _fit(text: str, separator: str) -> int:
 
 def _rows(text: str, separator: str, strict: bool = False, quote: str | None = '"') -> Iterator[_Row]:
     """Those that hold something."""
-    for row in csv.reader(
-        io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
-    ):
+    lines = io.StringIO(text)
+    for row in csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict):
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()

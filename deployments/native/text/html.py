@@ -122,9 +122,7 @@ class _Reader:
             case "math":
                 self._following.append(Omission("An equation in MathML was not read."))
             case name if name in _EMBEDDED:
-                self._following.append(
-                    Omission(f"What an `{name}` element shows is not in the file, and was not read.")
-                )
+                self._following.append(Omission(f"What an element `{name}` shows is elsewhere, and was not read."))
                 return name != "embed"  # lxml takes what follows one for its content.
             case _:
                 return False
@@ -220,9 +218,9 @@ def _has_words(piece: Piece) -> bool:
 
 def _as_text(piece: Piece) -> Item:
     """For a table's cell, where a list's items become lines."""
-    return (
-        Item("Text", f"<p>{piece.marker or '•'} {piece.html}</p>") if isinstance(piece, ListItem) else cast(Item, piece)
-    )
+    if isinstance(piece, ListItem):
+        return Item("Text", f"<p>{piece.marker or '•'} {piece.html}</p>")
+    return cast(Item, piece)
 
 
 def _too_deep() -> Refusal:

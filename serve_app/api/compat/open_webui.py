@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Header, Request, Response
 from pydantic import BaseModel, TypeAdapter
 
+from deployments.core.decoding import decoded
 from deployments.document.notices import notice_lines, refusal_for
 from deployments.errors import Refusal
 from deployments.export.markdown import page_markdown
@@ -20,7 +21,6 @@ from serve_app.api.inputs import BINARY, Password
 from serve_app.files.spool import Data, from_start, spooled
 
 _BODY = {"required": True, "content": {"application/octet-stream": {"schema": BINARY}}}
-_NO_DOCUMENT = ("unknown_format", "damaged_file")  # A text that mentions `%PDF-` is taken for a damaged PDF.
 _PLAIN_TEXT = re.compile(r"(?i)text/(?!html|rtf)|application/json")
 
 Metadata = dict[str, str | int]  # Flat, and with no nulls, as a vector store needs it.
@@ -42,14 +42,17 @@ def router(service: Service) -> APIRouter:
     async def process(
         request: Request, caller: Identified, password: Password, x_filename: Annotated[str, Header()] = ""
     ) -> Response:
-        source: Metadata = {"source": unquote(x_filename.encode("latin-1"))} if x_filename else {}
+        name, media_type = unquote(x_filename.encode("latin-1")), request.headers.get("content-type", "")
+        source: Metadata = {"source": name} if name else {}
+        # Once this loader is chosen, Open WebUI sends it every upload. Markdown, notes and code are what it wants.
+        options = Options().for_file(name, media_type)
+        is_plain = options.text_format in ("text", "markdown")
         with await spooled(request.stream()) as file:
             try:
-                upload = await pipeline.accept(file, Options(), caller, password)
+                upload = await pipeline.accept(file, Options() if is_plain else options, caller, password)
             except Refusal as refusal:
-                # Once this loader is chosen, Open WebUI sends it every upload, plain text too.
-                if refusal.code in _NO_DOCUMENT and _PLAIN_TEXT.match(request.headers.get("content-type", "")):
-                    return await asyncio.to_thread(_as_it_is, file, source)
+                if refusal.code == "unknown_format" and (is_plain or _PLAIN_TEXT.match(media_type)):
+                    return await asyncio.to_thread(_as_it_is, file, source, refusal)
                 raise
         return await asyncio.to_thread(_by_page, await pipeline.document(upload), source)
 
@@ -63,17 +66,17 @@ def _by_page(document: Document, source: Metadata) -> Response:
     for page in document.pages:
         metadata: Metadata = {**source, "page": page.number - 1, "page_label": str(page.number)}
         metadata["total_pages"] = document.page_count
+        if page.attachment:
+            metadata["attachment"] = page.attachment
         if lines := notice_lines(page):
             metadata["warnings"] = "\n".join(lines)
         loaded.append(Loaded(page_content=page_markdown(page), metadata=metadata))
     return _response(loaded)
 
 
-def _as_it_is(file: Data, source: Metadata) -> Response:
-    try:
-        text = from_start(file).read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Refusal("unknown_format", "A text file must be in UTF-8.") from None
+def _as_it_is(file: Data, source: Metadata, refusal: Refusal) -> Response:
+    if (text := decoded(from_start(file).read())) is None:
+        raise refusal
     return _response([Loaded(page_content=text, metadata=source)])
 
 

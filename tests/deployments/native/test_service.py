@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 from openpyxl.utils import get_column_letter
 
-from deployments.native import office, powerpoint
+from deployments.native import limits, powerpoint
 from tests import samples
 from tests.deployments.native.files import deck, edited, grey_picture, paragraph, saved, word, workbook
 from tests.service import chat, sunray
@@ -42,8 +42,7 @@ def picture_document():
 
 
 REFUSED = {
-    "locked": (compound_file("EncryptedPackage"), 422, "locked_file", "locked with a password"),
-    "old": (compound_file("WordDocument"), 415, "unknown_format", "old binary"),
+    "old, and cut short": (compound_file("WordDocument"), 422, "damaged_file", "cut short"),
     "cut short": (PPTX[:5000], 422, "damaged_file", "cut short"),
     "malformed": (edited(DOCX, "word/document.xml", lambda xml: xml[:-30]), 422, "damaged_file", "Word file"),
     "no slides": (saved(deck()), 400, "empty_file", "no slides"),
@@ -65,7 +64,7 @@ def test_a_refusal_names_its_cause(surya, case):
 
 @pytest.mark.parametrize(("limit", "cause"), [("MAX_XML_MB", "1 MB of XML."), ("MAX_UNPACKED_MB", "1 MB.")])
 def test_a_file_that_unpacks_past_a_limit_is_refused(surya, monkeypatch, limit, cause):
-    monkeypatch.setattr(office, limit, 1)
+    monkeypatch.setattr(limits, limit, 1)
     response = surya.post(edited(XLSX, SHEET, lambda xml: xml + b" " * 2**20))
     assert (response.status_code, response.json()["error"]["message"].endswith(cause)) == (413, True)
 

@@ -33,9 +33,19 @@ def test_a_failed_or_doubtful_page_says_so_in_its_text_and_its_metadata(surya, s
 
 
 @pytest.mark.parametrize("text", ["# Größe\n", "A PDF begins with %PDF-1.7."])
-def test_plain_text_comes_back_as_it_is(surya, text):
-    [document] = process(surya, text.encode("utf-8-sig"), "text/markdown").json()
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_plain_text_comes_back_as_it_is(surya, text, encoding):
+    [document] = process(surya, text.encode(encoding), "text/markdown").json()
     assert document["page_content"] == text
+
+
+def test_a_web_page_and_a_table_are_known_by_their_names(surya):
+    for name, data, markdown in [
+        ("a.html", b"<h1>Fruit</h1>", "# Fruit"),
+        ("a.csv", b"Item;Price", "| Item | Price |"),
+    ]:
+        [document] = surya.http.put("/process", content=data, headers={"X-Filename": name}).json()
+        assert document["page_content"].startswith(markdown)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +54,7 @@ def test_plain_text_comes_back_as_it_is(surya, text):
         (b"", "application/pdf", 400),
         (b"no document", "application/pdf", 415),
         (b"<p>Markup</p>", "text/html", 415),
-        ("Größe".encode("latin-1"), "text/plain", 415),
+        (bytes(range(256)), "text/plain", 415),
     ],
 )
 def test_what_cannot_be_read_is_refused(surya, data, media_type, status):
