@@ -80,7 +80,8 @@ def _profile(folder: Path) -> str:
 def _start(command: list[str], folder: Path, sandboxed: bool) -> subprocess.Popen[bytes]:
     """Without the service's environment, which holds its keys."""
     if sandboxed:
-        installation = Path(command[0]).resolve().parents[1]
+        programs = Path(command[0]).resolve().parent
+        installation = programs.parent if programs.name == "program" else programs
         sandbox.confine_this_thread([installation, *map(Path, _SYSTEM_FILES)], [folder, Path(os.devnull)])
     environment = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(folder), "TMPDIR": str(folder)}
     quiet = subprocess.DEVNULL

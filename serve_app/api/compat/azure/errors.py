@@ -14,6 +14,7 @@ _INNER_CODES = {
     "invalid_request": "InvalidParameter",
     "pages_out_of_range": "InvalidParameter",
     "unknown_format": "InvalidContent",
+    "needs_libreoffice": "InvalidContent",
     "url_not_allowed": "ContentSourceNotAccessible",
 }
 
