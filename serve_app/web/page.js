@@ -42,7 +42,7 @@ export class PageView {
   // Marks the place of a notice or a citation.
   mark({ block_id, bbox, text: words }, className) {
     const { block, text } = this.#blocks.get(block_id) ?? {};
-    const marks = block && words ? markWords(text.firstChild, words, bbox, block.bbox, className) : [];
+    const marks = block && words ? markWords(text.firstChild, words, bbox, block, className) : [];
     return { box: bbox && this.frame.addBox(bbox, { className }), marks, block: text };
   }
 

@@ -4,20 +4,24 @@ import { element } from "./dom.js";
 
 const LINES = "p, li, td, th, div, pre, caption, h1, h2, h3, h4, h5, h6";
 const MAX_MATCHES = 500; // Of one quotation in one block. A full page has fewer words.
-const ROW_WEIGHT = 100; // In a table the row decides, and then the column.
+const TOO_CLOSE = 0.4; // In lines or cells. A match within this of the nearest may as well be the one, so it is marked.
+const FEW_LINES = 3; // In a block with fewer, a place is better known, and so a distance counts for more.
 // A match that these would carry on is part of a longer word or number, as 9.00 is of 19.00.
 const RUNS_IN = /([\p{L}\p{N}]|\d[.,])$/u;
 const RUNS_ON = /^([\p{L}\p{N}]|[.,]\d)/u;
 
-// Gives the `<mark>`s, which are several if the words cross tags. `bbox` tells equal words apart.
-export function markWords(content, words, bbox, blockBox, className) {
+// Gives the `<mark>`s, which are several if the words cross tags. `bbox` tells equal words apart, as far as it can.
+export function markWords(content, words, bbox, block, className) {
   const { text, places } = textOf(content);
-  const matches = find(text, words);
-  const hasOwnBox = bbox && String(bbox) !== String(blockBox);
-  if (hasOwnBox && matches.length > 1) {
-    const box = sharesOf(bbox, blockBox, content.dir === "rtl");
-    const distance = ([start, end]) => distanceOf(box, places[start].node, (start + end) / 2 / text.length);
-    matches.sort((a, b) => distance(a) - distance(b)).splice(1);
+  let matches = find(text, words);
+  if (matches.length > 1 && bbox && String(bbox) !== String(block.bbox)) {
+    const distances = matches.map(([start, end]) => {
+      const cell = places[start].node.parentElement.closest("td, th");
+      const isRtl = content.dir === "rtl";
+      return cell ? fromCell(bbox, block, isRtl, cell) : fromText(bbox, block, isRtl, (start + end) / 2 / text.length);
+    });
+    const nearest = Math.min(...distances);
+    matches = matches.filter((_, index) => !(distances[index] > nearest + TOO_CLOSE));
   }
   return wrap(matches.flatMap(([start, end]) => places.slice(start, end).filter(Boolean)), className);
 }
@@ -59,21 +63,28 @@ function find(text, words) {
   return matches.some(isWhole) ? matches.filter(isWhole) : matches;
 }
 
-function sharesOf([x0, y0, x1, y1], [left, top, right, bottom], isRightToLeft) {
+// In lines. `along` is the share of the block's text that comes before the match.
+function fromText([x0, y0, x1, y1], { bbox: [left, top, right, bottom] }, isRtl, along) {
   const across = ((x0 + x1) / 2 - left) / (right - left);
-  const height = (y1 - y0) / (bottom - top);
-  return { across: isRightToLeft ? 1 - across : across, top: (y0 - top) / (bottom - top), height };
+  const lines = (bottom - top) / (y1 - y0);
+  const distance = Math.abs(along * lines - (y0 - top) / (y1 - y0) - (isRtl ? 1 - across : across));
+  return distance * Math.max(FEW_LINES / lines, 1);
 }
 
-// How far a match is from a box. `along` is the share of the block's text that comes before it.
-function distanceOf({ across, top, height }, node, along) {
-  const cell = node.parentElement.closest("td, th");
-  if (!cell) return Math.abs(along - (top + across * height));
-  const [inner, table] = [cell, cell.closest("table")].map((part) => part.getBoundingClientRect());
-  const down = (cell.parentElement.rowIndex + 0.5) / cell.closest("table").rows.length;
-  const share = (inner.left + inner.width / 2 - table.left) / table.width;
-  const isRightToLeft = Boolean(cell.closest("[dir=rtl]"));
-  return ROW_WEIGHT * Math.abs(down - (top + height / 2)) + Math.abs((isRightToLeft ? 1 - share : share) - across);
+// In rows and columns.
+function fromCell([x0, y0, x1, y1], { bbox: [left, top, right, bottom], rows, columns }, isRtl, cell) {
+  const { cells, rowIndex } = cell.parentElement;
+  const column = isRtl ? cells.length - 1 - cell.cellIndex : cell.cellIndex;
+  const down = placeAmong(cell.closest("table").rows.length, rows, top, bottom, (y0 + y1) / 2);
+  const across = placeAmong(cells.length, columns, left, right, (x0 + x1) / 2);
+  return Math.abs(down - rowIndex) + Math.abs(across - column);
+}
+
+// Which of `count` rows or columns has a point. Without their `edges`, they are taken to be equal.
+function placeAmong(count, edges, start, end, point) {
+  if (edges?.length !== count) return ((point - start) / (end - start)) * count - 0.5;
+  const gaps = edges.map(([from, to]) => Math.max(from - point, point - to));
+  return gaps.indexOf(Math.min(...gaps));
 }
 
 // From the end, since a mark splits its text node and so moves what follows it.

@@ -168,3 +168,14 @@ def test_an_office_file_is_offered_in_every_format_but_a_searchable_pdf(surya, t
     tab.get_by_text("Download").click()
     expect(button(tab, "Markdown")).to_be_visible()
     expect(button(tab, "Searchable PDF")).to_be_hidden()
+
+
+def test_a_mail_s_own_page_is_text_alone_and_its_attachment_has_its_name_and_image(surya, script, tab):
+    amend(tab, surya, "**/pages/1", lambda _: {"source": "native"})
+    amend(tab, surya, "**/pages/2", lambda _: {"attachment": f"{ATTACK}.pdf"})
+    start(tab, surya, 10, 20)
+    expect(page(tab, 2).locator(".heading")).to_contain_text(f"Page 2 · {ATTACK}.pdf")
+    expect(page(tab, 2).locator("img")).to_be_visible()
+    expect(page(tab, 1).locator(".frame")).to_be_hidden()
+    tab.get_by_text("Download").click()
+    expect(button(tab, "Searchable PDF")).to_be_hidden()
