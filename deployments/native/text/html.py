@@ -13,7 +13,8 @@ from deployments.errors import Refusal
 from deployments.native.content import Item, ListItem, Omission
 from deployments.native.grid import HtmlCell, cell_html
 from deployments.native.limits import Allowance
-from deployments.native.runs import Run, numeral, runs_html
+from deployments.native.numerals import numeral
+from deployments.native.runs import Run, runs_html
 from deployments.native.text.css import HIDDEN, Rule, Styles, rules_of
 from deployments.native.text.html_tables import cells_of, holds_data, number_in, rows_of, table_of
 from deployments.native.text.pages import Piece
@@ -31,6 +32,7 @@ _BLOCKS = _HEADINGS | {
 }
 _TAGS = {"strong": "b", "em": "i", "s": "del", "strike": "del", "tt": "code", "kbd": "code"}
 _TAGS |= {name: name for name in ("b", "i", "u", "del", "sup", "sub", "code")}
+_NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 
 PictureAt = Callable[[str], Item | Omission | None]  # Takes an image's `src`.
@@ -144,6 +146,7 @@ class _Reader:
     def _add_list(self, listing: Element, place: _Place) -> None:
         step = -1 if "reversed" in listing.attrib else 1
         number = number_in(listing, "start", len(listing.findall("li")) if step < 0 else 1) - step
+        format = _NUMERALS.get(listing.get("type", ""), "decimal")
         place = replace(place, level=place.level + 1, block="p")
         self._add_text(listing.text, place)
         for child in listing:
@@ -151,7 +154,7 @@ class _Reader:
             pieces = self.read([child], place)
             if child.tag == "li" and not all(isinstance(piece, Omission) for piece in pieces):
                 number = number_in(child, "value", number + step)
-                marker = f"{numeral(number, listing.get('type', ''))}." if listing.tag == "ol" else ""
+                marker = f"{numeral(number, format) or number}." if listing.tag == "ol" else ""
                 count = next((index for index, piece in enumerate(pieces) if not _is_text(piece)), len(pieces))
                 pieces[:count] = [ListItem(place.level, marker, cell_html(cast(list[Item], pieces[:count])))]
             self._pieces += pieces
