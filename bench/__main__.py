@@ -94,7 +94,7 @@ def compare(
         typer.Option("--folder", exists=True, file_okay=False, help="Of PDFs, for real_digital. Repeat it."),
     ] = None,
 ) -> None:
-    """Measure Sunray beside its peers, and write the ratios to bench.json."""
+    """Measure Sunray beside its peers, report against bench/targets.yaml, and write the ratios to bench.json."""
     known = GROUPS | ON_REQUEST | {"real_digital": partial(real_digital.compare, folders=folders or ())}
     if unknown := set(groups or []) - set(known):
         raise typer.BadParameter(f"There is no group {unknown.pop()!r}.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from bench import documents
 from bench.report import Row
+from bench.targets import verdict
 from deployments.core.chat import Delta, Prompt
 from deployments.core.raster import Extras, Raster
 from deployments.embedded.page import PageReader
@@ -113,7 +114,7 @@ async def measure(files: dict[str, bytes], only_alone: bool) -> tuple[list[Row],
         on.engine.shutdown()
     rows = [_row(*run) for run in runs]
     ratios["draft_pages_changed"] = sum(row["changed"] for row in rows)
-    return rows, [{"name": name, "ratio": ratio} for name, ratio in ratios.items()]
+    return rows, [{"name": name, "ratio": ratio} | verdict(name, ratio) for name, ratio in ratios.items()]
 
 
 def _ratio(pairs: Sequence[tuple[Run, Run]], time: str) -> float:

@@ -45,7 +45,7 @@ class _OneLine(Instant):
 def compare(rounds: int) -> Iterator[Comparison]:
     yield speed(rounds)
     note = f"PSS of all processes, on {_MANY:,} and {_FEW:,} files; a stand-in engine; one round"
-    yield Comparison("batch_memory_10x", [peak_mb(_MANY)], [peak_mb(_FEW)], "MB", 1.25, note, at_most=True)
+    yield Comparison("batch_memory_10x", [peak_mb(_MANY)], [peak_mb(_FEW)], "MB", note)
 
 
 def speed(rounds: int) -> Comparison:
@@ -73,7 +73,7 @@ def speed(rounds: int) -> Comparison:
         interleave(contenders(_AT_ONCE), 1)  # Warms both up.
         speeds = interleave(contenders(_FILES), rounds)
     note = f"{_FILES} files of {_PAGES} pages; a stand-in engine; with the start of Ray Data's own workers"
-    return Comparison("batch_vs_http", speeds["batch"], speeds["http"], "pages/s", 0.9, note)
+    return Comparison("batch_vs_http", speeds["batch"], speeds["http"], "pages/s", note)
 
 
 def peak_mb(count: int) -> float:

@@ -31,7 +31,6 @@ from deployments.inference.models.surya import SURYA
 from deployments.settings import Settings
 from serve_app.placement import HEAP_ENVIRONMENT
 
-_TARGET = 2
 _TOKENS = 2200
 _AT_ONCE = 32  # A 24 GB card's.
 _DPI = 96  # Images are handled off the loop, and at Surya's 192 the twin takes twice as long.
@@ -144,8 +143,8 @@ def compare(rounds: int) -> Iterator[Comparison]:
     our_loops, our_processes = map(list, zip(*ours, strict=True))
     their_loops, their_processes = map(list, zip(*theirs, strict=True))
     note = "the twin; same text and confidences" if same else "the twin; THE READINGS DIFFER"
-    yield Comparison("replica_ceiling", our_loops, their_loops, "ms/page", _TARGET, note, inverse=True, void=not same)
-    yield Comparison("replica_process", our_processes, their_processes, "ms/page", None, "all threads", inverse=True)
+    yield Comparison("replica_ceiling", our_loops, their_loops, "ms/page", note, inverse=True, void=not same)
+    yield Comparison("replica_process", our_processes, their_processes, "ms/page", "all threads", inverse=True)
 
 
 def _read_into(pages: list[dict[str, Any]], server: servers.Server, pdf: bytes) -> None:

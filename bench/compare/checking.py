@@ -28,10 +28,10 @@ def compare(rounds: int) -> Iterator[Comparison]:
     for seed, known in enumerate(known_pages(files)):
         counts += on_own_text(known, random.Random(seed)) + on_a_scan(known, random.Random(seed))
     of = partial(Comparison, unit="numbers", note=kind)
-    yield of("digits_mended", [counts["mended"]], [counts["planted"]], target=0.95)
-    yield of("right_numbers_kept", [counts["right"] - counts["spoilt"]], [counts["right"]], target=1)
-    yield of("second_reading_caught", [counts["caught"]], [counts["planted on scans"]], target=0.85)
-    yield of("second_reading_alarms", [counts["alarms"]], [counts["right on scans"]], target=None)
+    yield of("digits_mended", [counts["mended"]], [counts["planted"]])
+    yield of("right_numbers_kept", [counts["right"] - counts["spoilt"]], [counts["right"]])
+    yield of("second_reading_caught", [counts["caught"]], [counts["planted on scans"]])
+    yield of("second_reading_alarms", [counts["alarms"]], [counts["right on scans"]])
 
 
 def _numbers(blocks: list[Block]) -> Counter[str]:

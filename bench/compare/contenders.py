@@ -14,6 +14,7 @@ import httpx
 import psutil
 
 from bench.servers import Config, Server
+from bench.targets import verdict
 from serve_app.placement import HEAP_ENVIRONMENT
 
 T = TypeVar("T")
@@ -27,9 +28,7 @@ class Comparison:
     ours: list[float]  # A figure for each round.
     theirs: list[float]
     unit: str
-    target: float | None
     note: str = ""
-    at_most: bool = False
     inverse: bool = False  # The ratio is theirs over ours.
     void: bool = False  # A condition of the comparison was not met.
 
@@ -40,14 +39,12 @@ class Comparison:
 
     def row(self) -> dict[str, Any]:
         ratio = median(self.ratios)
-        met = self.target and not self.void and (ratio <= self.target if self.at_most else ratio >= self.target)
         return {
             "name": self.name,
             "ratio": ratio,
             "lowest": min(self.ratios),
             "highest": max(self.ratios),
-            "target": self.target and f"{'≤' if self.at_most else '≥'} {self.target:g}",
-            "met": met,
+            **verdict(self.name, ratio, self.void),
             "sunray": median(self.ours),
             "other": median(self.theirs),
             "unit": self.unit,

@@ -55,7 +55,5 @@ def _peak_mb(pages: list[Page]) -> float:
 def compare(rounds: int) -> Iterator[Comparison]:
     note = f"{_MANY} and {_FEW} made-up pages"
     many, few = ([_cpu_seconds(_pages(count)) for _ in range(rounds)] for count in (_MANY, _FEW))
-    yield Comparison("document_time_10x", many, few, "CPU s", 12, note, at_most=True)
-    yield Comparison(
-        "document_memory_10x", [_peak_mb(_pages(_MANY))], [_peak_mb(_pages(_FEW))], "MB", 12, note, at_most=True
-    )
+    yield Comparison("document_time_10x", many, few, "CPU s", note)
+    yield Comparison("document_memory_10x", [_peak_mb(_pages(_MANY))], [_peak_mb(_pages(_FEW))], "MB", note)

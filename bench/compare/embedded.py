@@ -113,8 +113,8 @@ def _against_ocr(sunray: _Reader, rounds: int) -> Iterator[Comparison]:
         for reader in readers.values():
             reader.read(documents.scanned(documents.born_digital(_CORES, seed=1)))
         truth = documents.texts(digital)
-        yield from _compared("scans", readers, documents.scanned(digital), truth, rounds, target=2)
-        yield from _compared("digital", readers, digital, truth, rounds, target=5)
+        yield from _compared("scans", readers, documents.scanned(digital), truth, rounds)
+        yield from _compared("digital", readers, digital, truth, rounds)
 
 
 def _against_pymupdf4llm(sunray: _Reader, rounds: int) -> Comparison:
@@ -123,13 +123,12 @@ def _against_pymupdf4llm(sunray: _Reader, rounds: int) -> Comparison:
         other = _Reader(partial(_on_every_core, peers), [peer.process for peer in peers])
         other.read(documents.born_digital(3 * _CORES, seed=1))
         pdf, readers = documents.born_digital(_DIGITAL_PAGES), {"sunray": sunray, "pymupdf4llm": other}
-        return next(_compared("digital", readers, pdf, documents.texts(pdf), rounds, target=1.5))
+        return next(_compared("digital", readers, pdf, documents.texts(pdf), rounds))
 
 
 def _compared(
-    kind: str, readers: dict[str, _Reader], pdf: bytes, truth: list[str], rounds: int, *, target: float
+    kind: str, readers: dict[str, _Reader], pdf: bytes, truth: list[str], rounds: int
 ) -> Iterator[Comparison]:
-    """The target is for the first peer."""
     found: dict[str, int] = {}
 
     def run(name: str) -> None:
@@ -137,10 +136,10 @@ def _compared(
 
     contenders = {name: Contender(partial(run, name), len(truth), readers[name].processes) for name in readers}
     speeds = interleave(contenders, rounds)
-    for index, peer in enumerate(list(readers)[1:]):
+    for peer in list(readers)[1:]:
         note = f"{found['sunray']} and {found[peer]} of {_phrases_found(truth, truth)} phrases"
-        aim, worse = None if index else target, found["sunray"] < found[peer]
-        yield Comparison(f"{kind}_vs_{peer}", speeds["sunray"], speeds[peer], "pages/s", aim, note, void=worse)
+        worse = found["sunray"] < found[peer]
+        yield Comparison(f"{kind}_vs_{peer}", speeds["sunray"], speeds[peer], "pages/s", note, void=worse)
 
 
 def _ten_times_the_words(server: Server, rounds: int) -> Comparison:
@@ -152,4 +151,4 @@ def _ten_times_the_words(server: Server, rounds: int) -> Comparison:
         return float(sum(sum(process.cpu_times()[:2]) for process in processes) - before)
 
     many, few = ([cpu_seconds(words) for _ in range(rounds)] for words in (10 * _FEW_WORDS, _FEW_WORDS))
-    return Comparison("words_10x", many, few, "CPU s", 15, f"{10 * _FEW_WORDS} and {_FEW_WORDS} cells", at_most=True)
+    return Comparison("words_10x", many, few, "CPU s", f"{10 * _FEW_WORDS} and {_FEW_WORDS} cells")

@@ -55,9 +55,9 @@ def front_end(rounds: int) -> Iterator[Comparison]:
         [harmonic_mean(pair) for pair in zip(*(s[contender] for s in speeds.values()), strict=True)]
         for contender in contenders
     )
-    yield Comparison("front_end", ours, theirs, "pages/s", 0.5, "the two below together, at 192 dpi")
+    yield Comparison("front_end", ours, theirs, "pages/s", "the two below together, at 192 dpi")
     for kind, speed in speeds.items():
-        yield Comparison(f"front_end_{kind}", speed["sunray"], speed["bare"], "pages/s", None)
+        yield Comparison(f"front_end_{kind}", speed["sunray"], speed["bare"], "pages/s")
 
 
 def routes(rounds: int) -> Iterator[Comparison]:
@@ -83,9 +83,7 @@ def routes(rounds: int) -> Iterator[Comparison]:
         read(server, digital, pages="1-4")  # Warms it up.
         speeds = interleave(contenders, rounds)
     for name in "legacy", "pdf":
-        yield Comparison(
-            f"{name}_vs_read", speeds[name], speeds["read"], "pages/s", 0.85, "a simulated GPU; half scans"
-        )
+        yield Comparison(f"{name}_vs_read", speeds[name], speeds["read"], "pages/s", "a simulated GPU; half scans")
 
 
 def scaling(rounds: int) -> Iterator[Comparison]:
@@ -103,12 +101,12 @@ def scaling(rounds: int) -> Iterator[Comparison]:
             "one": Contender(partial(read, one, short), 4 * seconds),
         }
         speeds = interleave(contenders, rounds)
-    yield Comparison("scaling_4", speeds["four"], speeds["one"], "pages/s", 3.6, "simulated GPUs")
+    yield Comparison("scaling_4", speeds["four"], speeds["one"], "pages/s", "simulated GPUs")
 
 
 def memory(rounds: int) -> Iterator[Comparison]:
     """One round only: each figure needs a fresh service, and varies little."""
-    yield Comparison("memory_10x", [_peak_mb(2000)], [_peak_mb(200)], "MB", 1.25, "PSS of all processes", at_most=True)
+    yield Comparison("memory_10x", [_peak_mb(2000)], [_peak_mb(200)], "MB", "PSS of all processes")
 
 
 def uploads(rounds: int) -> Iterator[Comparison]:
@@ -122,10 +120,10 @@ def uploads(rounds: int) -> Iterator[Comparison]:
 
     ingress, proxy = _growth_mb(lambda: pdf)
     note = f"growth in RSS, for {_UPLOADS} uploads at once"
-    yield Comparison("upload_memory", [ingress], [_UPLOAD_MB], "MB", 1.5, note, at_most=True)
-    yield Comparison("upload_memory_proxy", [proxy], [_UPLOAD_MB], "MB", None, "the same for Serve's proxy")
+    yield Comparison("upload_memory", [ingress], [_UPLOAD_MB], "MB", note)
+    yield Comparison("upload_memory_proxy", [proxy], [_UPLOAD_MB], "MB", "the same for Serve's proxy")
     ingress, _ = _growth_mb(at_a_gigabit)
-    yield Comparison("upload_memory_gigabit", [ingress], [_UPLOAD_MB], "MB", None, "the ingress, at 1 Gbit/s in all")
+    yield Comparison("upload_memory_gigabit", [ingress], [_UPLOAD_MB], "MB", "the ingress, at 1 Gbit/s in all")
 
 
 def _growth_mb(body: Callable[[], bytes | Iterator[bytes]]) -> list[float]:

@@ -22,7 +22,7 @@ def compare(rounds: int) -> Iterator[Comparison]:
         scan = drawn(documents.scanned(known.pdf))
         counts += on_their_line(with_lines(known.on(scan), scan)[0], drawn(known.pdf), documents.FIRST_SKEW)
     right, total = counts.tolist()
-    yield Comparison("words_on_their_line", [right], [total], "words", 0.97, kind)
+    yield Comparison("words_on_their_line", [right], [total], "words", kind)
 
 
 def on_their_line(page: Page, original: Raster, degrees: float = 0) -> tuple[int, int]:

@@ -36,7 +36,7 @@ def _liteparse(pdf: bytes) -> str:
     return str(LiteParse(ocr_enabled=False, output_format="markdown", quiet=True).parse(pdf).text)
 
 
-_PEERS = {"pymupdf4llm": (_pymupdf4llm, 2), "liteparse": (_liteparse, None)}  # Each with Sunray's target.
+_PEERS = {"pymupdf4llm": _pymupdf4llm, "liteparse": _liteparse}
 
 
 def _sunray(client: httpx.Client, pdf: bytes) -> str:
@@ -73,7 +73,7 @@ def compare(rounds: int, folders: Sequence[Path] = ()) -> Iterator[Comparison]:
         client = stack.enter_context(httpx.Client(base_url=server.url, timeout=None, trust_env=False))
         readers, processes = {"sunray": partial(_sunray, client)}, {"sunray": [server.process]}
         stack.enter_context(patch.dict(os.environ, ORT_INTRA_OP_NUM_THREADS="1"))
-        for name, (function, _) in _PEERS.items():
+        for name, function in _PEERS.items():
             idle, peers = SimpleQueue[Peer](), [stack.enter_context(Peer()) for _ in range(_CORES)]
             for peer in peers:
                 idle.put(peer)
@@ -90,6 +90,6 @@ def compare(rounds: int, folders: Sequence[Path] = ()) -> Iterator[Comparison]:
 
     own = [_words(" ".join(texts[pdf])) for pdf in pdfs]
     kept = {name: sum((a & _words(b)).total() for a, b in zip(own, read[name], strict=True)) for name in readers}
-    for name, (_, target) in _PEERS.items():
+    for name in _PEERS:
         note = f"{pages} pages; {kept['sunray']} and {kept[name]} of their {sum(map(Counter.total, own))} words"
-        yield Comparison(f"real_digital_vs_{name}", speeds["sunray"], speeds[name], "pages/s", target, note)
+        yield Comparison(f"real_digital_vs_{name}", speeds["sunray"], speeds[name], "pages/s", note)

@@ -153,18 +153,18 @@ def compare(rounds: int) -> Iterator[Comparison]:
         for name, peer in (("engine", engine), ("vllm_serve", vllm_serve)):
             yield from _compare_pair(name, sunray, peer, rounds)
         speeds = interleave({"sunray": sunray, "sequential": sequential}, rounds)
-        yield Comparison("vs_sequential", speeds["sunray"], speeds["sequential"], "pages/s", 1.8, "the twin")
+        yield Comparison("vs_sequential", speeds["sunray"], speeds["sequential"], "pages/s", "the twin")
 
 
 def _compare_pair(name: str, ours: Contender, theirs: Contender, rounds: int) -> Iterator[Comparison]:
     before = [_seconds_around_engine(contender) for contender in (ours, theirs)]
     speeds = interleave({"sunray": ours, name: theirs}, rounds)
-    yield Comparison(f"vs_{name}", speeds["sunray"], speeds[name], "pages/s", None, "the twin")
+    yield Comparison(f"vs_{name}", speeds["sunray"], speeds[name], "pages/s", "the twin")
     our_cpu, their_cpu = (
         [1000 * (_seconds_around_engine(contender) - start) / (rounds * contender.pages)]
         for contender, start in zip((ours, theirs), before, strict=True)
     )
-    yield Comparison(f"cpu_vs_{name}", our_cpu, their_cpu, "ms/page", None, "all processes but vLLM's core")
+    yield Comparison(f"cpu_vs_{name}", our_cpu, their_cpu, "ms/page", "all processes but vLLM's core")
 
 
 def _seconds_around_engine(contender: Contender) -> float:

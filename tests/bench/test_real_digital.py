@@ -18,7 +18,7 @@ def test_a_folder_of_pdfs_gives_a_row_for_each_peer(embedded, monkeypatch, tmp_p
     monkeypatch.setattr(real_digital, "interleave", one_after_another)
     monkeypatch.setattr(real_digital, "_CORES", 1)
     (tmp_path / "strip.pdf").write_bytes(documents.strip())
-    assert [(row.name, row.target, row.note) for row in real_digital.compare(1, [tmp_path])] == [
-        ("real_digital_vs_pymupdf4llm", 2, "1 pages; 8 and 8 of their 8 words"),
-        ("real_digital_vs_liteparse", None, "1 pages; 8 and 8 of their 8 words"),
+    assert [(row.name, row.note) for row in real_digital.compare(1, [tmp_path])] == [
+        ("real_digital_vs_pymupdf4llm", "1 pages; 8 and 8 of their 8 words"),
+        ("real_digital_vs_liteparse", "1 pages; 8 and 8 of their 8 words"),
     ]
