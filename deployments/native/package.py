@@ -53,8 +53,8 @@ def _repaired(stream: IO[bytes]) -> tuple[IO[bytes], list[str]]:
     for name in names.values():
         if name.endswith(".rels") and (listing := _mended_relationships(archive, name, names, missing)):
             mended[name] = listing
-    if "ppt/presentation.xml" in names and _SHOW_OR_TEMPLATE.search(types := archive.read(_CONTENT_TYPES)):
-        mended[_CONTENT_TYPES] = _SHOW_OR_TEMPLATE.sub(_PRESENTATION, types)
+    if types := _mended_types(archive):
+        mended[_CONTENT_TYPES] = types
     is_strict = _STRICT.search(archive.read("_rels/.rels"))
     if not mended and not is_strict:
         return stream, []
@@ -64,6 +64,22 @@ def _repaired(stream: IO[bytes]) -> tuple[IO[bytes], list[str]]:
             is_translated = is_strict and name.endswith((".xml", ".rels"))
             target.writestr(name, _STRICT.sub(_TRANSITIONAL, data) if is_translated else data)
     return copy, missing
+
+
+def _mended_types(archive: ZipFile) -> bytes | None:
+    """With one for each part, and a show or a template called a presentation. None if all is well."""
+    stored = archive.read(_CONTENT_TYPES)
+    xml = _SHOW_OR_TEMPLATE.sub(_PRESENTATION, stored) if "ppt/presentation.xml" in archive.NameToInfo else stored
+    types = parse(xml)
+    known = {(each.get("Extension") or each.get("PartName", "")).lower() for each in types.iterfind("*")}
+    untyped = (
+        name.lower() for name in archive.namelist() if f"/{name.lower()}" not in known and name != _CONTENT_TYPES
+    )
+    extensions = {posixpath.basename(name).rpartition(".")[2] for name in untyped} - known - {""}
+    for extension in sorted(extensions):
+        tag = etree.QName(etree.QName(types).namespace, "Default")
+        etree.SubElement(types, tag, Extension=extension, ContentType="application/octet-stream")
+    return etree.tostring(types) if extensions or xml != stored else None
 
 
 def _mended_relationships(archive: ZipFile, name: str, names: dict[str, str], missing: list[str]) -> bytes | None:

@@ -73,7 +73,9 @@ def _slide(slide: Any, size: Size, pictures: Pictures, authors: dict[str, str]) 
     if slide.element.find(f".//{P}contentPart") is not None:
         yield drawingml.INK
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_placeholder) is not None:
-        yield from _notes(notes.element.find(f"{P}txBody"), PartRelationships(slide.notes_slide.part))
+        yield from _notes(
+            without_fallbacks(notes.element).find(f"{P}txBody"), PartRelationships(slide.notes_slide.part)
+        )
     for part in PartRelationships(slide.part).parts("comments"):
         for note in parse(part.blob).iter("{*}cm", "{*}reply"):
             body = note.find("{*}txBody")
@@ -185,6 +187,8 @@ class _Shapes:
                     cells.append(HtmlCell(cell_html(piece for piece in pieces if isinstance(piece, Item))))
             rows.append(cells)
         yield Item("Table", grid_html(rows[:1], rows[1:]))
+        for blip in table.iterfind(f"{A}tr/{A}tc/{A}tcPr/{A}blipFill/{A}blip"):
+            yield drawingml.picture(blip, self._relationships, self._pictures)
 
     def _box(self, shape: Any, transform: Transform) -> Box | None:
         """Cut to the slide. A placeholder may take its place from the layout, which python-pptx looks up."""

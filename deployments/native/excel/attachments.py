@@ -60,6 +60,8 @@ class Part:
 def drawings(sheet: Part, pictures: Pictures) -> Iterator[Placed]:
     if sheet.parts("oleObject") or sheet.parts("package"):
         yield 0, drawingml.EMBEDDED_OBJECT
+    if sheet.parts("image"):
+        yield 0, Omission("The sheet's background picture was not read.")
     shapes = []
     for part in sheet.parts("drawing"):
         for anchor in part.xml():

@@ -145,7 +145,10 @@ def _are_apart(left: Table, right: Table) -> bool:
     if not all(cell and (cell.is_text or cell.is_period) for cell in labels[:-1] or labels):
         return False
     have_figures = has_header(one[0]) and not _is_words(one[1]) and not _is_words(other[1])
-    return have_figures or left.rows[-1] != right.rows[-1] or _values(one[0]) == _values(other[0])
+    # Columns that few rows fill end early too, but they have gaps on the way.
+    has_gaps = any(right.rows[0] < number < right.rows[-1] and number not in right.cells for number in left.rows)
+    ends_apart = left.rows[-1] != right.rows[-1] and not has_gaps
+    return have_figures or ends_apart or _values(one[0]) == _values(other[0])
 
 
 def _values(row: Row) -> list[object]:

@@ -135,4 +135,5 @@ class Cell:
 
 
 def _unescaped(text: str) -> str:
-    return unescape(text).encode(errors="replace").decode()
+    """An emoji may be stored as its two halves."""
+    return unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace") if "_x" in text else text

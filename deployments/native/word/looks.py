@@ -1,5 +1,6 @@
 """How a run of text is shown, by what it states itself and what it inherits from each kind of style."""
 
+import re
 from typing import Any, NamedTuple
 
 from deployments.native.elements import Element, local_name
@@ -10,6 +11,8 @@ _SWITCHES = {"strike": "del", "dstrike": "del", "i": "i", "b": "b"}
 _SHIFTS = {"superscript": "sup", "subscript": "sub"}
 _TOGGLES = ("vanish", "strike")  # If two kinds of style set one of these, the second undoes the first.
 _EMPHASES = ("i", "b")  # In a whole paragraph's or table's style, these are only its looks.
+_MIN_MOVE = 4  # Half points. Less only lines up one font with another.
+_INDEX = re.compile(r"[-+−]?\d{1,3}")
 
 Stated = dict[str, Any]  # By the names in the XML.
 
@@ -40,7 +43,8 @@ class Looks:
     def of_run(self, run: Element, inherited: Stated) -> Look:
         own = next(run.iterchildren(f"{W}rPr"), None)
         stated = inherited if own is None else _over(inherited, self._of_style(value(own, "rStyle"))) | _stated(own)
-        tags = [_SHIFTS.get(stated.get("vertAlign", "")), *(tag for name, tag in _SWITCHES.items() if stated.get(name))]
+        shift = _SHIFTS.get(stated.get("vertAlign", "")) or ("position" in stated and _moved(run, stated["position"]))
+        tags = [shift, *(tag for name, tag in _SWITCHES.items() if stated.get(name))]
         is_hidden = stated.get("vanish", False)
         return Look(tuple(dict.fromkeys(filter(None, tags))), is_hidden, stated.get("ascii"), stated.get("hAnsi"))
 
@@ -49,6 +53,17 @@ class Looks:
             properties = (each for style in reversed(self._styles.lineage(id)) for each in style.iterfind(f"{W}rPr"))
             self._of_styles[id] = {name: setting for each in properties for name, setting in _stated(each).items()}
         return self._of_styles[id]
+
+
+def _moved(run: Element, position: str | None) -> str | None:
+    """An index that was raised or lowered by hand. Whole lines are moved too, only to make them fit."""
+    before = run.getprevious()
+    if before is None or before.find(f"{W}t") is None or value(before.find(f"{W}rPr"), "position") == position:
+        return None
+    half_points = int(position) if position and position.removeprefix("-").isdecimal() else 0
+    if abs(half_points) < _MIN_MOVE or not _INDEX.fullmatch(run.findtext(f"{W}t", "")):
+        return None
+    return "sup" if half_points > 0 else "sub"
 
 
 def _over(lower: Stated, upper: Stated) -> Stated:
@@ -61,7 +76,7 @@ def _stated(properties: Element) -> Stated:
         name = local_name(child)
         if name in _SWITCHES or name == "vanish":
             stated[name] = is_on(child)
-        elif name == "vertAlign":
+        elif name in ("vertAlign", "position"):
             stated[name] = child.get(f"{W}val")
         elif name == "rFonts":
             fonts = {kind: child.get(f"{W}{kind}Theme") or child.get(W + kind) for kind in ("ascii", "hAnsi")}

@@ -51,7 +51,7 @@ class Numbering:
                 del counts[deeper]
         if rule is None:
             return Number(level, "", id)
-        text, font = value(rule, "lvlText") or "", value(rule.find(f"{W}rPr"), "rFonts", "ascii")
+        text, font = value(rule, "lvlText") or "", _font(rule.find(f"{W}rPr"))
         if value(rule, "numFmt") == "bullet":
             return Number(level, "", id, "" if value(rule, "lvlPicBulletId") else tick(text, font))
         unknown = []
@@ -82,6 +82,10 @@ class Numbering:
     def _rule(self, id: str, abstract: Element, level: int) -> Element:
         holders = [holder for holder in (self._override(id, level), abstract) if holder is not None]
         return nearest(holders, f"{W}lvl[@{W}ilvl='{level}']")
+
+
+def _font(properties: Element) -> str | None:
+    return value(properties, "rFonts", "ascii") or value(properties, "rFonts", "hAnsi")
 
 
 def _start(rule: Element) -> int:

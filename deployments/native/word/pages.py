@@ -43,6 +43,8 @@ def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
     sections = [piece.properties for piece in pieces if isinstance(piece, SectionEnd)]
     sections.append(document.last_section)
     pages = _paginate(pieces, sections)
+    if document.body.getparent().find(f"{W}background//{{*}}fill[@{R}id]") is not None:
+        pages[0].body.append(Omission("The pages' background picture was not read."))
     pages[-1].notes += document.endnotes
     return list(_with_margins(pages, sections, document))
 

@@ -149,3 +149,11 @@ def test_a_printed_header_keeps_its_words_and_loses_its_codes(surya):
         sheet.set_header('&R&P+4&C&"Arial,Bold"Quote&"Arial,Regular" &Kff00aafor &S9&S 8 &"Symbol,Regular"m&L&12R&&D')
 
     assert surya.pages(written(fill))[0]["blocks"][0]["text"] == "R&D Quote for ~~9~~ 8 μ 5"
+
+
+def test_an_index_that_was_raised_by_hand_is_raised_but_a_whole_line_is_not(read):
+    raised = '<w:position w:val="8"/>'
+    document = word(
+        f"<w:p>{run('610')}{styled('2', raised)}</w:p><w:p>{styled('Room ', raised)}{styled('2', raised)}</w:p>"
+    )
+    assert [block["text"] for block in read(document)[0]["blocks"]] == ["610²", "Room 2"]

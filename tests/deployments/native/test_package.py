@@ -67,3 +67,10 @@ def test_a_missing_slide_or_sheet_is_a_warning(surya):
 def test_a_part_is_found_whatever_the_case_of_its_name(surya):
     data = edited(XLSX, "xl/_rels/workbook.xml.rels", lambda xml: xml.replace(b"sheet1.xml", b"Sheet1.XML"))
     assert surya.pages(data)[0]["markdown"] == "# Sales\n\nHello"
+
+
+def test_a_picture_of_no_stated_type_is_read(surya, script):
+    document = word()
+    document.add_picture(grey_picture(10))
+    data = edited(saved(document), "[Content_Types].xml", lambda xml: xml.replace(b'Extension="png"', b'Extension="a"'))
+    assert surya.pages(data)[0]["markdown"] == "grey 10"
