@@ -25,7 +25,8 @@ from deployments.inference.reader import ModelReader
 from deployments.rasterizer.deployment import Rasterizer
 from serve_app.api.app import APIS, http_app
 from serve_app.files.spool import from_start
-from serve_app.jobs.store import Store, default_url
+from serve_app.jobs.default_store import first_folder
+from serve_app.jobs.store import Store
 from serve_app.pipeline.pipeline import Pipeline
 from serve_app.pipeline.workers import Readiness, Workers
 from tests.service import Service, wait_until
@@ -88,7 +89,7 @@ class LocalWorkers(Workers):
 def application(settings, make_engine=None, apis=APIS, name="ocr"):
     reader = model_of(settings).info(settings.served_name) if make_engine else PP_OCR
     pipeline = Pipeline(settings, reader, LocalWorkers(settings, make_engine), PAGES_IN_FLIGHT)
-    return http_app(pipeline, Store(settings.store or default_url(name), settings.store_expiry_s), apis)
+    return http_app(pipeline, Store(settings.store or first_folder(name), settings.store_expiry_s), apis)
 
 
 @contextmanager

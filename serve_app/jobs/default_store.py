@@ -4,18 +4,22 @@ The folder that has the application's bare name, which is where every release ha
 that uses it.
 """
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from serve_app.jobs.filesystem import Filesystem
-from serve_app.jobs.store import default_url
 
 _PORT = "port"  # The file in that folder which says whose it is.
 
 
+def first_folder(application: str) -> str:
+    return str(Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "sunray", application))
+
+
 def folder_of(application: str, port: int) -> str:
     """Writes nothing."""
-    first = default_url(application)
+    first = first_folder(application)
     with suppress(OSError):
         if Path(first, _PORT).read_bytes().strip() != str(port).encode():
             return f"{first}@{port}"
@@ -24,7 +28,7 @@ def folder_of(application: str, port: int) -> str:
 
 def claim_folder(application: str, port: int) -> str:
     with suppress(OSError):  # A service whose home cannot be written still answers requests.
-        files = Filesystem(default_url(application))
+        files = Filesystem(first_folder(application))
         files.make_folder("")
         files.write_once(_PORT, str(port).encode())
     return folder_of(application, port)

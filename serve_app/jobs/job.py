@@ -25,7 +25,7 @@ class Job(Record):
     name: str | None = None
     webhook: str | None = None
     size: int = 0  # Of its file. Jobs of the first two releases lack it.
-    has_password: bool = False
+    is_locked: bool = False  # Its file needs a password. The first two releases stored such a file unlocked.
 
     @property
     def numbers(self) -> list[int]:

@@ -38,7 +38,7 @@ class Jobs:
         self.records = Records(store)
         self.webhooks = Webhooks(self.records, pipeline.settings.allowed_hosts)
         self.room = Room(store, pipeline.settings.max_store_mb)
-        self._pipeline, self._locks = pipeline, Locks(pipeline, store)
+        self._pipeline, self._locks = pipeline, Locks(pipeline, self.records)
         self.runner = Runner(pipeline, self.records, self.webhooks, self._locks)
         self._admission, self._idempotency = JobAdmission(pipeline.settings, self.records), Idempotency(self.records)
         self._previewed: TTLCache[str, Upload] = TTLCache(_PREVIEWED_FILES, _PREVIEWED_TTL_S)
@@ -76,7 +76,7 @@ class Jobs:
             claim, asked["id"] = found, found.job_id
         upload = await self._pipeline.accept(data, options, caller, password)
         check_request(upload.file, FORMATS[format].options(options), prompt=None)
-        beside = await self._locks.files_for(upload)
+        beside = await self._locks.files_for(upload, password)
         beside |= {f"{api}.json": each.model_dump_json().encode() for api, each in attached.items()}
         job = Job(
             owner=caller.key,
@@ -85,7 +85,7 @@ class Jobs:
             page_count=upload.file.page_count,
             sha256=upload.sha256,
             size=size_of(data),
-            has_password=bool(password),
+            is_locked=upload.file.is_locked and bool(password),
             **asked,
         )
         await self._add(job, data, beside, claim)
@@ -108,8 +108,12 @@ class Jobs:
         if isinstance(job, DamagedJob):
             raise Refusal("job_failed", str(end.error))
         await self._admission.check_room(caller.key)
-        upload = await self.runner.load(job, job.options, password, as_sent=True) if job.has_password else None
-        await self.records.reopen(job, end, await self._locks.files_for(upload) if upload else {})
+        beside: dict[str, Data] = {}
+        if job.is_locked:
+            password = await self._locks.password(job, password)
+            upload = await self.runner.load(job, job.options, password, as_sent=True)
+            beside = await self._locks.files_for(upload, password)
+        await self.records.reopen(job, end, beside)
         self.runner.wake()
 
     async def result(
@@ -151,7 +155,11 @@ class Jobs:
         await self.records.erase(job)
 
     async def sweep(self) -> None:
+        async def look_over(id: str) -> None:
+            job, _, _ = await self.records.look_up(id)
+            await self._locks.sweep(job)
+
         self._previewed.expire()
-        await self.records.store.sweep("jobs", self.records.look_up)
+        await self.records.store.sweep("jobs", look_over)
         await self.records.catalog.refresh()
         await self._idempotency.sweep()

@@ -3,13 +3,11 @@
 import asyncio
 import errno
 import logging
-import os
 import re
 import time
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
@@ -61,10 +59,6 @@ class _Versioned(BaseModel):
 
 
 R = TypeVar("R", bound=Record)
-
-
-def default_url(application: str) -> str:
-    return str(Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "sunray", application))
 
 
 class Store:

@@ -1,9 +1,16 @@
 """A locked file stays locked, and its job still outlives its service."""
 
+import asyncio
+import shutil
+import zipfile
+
 import pypdfium2
 import pytest
 
+from serve_app.jobs.runner import Runner
 from tests import samples
+from tests.deployments.native.files import paragraph, saved, word
+from tests.deployments.native.test_kinds import locked
 from tests.playback import div
 from tests.service import wait_until
 
@@ -84,3 +91,28 @@ def test_a_secret_that_could_be_guessed_ends_the_start(on_machine, monkeypatch):
     monkeypatch.setenv("SUNRAY_STORE_SECRET", "short")
     with pytest.raises(RuntimeError, match="SUNRAY_STORE_SECRET needs 32"):
         on_machine("one")
+
+
+@pytest.mark.parametrize("second", ["one", "other"])
+def test_a_locked_office_file_is_read_after_a_restart_and_stays_locked(on_machine, tmp_path, monkeypatch, second):
+    data = locked(saved(word(paragraph("Confidential"))), "hünter2")
+    with monkeypatch.context() as patch:
+        patch.setattr(Runner, "run", lambda _: asyncio.sleep(0))
+        with on_machine("one") as service:
+            job = service.submit(data, PASSWORD, format="text")
+    with on_machine(second) as service:
+        assert service.result(job).text == "Confidential\n"
+        service.http.post(f"{job}/retry", headers=PASSWORD if second == "other" else {}).raise_for_status()
+        assert service.result(job).text == "Confidential\n"
+    stored = list(tmp_path.glob("store/jobs/*/*"))
+    assert data in [path.read_bytes() for path in stored]
+    assert not any(zipfile.is_zipfile(path) or b"nter2" in path.read_bytes() for path in stored)
+
+
+def test_the_copy_of_a_job_that_never_reached_the_queue_is_swept(on_machine, script, tmp_path, monkeypatch):
+    unfinished_job(on_machine("one"), script)
+    shutil.rmtree(tmp_path / "store/queue")
+    assert leaks(tmp_path) == ["unlocked"]
+    monkeypatch.setattr("serve_app.api.app._SWEEP_S", 0.01)
+    with on_machine("one"):
+        wait_until(lambda: not any(tmp_path.glob("store/jobs/*/unlocked")))
