@@ -44,7 +44,7 @@ _MAIL_HEADER = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?(from|to|subject|message-id|
 _MIN_MAIL_HEADERS = 2  # Different ones. Any note may begin with "To:".
 _NEXT_IN_MAILBOX = re.compile(rb"\n\r?\nFrom [^\n]{1,200}\n[\w-]{1,80}:")
 _HTML = re.compile(rb"(?i)<(?:!doctype html|html|head|body|table)\b")
-_NAME_IT = "A text file is read only if its name, its media type or `text_format` says what it is."
+NAME_IT = "A text file is read only if its name, its media type or `text_format` says what it is."
 
 
 def kind_of(source: SourceFile) -> Kind:
@@ -110,7 +110,7 @@ def _is_mail(head: bytes) -> bool:
 def _described(head: bytes) -> str:
     found = chardet.detect(head)
     if found["encoding"]:
-        return f"{'a web page' if _HTML.search(head) else 'text'}. {_NAME_IT}"
+        return f"{'a web page' if _HTML.search(head) else 'text'}. {NAME_IT}"
     return f"of the type {found['mime_type']}."
 
 

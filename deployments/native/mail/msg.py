@@ -1,5 +1,6 @@
 """Mail as Outlook saves it."""
 
+from dataclasses import replace
 from email.header import decode_header, make_header
 from email.utils import format_datetime
 
@@ -10,11 +11,13 @@ from oxmsg.properties import Properties
 from oxmsg.recipient import Recipient
 from oxmsg.storage import Storage
 
+from deployments.native.mail import eml
 from deployments.native.mail.message import Attachment, Mail
 from deployments.native.text.files import paragraphs
 
 # As [MS-OXPROPS] numbers them:
 _RECIPIENT_TYPE, _DISPLAY_NAME, _SHORT_FILENAME, _RTF_BODY = 0x0C15, 0x3001, 0x3704, 0x1009
+_SENDER_NAME, _SENDER_ADDRESS = 0x0C1A, 0x5D01
 _RECIPIENT_TYPES = {1: "To", 2: "Cc", 3: "Bcc"}
 _EMBEDDED = "__substg1.0_3701000D"  # The storage, within an attachment's, of a forwarded mail or an OLE object.
 _EMBEDDED_MAIL = 5  # Such an attachment's method.
@@ -35,23 +38,33 @@ def read(data: bytes) -> Mail:
 
 
 def _mail(message: Message, storage: Storage) -> Mail:
-    headers = {"From": str(make_header(decode_header(message.sender or "")))}
+    headers = {"From": _sender(message)}
     for name in _RECIPIENT_TYPES.values():
-        headers[name] = ", ".join(_address(each) for each in message.recipients if _header_of(each) == name)
+        chosen = (each for each in message.recipients if _header_of(each) == name)
+        headers[name] = ", ".join(_address(each.name, each.email_address) for each in chosen)
     headers["Date"] = format_datetime(message.sent_date) if message.sent_date else ""
     body = [html] if (html := message.html_body) else list(paragraphs(message.body or ""))
     mail = Mail(message.subject, headers, body, [_attachment(each) for each in storage.iter_attachment_storages()])
+    match mail.attachments:
+        case [Attachment(media_type="multipart/signed", content=bytes(signed))]:  # All of it, as it was signed.
+            return replace(eml.read(signed), subject=mail.subject, headers=headers)
     if not body and message.properties.binary_prop_value(_RTF_BODY):
         mail.omissions.append("The mail's body is stored only as Outlook's rich text, and was not read.")
     return mail
+
+
+def _sender(message: Message) -> str:
+    """Within one Exchange server the library gives the sender's path in the directory, where a reader wants this."""
+    name, address = map(message.properties.str_prop_value, (_SENDER_NAME, _SENDER_ADDRESS))
+    sender = str(make_header(decode_header(message.sender or "")))
+    return _address(name or "", address or "") if "</o=" in sender.lower() else sender
 
 
 def _header_of(recipient: Recipient) -> str:
     return _RECIPIENT_TYPES.get(recipient.properties.int_prop_value(_RECIPIENT_TYPE) or 0, "To")
 
 
-def _address(recipient: Recipient) -> str:
-    name, address = recipient.name, recipient.email_address
+def _address(name: str, address: str) -> str:
     return f"{name} <{address}>" if name and address and name != address else name or address
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
 from deployments.native.conversion import NEEDS_CONVERSION, Converted, Converter
-from deployments.native.kinds import ZIP, Kind, kind_of
+from deployments.native.kinds import NAME_IT, ZIP, Kind, kind_of
 from deployments.native.limits import Allowance
 from deployments.native.mail.message import Attachment, Mail
 from deployments.native.readers import damage_refused
@@ -54,7 +54,7 @@ def contents(data: memoryview) -> tuple[Index, memoryview]:
 
 def unread(attachment: str, refusal: Refusal) -> str:
     hint = " Send it by itself, with its password." if refusal.code == "password_required" else ""
-    return f"The attachment “{attachment}” was not read. {refusal}{hint}"
+    return f"The attachment “{attachment}” was not read. {refusal.message.removesuffix(NAME_IT).strip()}{hint}"
 
 
 class _Unpacker:

@@ -19,6 +19,7 @@ from deployments.native.text.pages import Piece, Table
 _SEPARATORS = "\t;,|"  # Of two that fit as well, the first is taken: beside semicolons, commas are decimal marks.
 _SAMPLE = 100  # Rows by which the separator is chosen.
 _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's own first line.
+_ONE_NUMBER = re.compile(r"[-+]?[\d.]+,\d+\W*")  # With a decimal comma, in a table of one column.
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[-+]?[\d.,' ]*\d")  # A year may name a column.
 
 
@@ -54,10 +55,12 @@ def _cell(text: str) -> HtmlCell:
 def _fit(text: str, separator: str) -> int:
     """How many of the first rows it cuts into one same number of cells."""
     try:
-        widths = Counter(row.width for row in islice(_rows(text, separator), _SAMPLE) if row.width > 1)
+        rows = [row for row in islice(_rows(text, separator), _SAMPLE) if row.width > 1]
     except csv.Error:
         return 0
-    return max(widths.values(), default=0)
+    if all(_ONE_NUMBER.fullmatch(separator.join(row.cells)) for row in rows):
+        return 0
+    return max(Counter(row.width for row in rows).values())
 
 
 def _rows(text: str, separator: str, strict: bool = False, quote: str | None = '"') -> Iterator[_Row]:

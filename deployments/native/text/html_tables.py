@@ -32,7 +32,8 @@ def holds_data(table: Element) -> bool:
     cells = [cell for row in rows for cell in cells_of(row)]
     if sum(map(_length, [*cells, *table.findall("caption")])) < _length(table):  # It has text between its cells.
         return False
-    return len(cells) > len(rows) or any(cell.tag == "th" for cell in cells)
+    has_pairs = any(sum(_length(cell) > 0 for cell in cells_of(row)) > 1 for row in rows)
+    return has_pairs or any(cell.tag == "th" for cell in cells)
 
 
 def _length(element: Element) -> int:

@@ -82,6 +82,17 @@ def test_forwarded_mail_nests_up_to_a_depth(surya, script, monkeypatch):
     assert "“fwd.eml/old.msg/deep.eml” was not read" in pages[0]["warnings"][0]
 
 
+def test_a_signed_mail_that_outlook_saved_gives_its_attachments(surya, script):
+    signed = message(a_pdf=grey_pdf(10))
+    signed.add_attachment(b"signature", "application", "pkcs7-signature", filename="smime.p7s")
+    signed.set_type("multipart/signed")
+    outlook = msgforge.Message(subject="Signed")
+    outlook.attach_bytes("smime.p7m", signed.as_bytes(), mime_type="multipart/signed")
+    first, second = surya.pages(outlook.as_bytes())
+    assert (first["markdown"].endswith("Both are attached."), first["notices"]) == (True, [])
+    assert (second["attachment"], second["markdown"]) == ("a.pdf", "grey 10")
+
+
 def test_attachments_of_one_name_are_told_apart(surya, script):
     mail = message(a_pdf=grey_pdf(10))
     mail.add_attachment(grey_pdf(11), "application", "pdf", filename="a.pdf")

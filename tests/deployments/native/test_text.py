@@ -42,6 +42,10 @@ def test_a_title_stands_above_its_table_and_empty_rows_count_for_nothing(markdow
     assert markdown(text, "csv") == f"Prices, in May\n\n{FRUIT}"
 
 
+def test_a_lone_column_keeps_its_decimal_commas(markdown):
+    assert markdown("Price\n1.250,75\n86,40\n", "csv") == "| Price |\n| --- |\n| 1.250,75 |\n| 86,40 |\n"
+
+
 def test_an_unclosed_quote_loses_no_row_and_gets_a_notice(surya):
     [page] = surya.pages(b'Item,Note\nPears,"urgent\nPlums,late\n', text_format="csv")
     assert ("| Plums | late |" in page["markdown"], page["notices"][0]["code"]) == (True, "unsure")
@@ -81,6 +85,7 @@ HTML = {
     "a class that may show": ("<style>.t{display:none} .t.on{display:block}</style><p class='t on'>a", "a"),
     "hidden only in print": ("<style>@media print{.a{color:red} .t{display:none}}</style><p class=t>a", "a"),
     "a table for layout": ("<table><tr><td><table><tr><td>a</table><td>b</table>", "a\n\nb"),
+    "a table of spacers": ("<table><tr><td>&nbsp;<td>a<tr><td>b<td></table>", "a\n\nb"),
     "text between cells": ("<table><tr><td>a<td>b</tr><p>c</p></table>", "a\n\nb\n\nc"),
     "a lettered list": ("<ol type=a start=2><li><p>x<li>y</ol>", "- b. x\n- c. y"),
     "a form": ("<input type=checkbox checked>Paid <input value=12><input type=hidden value=x>", "☑ Paid 12"),
