@@ -5,10 +5,11 @@ from collections import Counter
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from deployments.errors import Refusal
+from deployments.native.kinds import Kind
 
 MAX_UNPACKED_MB = 1024  # The libraries hold every part in memory.
 MAX_XML_MB = 100  # Parsing this much takes up to a minute, and a rasterizer is taken for hung after two.
-MAX_TEXT_MB = 20  # Markdown, the slowest to parse, then takes as long.
+MAX_TEXT_MB, MAX_MARKDOWN_MB = 20, 5  # So much dense HTML, or Markdown, takes as long.
 MAX_PARTS = 50_000  # Ten for each of 5,000 slides.
 MAX_CELLS = 10_000_000  # In all the tables of a text file, empty ones too. A few wide cells can make a vast table.
 
@@ -35,8 +36,8 @@ class Allowance:
             raise BadZipFile("Office knows no other compression.")
         self._add(sizes | {"xml": sum(part.file_size for part in parts if _is_xml(archive, part))})
 
-    def add_text(self, size: int) -> None:
-        self._add({"text": size})
+    def add_text(self, size: int, kind: Kind) -> None:
+        self._add({"markdown": size if kind == "markdown" else 0, "text": size})
 
     def add_cells(self, count: int) -> None:
         self._add({"cells": count})
@@ -51,6 +52,7 @@ class Allowance:
             "unpacked": (MAX_UNPACKED_MB * 2**20, f"unpacks to more than {MAX_UNPACKED_MB} MB"),
             "xml": (MAX_XML_MB * 2**20, f"unpacks to more than {MAX_XML_MB} MB of XML"),
             "text": (MAX_TEXT_MB * 2**20, f"has more than {MAX_TEXT_MB} MB of text"),
+            "markdown": (MAX_MARKDOWN_MB * 2**20, f"has more than {MAX_MARKDOWN_MB} MB of Markdown"),
             "cells": (MAX_CELLS, f"has more than {MAX_CELLS:,} cells"),
         }
         for name, amount in amounts.items():

@@ -38,7 +38,7 @@ def open_native(source: SourceFile, kind: Kind) -> NativeFile:
             (allowance := Allowance()).add_archive(stream)
             size = allowance.xml_bytes
         else:
-            Allowance().add_text(size := len(source.data))
+            Allowance().add_text(size := len(source.data), kind)
         pages = read(stream, pictures)
     return NativeFile(pages, pictures, model, held_bytes=_HELD_PER_BYTE * size + pictures.held_bytes)
 

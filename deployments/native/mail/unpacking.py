@@ -97,7 +97,7 @@ class _Unpacker:
 
     def _add_file(self, data: bytes, kind: Kind, path: str | None) -> None:
         if kind in TEXT_SUFFIXES.values():
-            self._allowance.add_text(len(data))
+            self._allowance.add_text(len(data), kind)
         elif data.startswith(ZIP):
             with damage_refused("Office"):
                 self._allowance.add_archive(io.BytesIO(data))

@@ -26,7 +26,7 @@ def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
     _refuse_drm(archive, chapters)
 
     def text(name: str) -> str:
-        allowance.add_text(archive.getinfo(name).file_size)
+        allowance.add_text(archive.getinfo(name).file_size, "html")
         return decoded(archive.read(name)) or ""
 
     stored = cache(lambda name: pictures.add(archive.read(name)))

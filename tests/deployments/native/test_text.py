@@ -66,6 +66,15 @@ def test_plain_text_keeps_its_lines_and_stays_text(surya):
     assert [block["text"] for block in page["blocks"]] == ["Ada <b>Byron</b>\n# 12 High St", "Dear all"]
 
 
+def test_a_log_s_colours_and_padding_are_not_its_words(markdown):
+    assert (
+        markdown("The first job has \x1b[32mpassed\x1b[0m, and so has the second.\n" * 3 + "\x1a", "text").count(
+            "has passed,"
+        )
+        == 3
+    )
+
+
 def test_markdown_comes_back_with_its_structure(markdown):
     text = f"# Fruit\n\nSome **ripe** ones.\n\n3. Pears\n4. Plums\n   - red\n\n{FRUIT}\n```\na < b\n```\n\n> Quoted\n"
     assert markdown(text, "markdown") == text
@@ -127,8 +136,9 @@ def test_a_stored_picture_is_read_and_what_is_hidden_or_elsewhere_gets_a_notice(
         ("<table>" + "<tr><td colspan=1000>a<td colspan=1000>b" * 60, "html", "100,000 cells"),
         ("," * 999 + "a\n" + "b\n" * 200, "csv", "100,000 cells"),
         ("a" * 2**20 + "a", "text", "1 MB of text"),
+        ("a" * 6 * 2**20, "markdown", "5 MB of Markdown"),
     ],
-    ids=["deep", "wide cells", "one wide row", "long"],
+    ids=["deep", "wide cells", "one wide row", "long", "long Markdown"],
 )
 def test_a_file_past_a_limit_is_refused(surya, monkeypatch, text, text_format, cause):
     monkeypatch.setattr(limits, "MAX_CELLS", 100_000)
