@@ -19,7 +19,8 @@ from deployments.native.text import delimited, html
 from deployments.native.text.pages import LINES_PER_PAGE, paged
 
 _FRONT_MATTER = re.compile(r"\A---\n([\w-]+:.*?\n)---\n", re.DOTALL)
-_NEVER_SHOWN = re.compile(r"\x1b\[[\d;]*m|[\0\x1a\ufeff]")  # A log's colours, padding, and marks of an end or a start.
+_COLOUR_CODE = re.compile(rb"\x1b\[[\d;]*m")  # As a terminal's log has them.
+_NEVER_SHOWN = re.compile(r"[\0\x1a\ufeff]")  # Padding, DOS's end of a file, and byte order marks.
 _TAG_NAME = re.compile(r"</?([\w:-]+)")
 
 
@@ -74,6 +75,6 @@ def _html_or_text(markup: str) -> str:
 
 
 def _text(stream: IO[bytes]) -> str:
-    if (text := decoded(stream.read())) is None:
+    if (text := decoded(_COLOUR_CODE.sub(b"", stream.read()))) is None:
         raise Refusal("unknown_format", "The file is named as text, but it is not text.")
     return re.sub(r"\r\n?", "\n", _NEVER_SHOWN.sub("", text))
