@@ -11,13 +11,13 @@ import pyarrow as pa
 import ray
 from ray.data import ActorPoolStrategy, DataContext, Datasource, ReadTask
 from ray.data.block import BlockMetadata
-from ray.exceptions import RayError
+from ray.exceptions import OutOfMemoryError, RayActorError, RayError, RayTaskError
 
 from serve_app.batch.fleet import Fleet
 from serve_app.batch.order import BatchError, Order
 from serve_app.batch.plan import Plan, waiting
 from serve_app.batch.reading import FileReader
-from serve_app.batch.rows import Outcome
+from serve_app.batch.rows import Outcome, Row
 from serve_app.files.locations import is_url
 
 _PASS = 50_000  # Files in one dataset. Until that ends, Ray Data keeps up to 10 KB of statistics for each.
@@ -25,34 +25,70 @@ _PAGES_PER_ACTOR = 320  # Eight GPUs' worth, which leaves one event loop half id
 _SPARE_FILES = 8  # For an actor to fetch and write, while as many as its pages in flight are being read.
 _FEEDER_BYTES = 2**27  # About what a worker takes that has only imported Ray Data.
 _TRIES = 3  # Of a dataset that fails before it has given a row.
+_MAX_LOSSES = 3  # Of workers, by one file.
+_FEWER = 8  # Times as few files are read at once, of those that were lost with a worker.
 
 
 def outcomes(plan: Plan, fleet: Fleet, order: Order) -> Generator[Outcome]:
-    """One for each file that is left, as it is finished."""
+    """One for each file that is left, as it is finished.
+
+    A worker that dies takes all its files with it, and any of them may be the cause. So they are read again a few at
+    a time, and after another death one at a time. A file that then loses its worker again has failed.
+    """
     fruitless = 0
     while left := plan.left:
         plan.forget_finished()
+        losses = plan.most_losses
+        ahead = _ahead(fleet, losses)
         cause: object = "Ray gave no rows."
         try:
-            for batch in _dataset(plan, fleet, order).iter_batches(batch_size=None, prefetch_batches=0):
+            for batch in _dataset(plan, fleet, order, losses).iter_batches(batch_size=None, prefetch_batches=0):
                 for number, outcome in zip(batch["number"], batch["outcome"], strict=True):
                     if plan.finish(int(number)):
                         yield pickle.loads(outcome)
         except RayError as error:
-            cause = getattr(error, "cause", error)
+            cause = error.cause if isinstance(error, RayTaskError) else error
+            if problem := _as_loss(cause):
+                for number, task in plan.count_loss(losses, ahead):
+                    if losses + 1 == _MAX_LOSSES and plan.finish(number):
+                        yield task.outcome(
+                            Row.of(task.entry).model_copy(update={"error": problem}), "lost their worker"
+                        )
+                continue
         fruitless = fruitless + 1 if plan.left == left else 0
         if fruitless == _TRIES:
             raise BatchError(f"The run cannot go on: {cause}")
 
 
-def _dataset(plan: Plan, fleet: Fleet, order: Order) -> ray.data.Dataset:
-    _configure(DataContext.get_current())
+def _as_loss(cause: object) -> str | None:
+    """What to say of a file that has this effect each time. None if no file can be the cause."""
+    advice = f"each of {_MAX_LOSSES} times, the last with no other file. Give it more memory, or fewer --pages."
+    if isinstance(cause, OutOfMemoryError | MemoryError):
+        return f"Its worker ran out of memory {advice}"
+    if isinstance(cause, RayActorError) and not cause.actor_init_failed:
+        return f"Its worker died, most likely for lack of memory, {advice}"
+    return None
+
+
+def _size(fleet: Fleet) -> tuple[int, int, int]:
+    """The number of actors, and the pages and the files that each has in hand."""
     actors = math.ceil(fleet.pages_in_flight / _PAGES_PER_ACTOR)
     pages = math.ceil(fleet.pages_in_flight / actors)
-    files = pages + _SPARE_FILES
+    return actors, pages, pages + _SPARE_FILES
+
+
+def _ahead(fleet: Fleet, losses: int) -> int:
+    actors, _, files = _size(fleet)
+    usual = 2 * actors * files
+    return (usual, usual // _FEWER, 1)[losses]
+
+
+def _dataset(plan: Plan, fleet: Fleet, order: Order, losses: int) -> ray.data.Dataset:
+    _configure(DataContext.get_current())
+    actors, pages, files = _size(fleet)
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     needs_this_disk = plan.has_local_files or (order.export and not is_url(order.destination))
-    source = _Waiting(plan, ahead=2 * actors * files)
+    source = _Waiting(plan, _ahead(fleet, losses), losses)
     # Only the feeder asks for memory, or Ray Data would fuse both steps into one task that gives its rows in order.
     fed = ray.data.read_datasource(source, override_num_blocks=1, num_cpus=0, memory=_FEEDER_BYTES, label_selector=here)
     return fed.map(
@@ -62,6 +98,7 @@ def _dataset(plan: Plan, fleet: Fleet, order: Order) -> ray.data.Dataset:
             size=actors, max_concurrent_calls_per_actor=files, max_tasks_in_flight_per_actor=files
         ),
         num_cpus=0,
+        max_restarts=0,  # Ray Data would try their files again without end.
         label_selector=here if needs_this_disk else None,
     )
 
@@ -75,9 +112,9 @@ def _configure(context: DataContext) -> None:
 
 
 class _Waiting(Datasource):
-    def __init__(self, plan: Plan, ahead: int) -> None:
+    def __init__(self, plan: Plan, ahead: int, losses: int) -> None:
         super().__init__()
-        self._files = partial(waiting, plan.file, _PASS, ahead)
+        self._files = partial(waiting, plan.file, _PASS, ahead, losses)
 
     def estimate_inmemory_data_size(self) -> None:
         return None
@@ -86,7 +123,7 @@ class _Waiting(Datasource):
         return [ReadTask(self._blocks, BlockMetadata(num_rows=None, size_bytes=None, exec_stats=None))]
 
     def _blocks(self) -> Iterator[pa.Table]:
-        return (pa.table({"number": [number], "entry": [entry]}) for number, entry in self._files())
+        return (pa.table({"number": [number], "task": [task]}) for number, task in self._files())
 
 
 class _ReadFile:
@@ -94,5 +131,5 @@ class _ReadFile:
         self._reader = FileReader(fleet.pipeline(pages_in_flight), order)
 
     async def __call__(self, file: dict[str, Any]) -> dict[str, Any]:
-        outcome = await self._reader.read(pickle.loads(file["entry"]))
+        outcome = await self._reader.read(pickle.loads(file["task"]))
         return {"number": file["number"], "outcome": pickle.dumps(outcome)}

@@ -7,9 +7,9 @@ from typing import IO, Any
 
 from serve_app.batch.order import BatchError
 from serve_app.files.locations import cause_of, is_url, locate
+from serve_app.files.walk import OURS
 from serve_app.files.whole import is_bucket, write_whole
 
-OURS = "_sunray"  # pandas, Spark and Arrow pass over a folder whose name begins so.
 _OPTIONS, _PARTS = f"{OURS}/options.json", f"{OURS}/parts"
 _ESCAPES = {"": "%", ".": "%2E", "..": "%2E%2E", OURS: "%5Fsunray"}  # A bucket's keys may have any of these as folders.
 

@@ -11,8 +11,10 @@ from deployments.export.markdown import MARKDOWN
 from deployments.results import Document
 from serve_app.files.entries import Entry
 
+NOT_READ = "Not read: "  # Begins the `error` of a file that is not for reading, and so has not failed.
+
 _TEXT, _NUMBER = pa.string(), pa.int32()
-_PAGE = {"number": _NUMBER, "width": _NUMBER, "height": _NUMBER, "source": _TEXT}
+_PAGE = {"number": _NUMBER, "width": _NUMBER, "height": _NUMBER, "source": _TEXT, "attachment": _TEXT}
 _BLOCK = {
     "page": _NUMBER,
     "id": _TEXT,
@@ -60,7 +62,8 @@ class Row(BaseModel):
 
     @classmethod
     def of(cls, entry: Entry) -> Self:
-        return cls(path=entry.path, name=entry.name, size=entry.size, version=entry.version, error=entry.problem)
+        error = entry.problem and (entry.problem if entry.is_required else NOT_READ + entry.problem)
+        return cls(path=entry.path, name=entry.name, size=entry.size, version=entry.version, error=error)
 
     def describe(self, document: Document) -> None:
         self.model, self.page_count, self.title = document.model, document.page_count, document.title
@@ -81,14 +84,19 @@ class Row(BaseModel):
 class Outcome:
     """A row, with what the driver must know of it without parsing it."""
 
-    line: bytes
+    line: bytes  # Empty if the file keeps its earlier row.
     path: str
     pages: int
     is_warned: bool
     error: str | None
-    is_outage: bool  # It failed for want of a reader, through no fault of its own.
+    outage: str | None  # What befell it, if that may befall every file: it "found no reader".
+    shard: int | None = None  # That holds the row which this one replaces.
 
     @classmethod
-    def of(cls, row: Row, is_outage: bool = False) -> Self:
+    def of(cls, row: Row, outage: str | None = None, shard: int | None = None) -> Self:
         line = row.model_dump_json().encode() + b"\n"
-        return cls(line, row.path, len(row.pages), bool(row.warnings), row.error, is_outage)
+        return cls(line, row.path, len(row.pages), bool(row.warnings), row.error, outage, shard)
+
+
+def is_not_read(error: str | None) -> bool:
+    return (error or "").startswith(NOT_READ)

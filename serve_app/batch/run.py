@@ -16,7 +16,7 @@ from serve_app.files.entries import Entry
 
 _LAYOUT = 1  # Of a destination. A release that changes the rows or their names raises it.
 _SETTINGS = {"dpi", "text_layer", "auto_rotate", "cross_check"}  # Those that change a result, besides the model.
-_MAX_OUTAGE = 50  # Files in a row that found no reader. Going on would mark the whole archive as failed.
+_MAX_OUTAGE = 50  # Files in a row, through no fault of theirs. Going on would mark the whole archive as failed.
 
 
 class Run:
@@ -43,11 +43,11 @@ class Run:
         outage = 0
         with ShardWriter(self._shards) as writer:
             for outcome in outcomes:
-                writer.add(outcome.line)
+                writer.add(outcome)
                 show(outcome)
-                outage = outage + 1 if outcome.is_outage else 0
+                outage = outage + 1 if outcome.outage else 0
                 if outage == _MAX_OUTAGE:
-                    raise BatchError(f"{outage} files in a row found no reader. Fix that, and use --retry-failed.")
+                    raise BatchError(f"{outage} files in a row {outcome.outage}. Fix that, and use --retry-failed.")
 
     def _check_options(self) -> None:
         earlier = self._destination.options()

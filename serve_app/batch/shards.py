@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+import uuid
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -11,11 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.json
 import pyarrow.parquet as pq
 
-from serve_app.batch.destination import OURS, Destination
+from serve_app.batch.destination import Destination
 from serve_app.batch.order import BatchError, BatchFormat
 from serve_app.batch.rows import SCHEMA
+from serve_app.files.walk import OURS
 
-_RECORD = ["path", "name", "size", "sha256", "version", "error"]  # What a later run needs of a row.
+_RECORD = ["path", "name", "size", "sha256", "version", "page_count", "error"]  # What a later run needs of a row.
 _NAME = re.compile(r"part-(\d+)\.(?:parquet|jsonl)")
 
 
@@ -43,25 +45,34 @@ class Shards:
     def add(self, lines: list[bytes]) -> None:
         number, data = max(self.numbers, default=0) + 1, b"".join(lines)
         if not self._is_jsonl:
-            whole = pyarrow.json.ReadOptions(block_size=len(data), use_threads=False)  # No row may span two blocks.
-            parsing = pyarrow.json.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="error")
-            data = _parquet(pyarrow.json.read_json(pa.BufferReader(data), whole, parsing))
+            # By this mark, a run whose write got no answer tells its own shard from another run's.
+            data = _parquet(_table(data, SCHEMA).replace_schema_metadata({"sunray": uuid.uuid4().hex}))
         try:
             self._destination.write(self._path(number), data, only_new=True)
         except FileExistsError:
             raise BatchError(f"Another run is writing to {self._destination.location}, so this one stops.") from None
         self.numbers.append(number)
 
-    def remove_rows(self, number: int, paths: Collection[str]) -> None:
+    def replace_rows(self, number: int, lines: Mapping[str, bytes]) -> None:
+        """In one write, so that each file has either its old row or its new one. An empty line removes a path's row."""
+        new = b"".join(lines.values())
         with self._destination.open(self._path(number)) as file:
             if self._is_jsonl:
-                data = b"".join(line for line in file if json.loads(line)["path"] not in paths)
+                data = b"".join(line for line in file if json.loads(line)["path"] not in lines) + new
             else:
-                data = _parquet(pq.ParquetFile(file).read().filter(~pc.field("path").isin(list(paths))))
+                kept = pq.ParquetFile(file).read().filter(~pc.field("path").isin(list(lines)))
+                data = _parquet(pa.concat_tables([kept, _table(new, kept.schema)]) if new else kept)
         self._destination.write(self._path(number), data)
 
     def _path(self, number: int) -> str:
         return f"{self._folder}part-{number:06}.{'jsonl' if self._is_jsonl else 'parquet'}"
+
+
+def _table(lines: bytes, schema: pa.Schema) -> pa.Table:
+    """An earlier release's shard has fewer fields, and keeps to them: DuckDB expects the first shard's in all."""
+    whole = pyarrow.json.ReadOptions(block_size=len(lines), use_threads=False)  # No row may span two blocks.
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
+    return pyarrow.json.read_json(pa.BufferReader(lines), whole, parsing)
 
 
 def _parquet(table: pa.Table) -> bytes:

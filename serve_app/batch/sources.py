@@ -1,39 +1,48 @@
 """The files that a source names: a folder, a glob, one document or a manifest, on any filesystem."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from fsspec.utils import glob_translate
 
+from deployments.core.decoding import decoded
 from deployments.errors import Refusal
-from serve_app.batch import manifest
+from serve_app.batch.manifest import Manifest
 from serve_app.batch.order import BatchError
 from serve_app.files.entries import Entry
-from serve_app.files.kinds import is_document
-from serve_app.files.locations import cause_of, is_url, locate, normalized
+from serve_app.files.exclusions import Exclusions
+from serve_app.files.kinds import is_document, must_be_read
+from serve_app.files.locations import cause_of, is_url, is_within, locate, normalized
 from serve_app.files.walk import Warn, walk
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 _MANIFESTS = ".csv", ".tsv", ".txt"
+_SNIFFED = 4096  # Bytes, which tell a manifest from a document where the name does not.
 _MAGIC = re.compile(r"[*?\[]")
 _THREADS, _IN_HAND = 32, 512  # A bucket takes some 30 ms to answer about a file, so many are asked about at once.
 
 
 class Listing:
-    def __init__(self, source: str, destination: str, warn: Warn) -> None:
+    def __init__(self, source: str, destination: str, warn: Warn, exclude: Iterable[str] = ()) -> None:
         self._source, self._results, self._warn = normalized(source), destination, warn
-        self.others = 0  # Files that are not named as documents.
+        self._excluded = Exclusions(exclude)
 
     def __iter__(self) -> Iterator[Entry]:
         try:
-            yield from self._entries()
+            for entry in self._entries():
+                if is_within(entry.location, self._results):  # It may be a result, or be replaced by one.
+                    raise BatchError(f"{entry.path} lies within the destination. Give -o another folder.")
+                if entry.name not in self._excluded:
+                    yield entry
         except (BatchError, Refusal):
             raise
         except Exception as error:  # Each filesystem has errors of its own.
@@ -50,25 +59,36 @@ class Listing:
             return self._under(top, self._source[len(top) + 1 :])
         if is_folder:
             return self._under(self._source, "**")
-        if is_document(self._source) and not self._source.lower().endswith(_MANIFESTS):
-            return [Entry.of(self._source, self._source.rpartition("/")[2])]
-        return self._in_manifest()
+        if self._is_manifest():
+            return self._in_manifest()
+        return [Entry.of(self._source, self._source.rpartition("/")[2])]
+
+    def _is_manifest(self) -> bool:
+        if is_document(self._source):
+            return self._source.lower().endswith(_MANIFESTS)
+        filesystem, path = locate(self._source)
+        head = filesystem.cat_file(path, 0, _SNIFFED)
+        return not head.startswith((b"%PDF-", b"{\\rtf")) and decoded(head) is not None
 
     def _under(self, top: str, pattern: str) -> Iterator[Entry]:
         matches = re.compile(glob_translate(pattern)).match
-        for name, info in walk(top, self._results, self._warn, None if "**" in pattern else pattern.count("/") + 1):
-            if not matches(name):
-                continue
-            if is_document(name) or not pattern.endswith("*"):  # A pattern may name any suffix.
-                yield Entry.of(f"{top}/{name}", name, info)
-            else:
-                self.others += 1
+        depth = None if "**" in pattern else pattern.count("/") + 1
+        for name, info in walk(top, self._results, self._warn, depth, self._excluded):
+            if matches(name):
+                is_required = must_be_read(name) or not pattern.endswith("*")  # A pattern may name any suffix.
+                yield dataclasses.replace(Entry.of(f"{top}/{name}", name, info), is_required=is_required)
 
     def _in_manifest(self) -> Iterator[Entry]:
         filesystem, path = locate(self._source)
         folder = self._source.rpartition("/")[0]
-        with filesystem.open(path, "rb") as file:
-            yield from in_threads(lambda line: _named(line, folder), manifest.paths(file, self._source))
+
+        @cache
+        def exists(text: str) -> bool:
+            """A cell of another column may hold any URL, and is not to be fetched."""
+            return not is_url(text) and not _named(text, folder).problem
+
+        manifest = Manifest(filesystem.cat_file(path), self._source, exists)
+        return in_threads(lambda line: _named(line, folder), manifest.paths())
 
 
 def _named(line: str, folder: str) -> Entry:

@@ -18,6 +18,7 @@ def batch(
     out: Annotated[str, typer.Option("--out", "-o", help="A folder or an fsspec URL: new, or of an earlier run.")],
     format: Annotated[BatchFormat, typer.Option(help="parquet and jsonl give a row for each file.")] = "parquet",
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Read the files that failed again.")] = False,
+    exclude: arguments.Exclude = None,
     address: Annotated[str | None, typer.Option(help="Of a Ray cluster that this machine is in, or `auto`.")] = None,
     config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="The service's config.")] = None,
     pages: Annotated[str | None, typer.Option(help="Of each file, as in 1-3,7,10-")] = None,
@@ -41,6 +42,5 @@ def batch(
     prepare_environment(address or LOCAL)
     from serve_app.cli.batch_run import read_archive  # Ray reads those variables when it is imported.
 
-    raise typer.Exit(
-        read_archive(source, Order(normalized(out), format, asked, password), config, address, retry_failed)
-    )
+    order = Order(normalized(out), format, asked, password)
+    raise typer.Exit(read_archive(source, order, config, address, retry_failed, exclude=exclude or ()))

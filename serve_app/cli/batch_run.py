@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -31,18 +31,19 @@ def read_archive(
     address: str | None,
     retry_failed: bool = False,
     choose_engine: ChooseEngine = engine_factory,
+    exclude: Iterable[str] = (),
 ) -> int:
     """Gives the exit status: 0 if every file of the source has been read, by this run or an earlier one."""
     report = BatchReport()
-    listing = Listing(source, order.destination, report.warn)
+    listing = Listing(source, order.destination, report.warn, exclude)
     try:
         settings, runtime_env = _application(config)
         with ExitStack() as stack:
             with console.status("Listing the files"):
                 run = stack.enter_context(planned(order, settings, listing, retry_failed))
-            if not (run.plan.left or run.plan.done_before or run.plan.failed_before):
-                raise BatchError(f"{source} has no documents. {listing.others:,} other file(s) were passed over.")
-            stack.callback(report.show, run.plan, listing.others, order.destination)
+            if not run.plan.listed:
+                raise BatchError(f"{source} has no documents.")
+            stack.callback(report.show, run.plan, order.destination)
             if run.plan.left:
                 with console.status("Starting Ray"):
                     stack.enter_context(batch_ray(address, runtime_env))
@@ -75,8 +76,7 @@ def read_on_ray(run: Run, order: Order, settings: Settings, choose_engine: Choos
 
 def _application(path: Path | None) -> tuple[Settings, dict[str, Any]]:
     """The settings and the `runtime_env` that the service would have."""
-    applications = (servers.read_config(path) if path else servers.DEFAULT_CONFIG)["applications"]
-    ours = [one for one in applications if isinstance(one, dict) and one.get("import_path") in servers.IMPORT_PATHS]
+    ours = servers.our_applications(servers.read_config(path) if path else servers.DEFAULT_CONFIG)
     if not ours:
         raise BatchError(f"{path} has no application with `import_path: serve_app:build`.")
     try:

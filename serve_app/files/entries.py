@@ -18,6 +18,7 @@ class Entry:
     size: int | None = None
     version: str | None = None
     problem: str | None = None  # Why it cannot be read, if that is known already.
+    is_required: bool = True  # Not if it was only found in a folder, and may well be no document.
 
     @classmethod
     def of(cls, location: str, name: str, info: dict[str, Any] | None = None) -> Self:

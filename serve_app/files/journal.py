@@ -17,10 +17,6 @@ class Record(NamedTuple):
     shard: int | None = None  # That holds its row.
     options: str | None = None  # In JSON, where the files of one destination may differ in them.
 
-    @property
-    def failed_pages(self) -> int:
-        return len(re.findall(r"^Page \d+ could not be read:", self.error or "", re.MULTILINE))
-
     def stands_for(self, entry: Entry) -> bool:
         """It does for a file that was only touched or copied, and for one that has gone."""
         if entry.problem or (entry.version and (entry.size, entry.version) == (self.size, self.version)):
@@ -28,6 +24,11 @@ class Record(NamedTuple):
         with suppress(Exception):
             return entry.size == self.size and entry.sha256() == self.sha256
         return False
+
+
+def failed_pages(error: str | None) -> int:
+    """How many a record's `error` names."""
+    return len(re.findall(r"^Page \d+ could not be read:", error or "", re.MULTILINE))
 
 
 class Journal:

@@ -54,6 +54,12 @@ def from_text(name: str) -> str:
     return re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: os.fsdecode(bytes.fromhex(byte[1])), name)
 
 
+def is_denied(error: Exception) -> bool:
+    """Whether a store answered, and said no. Each of fsspec's filesystems has its own way to tell."""
+    status = getattr(error, "status_code", None) or getattr(error, "code", None)
+    return isinstance(error, PermissionError) or status in (401, 403) or str(error).startswith("Forbidden")
+
+
 def cause_of(error: Exception) -> str:
     if isinstance(error, FileNotFoundError):
         return "There is no such file."
