@@ -14,6 +14,7 @@ from tests.service import wait_until
 
 # Each name is its access key and its secret too.
 ACTIONS = {"admin": ["Admin"], "sunray": ["Read", "Write", "List"], "reader": ["Read", "List"]}
+ACTIONS["team"] = []  # It may do only what a bucket's policy allows.
 
 
 @contextmanager

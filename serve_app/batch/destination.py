@@ -24,25 +24,27 @@ class Destination:
     def check(self) -> None:
         """Refuses a place that has files of someone else's, since results would replace them."""
         try:
-            if is_bucket(self._fs):
-                self._fs.info(self._root.partition("/")[0])
             is_file, names = self._fs.isfile(self._root), self.names("")
         except Exception as error:  # Each filesystem has errors of its own.
-            cause = "There is no such bucket." if isinstance(error, FileNotFoundError) else cause_of(error)
-            raise BatchError(f"{self.location} cannot be used: {cause}") from None
+            raise BatchError(f"{self.location} cannot be used: {cause_of(error)}") from None
+        if not names and is_bucket(self._fs) and self._lacks_bucket():
+            raise BatchError(f"{self.location} cannot be used: There is no such bucket.")
         if is_file or (OURS not in names and any(not name.startswith(".") for name in names)):
             raise BatchError(f"{self.location} holds files that `sunray batch` did not write. Give -o a new folder.")
 
     def options(self) -> dict[str, Any]:
         """What its results were made with."""
-        with suppress(FileNotFoundError):
-            return dict(json.loads(self._fs.cat_file(self._full(_OPTIONS))))
-        return {}
+        # Asked for a key that is not there, S3 answers 403 to whoever may list only a prefix.
+        is_there = _OPTIONS.rpartition("/")[2] in self.names(OURS)
+        return dict(json.loads(self._fs.cat_file(self._full(_OPTIONS)))) if is_there else {}
 
     def begin(self, options: dict[str, Any]) -> None:
         if not is_url(self.location):
             shutil.rmtree(self._full(_PARTS), ignore_errors=True)  # What a killed run was writing.
-        self.write(_OPTIONS, json.dumps(options, indent=2).encode())
+        try:
+            self.write(_OPTIONS, json.dumps(options, indent=2).encode())
+        except Exception as error:
+            raise BatchError(f"{self.location} takes no results: {cause_of(error)}") from None
 
     def names(self, folder: str) -> list[str]:
         with suppress(FileNotFoundError):
@@ -64,6 +66,14 @@ class Destination:
     def erase(self, path: str) -> None:
         if self._fs.isfile(full := self._full(path)):
             self._fs.rm_file(full)
+
+    def _lacks_bucket(self) -> bool:
+        """Only if the store says so. Credentials for a prefix may not ask about its bucket."""
+        try:
+            self._fs.info(self._root.partition("/")[0])
+        except Exception as error:
+            return isinstance(error, FileNotFoundError)
+        return False
 
     def _full(self, path: str) -> str:
         return f"{self._root}/{path}".rstrip("/")

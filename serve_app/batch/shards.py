@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from serve_app.batch.destination import Destination
 from serve_app.batch.order import BatchError, BatchFormat
 from serve_app.batch.rows import SCHEMA
+from serve_app.files.locations import cause_of
 from serve_app.files.walk import OURS
 
 _RECORD = ["path", "name", "size", "sha256", "version", "page_count", "error"]  # What a later run needs of a row.
@@ -47,10 +48,7 @@ class Shards:
         if not self._is_jsonl:
             # By this mark, a run whose write got no answer tells its own shard from another run's.
             data = _parquet(_table(data, SCHEMA).replace_schema_metadata({"sunray": uuid.uuid4().hex}))
-        try:
-            self._destination.write(self._path(number), data, only_new=True)
-        except FileExistsError:
-            raise BatchError(f"Another run is writing to {self._destination.location}, so this one stops.") from None
+        self._write(number, data, only_new=True)
         self.numbers.append(number)
 
     def replace_rows(self, number: int, lines: Mapping[str, bytes]) -> None:
@@ -62,7 +60,15 @@ class Shards:
             else:
                 kept = pq.ParquetFile(file).read().filter(~pc.field("path").isin(list(lines)))
                 data = _parquet(pa.concat_tables([kept, _table(new, kept.schema)]) if new else kept)
-        self._destination.write(self._path(number), data)
+        self._write(number, data)
+
+    def _write(self, number: int, data: bytes, only_new: bool = False) -> None:
+        try:
+            self._destination.write(self._path(number), data, only_new)
+        except FileExistsError:
+            raise BatchError(f"Another run is writing to {self._destination.location}, so this one stops.") from None
+        except Exception as error:  # Each filesystem has errors of its own.
+            raise BatchError(f"{self._destination.location} takes no results: {cause_of(error)}") from None
 
     def _path(self, number: int) -> str:
         return f"{self._folder}part-{number:06}.{'jsonl' if self._is_jsonl else 'parquet'}"

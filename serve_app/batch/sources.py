@@ -19,7 +19,7 @@ from serve_app.batch.order import BatchError
 from serve_app.files.entries import Entry
 from serve_app.files.exclusions import Exclusions
 from serve_app.files.kinds import is_document, must_be_read
-from serve_app.files.locations import cause_of, is_url, is_within, locate, normalized
+from serve_app.files.locations import cause_of, is_denied, is_url, is_within, locate, normalized
 from serve_app.files.walk import Warn, walk
 
 T = TypeVar("T")
@@ -52,11 +52,17 @@ class Listing:
         filesystem, path = locate(self._source)
         try:
             is_folder = filesystem.info(path)["type"] == "directory"
-        except FileNotFoundError:
-            if not (magic := _MAGIC.search(self._source)):
+        except Exception as error:
+            if not (isinstance(error, FileNotFoundError) or is_denied(error)):
+                raise
+            if magic := _MAGIC.search(self._source):
+                top = self._source[: magic.start()].rpartition("/")[0]
+                return self._under(top, self._source[len(top) + 1 :])
+            if isinstance(error, FileNotFoundError):
                 raise BatchError(f"There is no folder or file {self._source}.") from None
-            top = self._source[: magic.start()].rpartition("/")[0]
-            return self._under(top, self._source[len(top) + 1 :])
+            if is_document(self._source):
+                raise
+            is_folder = True  # Credentials for `scans/*` may not ask about the key `scans`.
         if is_folder:
             return self._under(self._source, "**")
         if self._is_manifest():
@@ -67,7 +73,8 @@ class Listing:
         if is_document(self._source):
             return self._source.lower().endswith(_MANIFESTS)
         filesystem, path = locate(self._source)
-        head = filesystem.cat_file(path, 0, _SNIFFED)
+        with filesystem.open(path, "rb", block_size=_SNIFFED) as file:
+            head = file.read(_SNIFFED)
         return not head.startswith((b"%PDF-", b"{\\rtf")) and decoded(head) is not None
 
     def _under(self, top: str, pattern: str) -> Iterator[Entry]:

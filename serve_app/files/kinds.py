@@ -7,6 +7,7 @@ from deployments.options import TEXT_SUFFIXES
 
 _DRAWN = ".pdf .png .jpg .jpeg .jfif .tif .tiff .webp .gif .bmp .avif .heic .heif"
 _NOT_DRAWN = ".docx .docm .doc .odt .rtf .pptx .pptm .ppsx .potx .ppt .odp .xlsx .xlsm .xlsb .xls .ods .eml .msg .epub"
+SUFFIXES = (*_DRAWN.split(), *_NOT_DRAWN.split(), *TEXT_SUFFIXES)
 # These are often huge, and not worth fetching only to be refused.
 _NEVER_READ = {
     "an archive": ".zip .7z .rar .tar .gz .tgz .bz2 .xz .zst",
@@ -19,18 +20,14 @@ _NEVER_READ = {
 _NO_DOCUMENT = "unknown_format", "empty_file", "file_too_large"
 
 
-def is_text(name: str) -> bool:
-    return _suffix(name) in TEXT_SUFFIXES
-
-
 def is_document(name: str) -> bool:
     """Whether it is named as a kind of file that is read."""
-    return is_text(name) or _suffix(name) in f"{_DRAWN} {_NOT_DRAWN}".split()
+    return _suffix(name) in SUFFIXES
 
 
 def must_be_read(name: str) -> bool:
     """Whether a file that was found in a folder has failed if it is no document. Drives are full of empty `.txt`s."""
-    return is_document(name) and not is_text(name)
+    return is_document(name) and _suffix(name) not in TEXT_SUFFIXES
 
 
 def skipped_by_name(name: str, is_required: bool, needs_pixels: bool) -> str | None:

@@ -63,4 +63,5 @@ def is_denied(error: Exception) -> bool:
 def cause_of(error: Exception) -> str:
     if isinstance(error, FileNotFoundError):
         return "There is no such file."
-    return as_text(getattr(error, "strerror", None) or str(error).strip() or type(error).__name__)
+    said = str(error).partition("\nRequestId:")[0]  # Azure adds its whole answer.
+    return as_text(getattr(error, "strerror", None) or said.strip() or type(error).__name__)

@@ -42,12 +42,14 @@ def _put(filesystem: AbstractFileSystem, path: str, data: Data, only_new: bool =
         if filesystem.size(path) != size:
             raise OSError(f"Only part of {path} was written.")
         return
+    content = from_start(data).read()
     try:
-        filesystem.pipe_file(path, from_start(data).read(), mode="create" if only_new else "overwrite")
-    except OSError:
-        if only_new and filesystem.exists(path):  # Not every server words its refusal as AWS does.
+        filesystem.pipe_file(path, content, mode="create" if only_new else "overwrite")
+    except Exception:
+        if not (only_new and filesystem.exists(path)):  # Not every server words its refusal as AWS does.
+            raise
+        if filesystem.cat_file(path) != content:  # Otherwise it is this very write, whose answer was lost.
             raise FileExistsError(path) from None
-        raise
 
 
 def _move(filesystem: AbstractFileSystem, part: str, path: str, only_new: bool) -> None:

@@ -37,7 +37,9 @@ def test_a_row_holds_what_the_service_answers(batch, surya, script, tmp_path, ca
     assert any(warning.startswith("Warning on page 2") for warning in found["a.pdf"]["warnings"])
     assert (found["a.pdf"]["error"], found["b.pdf"]["error"]) == (None, "Page 2 could not be read: no good")
     assert found["bad.pdf"]["error"].startswith("The file is neither")
-    counts = f"Read 2 file(s) into {tmp_path}/out, 1 with warnings; 2 failed; 5 page(s); 1 not named as a document."
+    counts = (
+        f"Read 2 file(s) into {tmp_path}/out, 1 with warnings; 2 failed; 5 page(s); 1 not read (their rows say why)."
+    )
     assert capsys.readouterr().err.splitlines()[-1] == counts
 
 

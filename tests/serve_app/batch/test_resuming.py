@@ -85,16 +85,16 @@ def test_a_damaged_shard_is_named_and_its_files_can_be_read_again(batch, tmp_pat
     assert (batch(source, out), list(rows(out))) == (0, ["a.pdf"])
 
 
-def test_a_run_that_ends_while_it_replaces_a_row_doubles_nothing(batch, tmp_path, monkeypatch):
+def test_a_run_that_ends_while_it_replaces_a_row_loses_and_doubles_nothing(batch, tmp_path, monkeypatch):
     def disk_full(*_):
         raise OSError("No space left on device")
 
     source, out = fill(tmp_path / "in", {"a.pdf": grey_pdf(10), "b.pdf": grey_pdf(20)}), tmp_path / "out"
     batch(source, out)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(Shards, "add", disk_full)
+        patch.setattr(Shards, "replace_rows", disk_full)
         batch(fill(source, {"b.pdf": grey_pdf(21)}), out)
-    assert list(rows(out)) == ["a.pdf"]
+    assert {name: row["markdown"] for name, row in rows(out).items()} == {"a.pdf": "grey 10\n", "b.pdf": "grey 20\n"}
     assert (batch(source, out), "grey 21" in rows(out)["b.pdf"]["markdown"]) == (0, True)
 
 
