@@ -17,6 +17,8 @@ from deployments.results import Block, Page, TextLine
 # A line may also end between any two letters of Thai, Lao, Burmese or Khmer.
 _PIECE = regex.compile(rf"(?=[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])\X|{WORD.pattern}")
 
+_WITHIN = 0.85  # Of a line. It belongs to the smallest block that has this much of it, though another has all.
+
 Span = tuple[int, int]
 
 
@@ -74,7 +76,10 @@ def lines_by_block(page: Page) -> tuple[list[list[TextLine]], list[TextLine]]:
         if line.block_id in by_id:
             homes[by_id[line.block_id]].append(line)
             continue
-        shares = [(area(intersection(line.bbox, b.bbox)) if b.text else -1, -area(b.bbox)) for b in page.blocks]
+        whole = _WITHIN * area(line.bbox)
+        shares = [
+            (min(area(intersection(line.bbox, b.bbox)), whole) if b.text else -1, -area(b.bbox)) for b in page.blocks
+        ]
         is_at_home = shares and 2 * max(shares)[0] >= area(line.bbox)
         (homes[shares.index(max(shares))] if is_at_home else strays).append(line)
     return homes, strays

@@ -3,7 +3,7 @@
 import io
 
 import pymupdf
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 
 from deployments.core.images import ImageFile
 from deployments.errors import Refusal
@@ -48,6 +48,20 @@ def _lossless(pdf: pymupdf.Document, image: Image.Image, bilevel: bool) -> int:
     """Compressed at once. MuPDF would hold every page's pixels until the end."""
     space = "DeviceRGB" if image.mode == "RGB" else "DeviceGray"
     shape = f"/Width {image.width} /Height {image.height} /BitsPerComponent {1 if bilevel else 8} /ColorSpace/{space}"
-    return add_object(
-        pdf, f"<</Type/XObject /Subtype/Image {shape}>>", (image.convert("1") if bilevel else image).tobytes()
-    )
+    image = image.convert("1") if bilevel else image
+    xref = add_object(pdf, f"<</Type/XObject /Subtype/Image {shape}>>", image.tobytes())
+    if bilevel and len(fax := _group4(image)) < len(pdf.xref_stream_raw(xref)):  # It is not, for a dithered picture.
+        pdf.update_stream(xref, fax, compress=False)
+        pdf.xref_set_key(xref, "Filter", "/CCITTFaxDecode")
+        pdf.xref_set_key(xref, "DecodeParms", f"<</K -1 /Columns {image.width} /Rows {image.height}>>")
+    return xref
+
+
+def _group4(image: Image.Image) -> bytes:
+    """As a fax is coded. That has no choices to make, so a fax in this coding gets the bytes that it had."""
+    in_one_strip = {ExifTags.Base.RowsPerStrip: image.height}
+    inverse = Image.frombytes("1", image.size, image.tobytes("raw", "1;I"))  # The coding takes zeros for paper.
+    inverse.save(file := io.BytesIO(), "TIFF", compression="group4", tiffinfo=in_one_strip)
+    tags = TiffImagePlugin.TiffImageFile(io.BytesIO(tiff := file.getvalue())).tag_v2
+    [start], [length] = tags[ExifTags.Base.StripOffsets], tags[ExifTags.Base.StripByteCounts]
+    return tiff[start : start + length]
