@@ -11,8 +11,9 @@ let askingForKey = null;
 
 export class Failure extends Error {
   // Without a code, the answer was not Sunray's: a proxy's, or Ray's 404 while the service starts, or none at all.
-  constructor({ code, message }) {
+  constructor({ code, message, status }) {
     super(message);
+    this.status = status;
     this.code = code;
     this.isOutage = !code || code === "unavailable" || code === "too_many_requests";
   }
@@ -80,7 +81,7 @@ function send(path, { method = "GET", body, headers = {}, signal, timeout = 0, o
 
 async function failure(status, body) {
   const { error } = await new Response(body).json().catch(() => ({}));
-  return new Failure(error?.code ? error : { message: `The service answered ${status}.` });
+  return new Failure(error?.code ? error : { message: `The service answered ${status}.`, status });
 }
 
 export function hasKey() {

@@ -6,6 +6,7 @@ import { remember } from "./recent.js";
 import { call, erase, Failure, json, unless } from "./service.js";
 
 const MAX_NAME = 500; // Characters. The service takes no more.
+const TOO_LARGE = 413; // From a proxy, which gives no reason.
 let unfinished = 0;
 
 // Each of `files` is a `name` and a `file`. `onJob` is called with the id of each new job.
@@ -60,7 +61,7 @@ async function submit({ name, url, body, headers }, row) {
     try {
       return (await json(url, options)).id;
     } catch (error) {
-      if (error.isOutage && !error.code) {
+      if (error.isOutage && !error.code && (!error.status || error.status === TOO_LARGE)) {
         throw new Failure({ message: "The upload was cut off. The connection broke, or the file is too large." });
       }
       unless("password_required", "wrong_password")(error);

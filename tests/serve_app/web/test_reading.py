@@ -8,7 +8,8 @@ import pytest
 from deployments.inference.engines.engine import Answer
 from tests import samples
 from tests.browser import PHONE, choose, expect
-from tests.playback import div
+from tests.deployments.native.test_mail import eml
+from tests.playback import div, grey_pdf
 from tests.serve_app.web.steps import IMAGES, amend, button, page, start
 
 ATTACK = "<img src=x onerror=alert(1)>"
@@ -171,11 +172,19 @@ def test_an_office_file_is_offered_in_every_format_but_a_searchable_pdf(surya, t
 
 
 def test_a_mail_s_own_page_is_text_alone_and_its_attachment_has_its_name_and_image(surya, script, tab):
-    amend(tab, surya, "**/pages/1", lambda _: {"source": "native"})
-    amend(tab, surya, "**/pages/2", lambda _: {"attachment": f"{ATTACK}.pdf"})
-    start(tab, surya, 10, 20)
-    expect(page(tab, 2).locator(".heading")).to_contain_text(f"Page 2 · {ATTACK}.pdf")
+    tab.goto(f"{surya.url}/")
+    choose(tab, "mail.eml", eml(**{"<b>bill_pdf": grey_pdf(10)}))
+    expect(page(tab, 1)).to_contain_text("Invoices")
+    expect(page(tab, 2).locator(".heading")).to_contain_text("Page 2 · <b>bill.pdf")
     expect(page(tab, 2).locator("img")).to_be_visible()
     expect(page(tab, 1).locator(".frame")).to_be_hidden()
     tab.get_by_text("Download").click()
     expect(button(tab, "Searchable PDF")).to_be_hidden()
+
+
+def test_the_chooser_takes_a_text_file_whose_name_tells_its_kind(surya, tab):
+    tab.goto(f"{surya.url}/")
+    accepted = tab.locator("#file").get_attribute("accept").split(",")
+    assert {".csv", ".md", ".doc", ".odt", ".epub", ".msg"} <= set(accepted)
+    choose(tab, "prices.csv", b"Item,Price\nTea,5\n")
+    expect(tab.get_by_role("cell", name="Tea")).to_be_visible()

@@ -62,6 +62,13 @@ def test_an_upload_that_is_cut_says_so_and_can_be_sent_again(surya, script, tab)
     expect(tab.locator(".block")).to_have_text("grey 10")
 
 
+def test_an_error_of_the_service_is_not_called_a_broken_connection(surya, tab):
+    tab.route("**/v1/jobs?*", lambda route: route.fulfill(status=500, body="Internal Server Error"))
+    tab.goto(f"{surya.url}/")
+    choose(tab, "book.pdf", grey_pdf(10))
+    expect(tab.get_by_role("alert")).to_contain_text("book.pdf was not read. The service answered 500.")
+
+
 def test_a_file_that_is_sent_again_gets_the_job_whose_answer_was_lost(surya, script, tab):
     made = []
 
