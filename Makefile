@@ -4,7 +4,7 @@ VENV ?= .venv
 
 UV := .venv/bin/uv
 INSTALL := $(UV) pip install --quiet --constraint constraints.txt
-TESTS := tests/deployments tests/serve_app tests/released tests/bench
+TESTS := tests/deployments tests/serve_app tests/released tests/bench tests/docs
 PINS := pyproject.toml constraints.txt
 GPUS = $(shell nvidia-smi -L 2>/dev/null | grep -c '^GPU')
 
