@@ -1,18 +1,23 @@
-"""A reader who follows a guide. Where Sunray would start Ray, the service runs in this process."""
+"""A reader who follows a guide. Where Sunray would start Ray, the service runs in this process.
+
+A language model's answer is played back.
+"""
 
 import io
 import os
 import re
 import subprocess
-from contextlib import ExitStack, redirect_stdout
+import tempfile
+from contextlib import ExitStack, nullcontext, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 from typer.testing import CliRunner
 
 from serve_app.cli import servers
 from serve_app.cli.commands import app
 from serve_app.cli.doctor.examination import checked_settings
-from tests import in_process
+from tests import extractor, in_process
 from tests.docs.parsing import parse, words_of
 
 _ADDRESS = re.compile(r"(?:http://)?127\.0\.0\.1:8000")
@@ -27,14 +32,18 @@ class Terminal(ExitStack):
         """Gives what the command printed."""
         match words_of(command):
             case ["make", "run"]:
-                self.serve("serve_config.yaml")
+                self.url = self._serve(servers.read_config(Path("serve_config.yaml"))).url
+            case ["llama-server", *_]:
+                self._extractor = self.enter_context(extractor.running())
+                self._extractor.play({"number": "2041", "date": None, "total": None})
             case ["sunray", "serve", config]:
                 parse(command)
-                self.serve(config)
+                self.url = self._serve(servers.read_config(Path(config))).url
             case _ if _ONLY_PARSED.search(command):
                 parse(command)
             case ["sunray", *_]:
-                result = CliRunner().invoke(app, words_of(self._addressed(command))[1:], catch_exceptions=False)
+                with patch.object(servers, "sunray", lambda config: nullcontext(self._serve(config))):
+                    result = CliRunner().invoke(app, words_of(self._addressed(command))[1:], catch_exceptions=False)
                 assert result.exit_code == 0, result.output
                 return result.stdout
             case _:
@@ -46,10 +55,12 @@ class Terminal(ExitStack):
             exec(self._addressed(code), {})
         return printed.getvalue()
 
-    def serve(self, config):
-        [application] = servers.our_applications(servers.read_config(Path(config)))
-        settings = checked_settings(application["args"] | {"engine": "embedded"})
-        self.url = self.enter_context(in_process.running(in_process.application(settings))).url
+    def _serve(self, config):
+        [application] = servers.our_applications(config)
+        args = application["args"] | {"engine": "embedded", "store": tempfile.mkdtemp(dir=Path.cwd())}
+        if "extractor" in args:
+            args["extractor"] |= self._extractor.setting
+        return self.enter_context(in_process.running(in_process.application(checked_settings(args))))
 
     def _addressed(self, text):
         assert self.url or not _ADDRESS.search(text), f"No service has been started for: {text}"
