@@ -17,6 +17,7 @@ from deployments.export import FORMATS
 from deployments.export.format import Format
 from serve_app.api import health
 from serve_app.api.adapter import Api, Service, public
+from serve_app.files.kinds import SUFFIXES
 
 _FOLDER = Path(__file__).parents[1] / "web"
 
@@ -24,11 +25,6 @@ _FOLDER = Path(__file__).parents[1] / "web"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
-
-_SUFFIXES = (
-    ".pdf .png .jpg .jpeg .jfif .tif .tiff .webp .gif .bmp .avif .heic .heif .docx .pptx .ppsx .xlsx .doc .ppt .xls "
-    ".odt .odp .ods .rtf .epub .html .htm .md .txt .csv .tsv .eml .msg"
 )
 
 _MAX_FORMULAS = 100  # In one request, which then takes milliseconds. math.js sends no more.
@@ -64,7 +60,7 @@ def router(service: Service) -> APIRouter:
     buttons = "\n".join(map(_download_button, FORMATS.values()))
     has_extractor = "true" if service.pipeline.settings.extractor else "false"
     template = Template((_FOLDER / "index.html").read_text(encoding="utf-8"))
-    page = template.substitute(formats=buttons, suffixes=",".join(_SUFFIXES.split()), has_extractor=has_extractor)
+    page = template.substitute(formats=buttons, suffixes=",".join(SUFFIXES), has_extractor=has_extractor)
 
     # Programs get the answer that the DeepSeek-OCR server gives here.
     @routes.get("/", summary="Is the service up?", tags=["DeepSeek-OCR server"], response_model=dict[str, str])

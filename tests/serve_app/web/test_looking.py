@@ -7,6 +7,7 @@ from tests import samples
 from tests.browser import DESKTOP, PHONE, choose, expect
 from tests.playback import div
 from tests.serve_app.web.steps import LONG_PAGE, button, expect_uncovered, page, start
+from tests.service import wait_until
 
 
 def test_a_second_page_number_takes_the_place_of_the_first(surya, script, tab):
@@ -78,7 +79,7 @@ def test_a_fax_has_the_shape_of_its_paper(surya, script, tab):
     tab.goto(f"{surya.url}/")
     choose(tab, "fax.tif", samples.saved(fax, "TIFF", dpi=(204, 98)))
     expect(tab.locator(".preview img")).to_be_visible()
-    tab.wait_for_function("() => { const { width, height } = document.images[0]; return height > 0.9 * width }")
+    wait_until(lambda: tab.locator(".preview img").evaluate("(image) => image.height > 0.9 * image.width"))
     image, box = (tab.locator(part).bounding_box() for part in (".preview img", ".box"))
     assert image["height"] == pytest.approx(image["width"], rel=0.02)
     assert (box["y"] - image["y"]) / image["height"] == pytest.approx(0.1, abs=0.01)
