@@ -18,6 +18,7 @@ STRIDE = 32  # The network wants sides that are multiples of this.
 # Detection takes time by the pixel, and needs fewer than recognition does.
 _SIZING = Sizing(dpi=0, min_pixels=STRIDE**2, max_pixels=1_700_000, multiple=STRIDE)
 _CLEAR_PRINT, _HUGE_PRINT = 26, 90  # Pixels, for the height of a line's box as the network sees it.
+_LONG_LINE, _MIN_LINES = 8, 10  # Times its height; and how many such lines a page in columns has at least.
 _OVERLAP = 4 * STRIDE  # Between the parts of a long page. No line is twice as high.
 
 
@@ -26,13 +27,22 @@ def detect(image: Array, network: Network) -> list[Corners]:
     height, width = image.shape[:2]
     step = max(_SIZING.max_pixels // width, 3 * width)
     if height <= step + _OVERLAP:
-        return _at_fitting_size(image, network)
+        return _turned_if_sideways(image, network)
     boxes = []
     for top in range(0, height, step):
         start = max(0, top - _OVERLAP)
         found = (np.add(box, (0, start)) for box in _boxes(image[start : top + step + _OVERLAP], network))
         boxes += [box for box in found if top <= box[:, 1].mean() < top + step]
     return boxes
+
+
+def _turned_if_sideways(image: Array, network: Network) -> list[Corners]:
+    """The network runs the lines of a sideways page together across the gutter, but not once the page is turned."""
+    boxes = _at_fitting_size(image, network)
+    if sum(down > _LONG_LINE * across for across, down in map(sides, boxes)) <= max(len(boxes) / 2, _MIN_LINES):
+        return boxes
+    turned = _at_fitting_size(np.ascontiguousarray(np.rot90(image)), network)
+    return [np.roll(np.column_stack([image.shape[1] - box[:, 1], box[:, 0]]), 1, axis=0) for box in turned] or boxes
 
 
 def _at_fitting_size(image: Array, network: Network) -> list[Corners]:
