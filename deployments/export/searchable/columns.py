@@ -95,7 +95,9 @@ def _around_insets(lines: list[Baseline]) -> Iterator[Baseline]:
     first, is_column, is_other = 0, False, False
     for index, line in enumerate(lines):
         under = takewhile(partial(_is_in_line_with, line), lines[index + 1 : index + 1 + _OVERLAPPED])
-        own, others = ends[first : index + 1], np.vstack([ends[:first], ends[index + 1 + len(list(under)) :]])
+        others = np.vstack([ends[:first], ends[index + 1 + len(list(under)) :]])
+        down = line.direction[::-1] * (-1, 1) * line.size  # A block reaches for the line under it.
+        own = np.vstack([ends[first : index + 1], [ends[index] + down]])
         is_within = (own.min(axis=(0, 1)) - line.size / 2 < others) & (others < own.max(axis=(0, 1)) + line.size / 2)
         if (is_column := is_column or line.ems > _MIN_COLUMN) and is_within.all(axis=2).any():
             first, is_column, is_other = index, line.ems > _MIN_COLUMN, not is_other
