@@ -16,6 +16,7 @@ from serve_app.cli.finding import Found, Source
 from serve_app.cli.progress import console
 from serve_app.cli.result_folder import ResultFolder, replace
 from serve_app.cli.service import Unusable, cause_of_failure
+from serve_app.files.journal import failed_pages
 from serve_app.files.kinds import is_skipped
 from serve_app.files.locations import as_text
 
@@ -64,14 +65,13 @@ class Run:
         try:
             record = self._folder.record_of(source)  # First, in case the file changes.
             answer = ask(source.path)
-            warned = record._replace(error="\n".join(answer.warnings))
+            failed = failed_pages("\n".join(answer.warnings))
+            problem = f"{failed} page(s) could not be read." if failed else None
             with self._writing:
-                self._folder.write(
-                    target, answer.model_dump_json().encode(), warned if warned.failed_pages else record, ""
-                )
+                self._folder.write(target, answer.model_dump_json().encode(), record._replace(error=problem), "")
                 self._answers[source] = answer
-                if warned.failed_pages:
-                    self.found.failures.append((source.path, f"{warned.failed_pages} page(s) could not be read."))
+                if problem:
+                    self.found.failures.append((source.path, problem))
         except Exception as error:
             cause = cause_of_failure(error)
             if isinstance(error, Refusal) and error.code in _FOR_EVERY_FILE:

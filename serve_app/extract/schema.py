@@ -16,6 +16,7 @@ _MAX_VALUES = 100_000
 _MAX_DEPTH = 64  # Of JSON. Schemas and answers are walked by recursion, which must end.
 _MAX_PROBLEMS, _MAX_QUOTED = 5, 200  # A message quotes the value, which may be the whole answer.
 _SHAPES = {"type", "properties", "items", "$ref", "anyOf", "oneOf", "allOf"}
+_TYPES = ". The types are string, number, integer, boolean, object, array and null"
 _EXAMPLE = '{"type": "object", "properties": {"total": {"type": "number"}}}'
 
 
@@ -34,7 +35,8 @@ class Schema:
         try:
             self._validator = jsonschema_rs.validator_for(given, validate_formats=True, offline=True)
         except jsonschema_rs.ValidationError as error:
-            raise _bad(f"is not valid: {_problem(error)}") from None
+            hint = _TYPES if error.instance_path[-1:] == ["type"] else ""
+            raise _bad(f"is not valid: {_problem(error)}{hint}") from None
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             raise _bad(f"is not valid: {error}") from None
 

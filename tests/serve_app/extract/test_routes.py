@@ -56,6 +56,17 @@ def test_a_bad_schema_is_refused_before_any_page_is_read(service, script, schema
     assert not script.seen("asked")
 
 
+def test_a_type_that_does_not_exist_is_named(service):
+    message = extract(service, grey_pdf(60), fields(due="date")).json()["error"]["message"]
+    assert "/properties/due/type" in message
+    assert "string, number" in message
+
+
+def test_a_text_file_is_known_by_its_name(service, model):
+    model.play({"total": 9})
+    assert cited(extract(service, ("bill.txt", b"Total 9,00")))["/total"]["text"] == "9,00"
+
+
 def test_a_schema_may_refer_to_itself(service, model, script):
     model.play({"parts": [{"parts": [], "grey": 60}]})
     tree = {"properties": {"parts": {"items": {"$ref": "#"}}}, "required": ["parts"]}
