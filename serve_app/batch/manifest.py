@@ -142,4 +142,4 @@ def _is_comment(line: str) -> bool:
 
 def _unquoted(cell: str) -> str:
     text = cell.strip().removeprefix("\ufeff")  # Files that were joined each bring their own BOM.
-    return text[1:-1] if text[:1] + text[-1:] in _QUOTES else text
+    return text[1:-1].replace('""', '"') if text[:1] + text[-1:] in _QUOTES else text

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
+from unicodedata import normalize
 
 from fsspec.utils import glob_translate
 
@@ -27,6 +28,7 @@ U = TypeVar("U")
 
 _MANIFESTS = ".csv", ".tsv", ".txt"
 _SNIFFED = 4096  # Bytes, which tell a manifest from a document where the name does not.
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = "NFC", "NFD"
 _MAGIC = re.compile(r"[*?\[]")
 _THREADS, _IN_HAND = 32, 512  # A bucket takes some 30 ms to answer about a file, so many are asked about at once.
 
@@ -112,9 +114,10 @@ def _named(line: str, folder: str) -> Entry:
 
 
 def _local(line: str, folder: str) -> str:
-    """Beside the manifest, or else from the current folder. Windows writes backslashes."""
+    """Beside the manifest, or else from the current folder. Windows writes backslashes, and a Mac parts ü in two."""
     spellings = os.path.expanduser(line), line.replace("\\", "/")  # noqa: PTH111 (pathlib's raises for `~$a.docx`)
-    places = [Path(start, spelling) for start in (folder, Path.cwd()) for spelling in spellings]
+    forms = dict.fromkeys([*spellings, *(normalize(form, one) for one in spellings for form in _FORMS)])
+    places = [Path(start, form) for start in (folder, Path.cwd()) for form in forms]
     place = next(filter(os.path.exists, places), places[0])
     return str(Path(os.path.realpath(place.parent), place.name))
 

@@ -1,5 +1,7 @@
 """A manifest names every file, or the run is refused."""
 
+from unicodedata import normalize
+
 import pytest
 
 from serve_app.batch.order import BatchError
@@ -13,6 +15,7 @@ MANIFESTS = {
     "bom.txt": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
     "powershell.txt": PLAIN.replace("\n", "\r\n").encode("utf-16"),
     "big-endian.txt": PLAIN.encode("utf-16-be"),
+    "mac.txt": normalize("NFD", PLAIN).encode(),
     "old-mac.txt": PLAIN.replace("\n", "\r").encode(),
     "typed.txt": "# To read\n\n  ./a.pdf \n\"Größe, final.pdf\"\n\n'deep\\b c.PNG'".encode(),
     "one-column.csv": 'File name\na.pdf\n"Größe, final.pdf"\ndeep/b c.PNG\n'.encode(),
@@ -42,6 +45,7 @@ def test_a_manifest_is_read_as_users_save_it(tmp_path, name):
         ("Müller, Jörg.pdf\n", ["Müller, Jörg.pdf"]),
         ("File\nMüller, Jörg.pdf\nMeier, Eva.pdf\n", ["Müller, Jörg.pdf", "Meier, Eva.pdf"]),
         ("a.pdf\nMeier, Eva.pdf\n", ["a.pdf", "Meier, Eva.pdf"]),
+        ('path\n"The ""Ark"".pdf"\n', ['The "Ark".pdf']),
         ("scan,1\na.pdf,2\n", ["scan", "a.pdf"]),
         ("document\na.pdf\n", ["document", "a.pdf"]),
         ("path,kind\n0001,file\n0002,file\n", ["0001", "0002"]),
