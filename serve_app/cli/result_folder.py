@@ -72,6 +72,8 @@ class ResultFolder:
     def remove(self, target: Path) -> None:
         self._keep_if_unknown(target)
         target.unlink(missing_ok=True)
+        # So that a later file of that name is not taken for a result.
+        self.add(Note(self._name(target), Record(""), skipped="It was removed."))
 
     def note_skipped(self, target: Path, record: Record, reason: str) -> None:
         """So that the next run need not send it again."""
@@ -84,7 +86,9 @@ class ResultFolder:
 
     def _remember(self, note: Note) -> None:
         self._notes[note.result] = note
-        if note.written:
+        if note.skipped:
+            self._written.pop(note.result, None)
+        elif note.written:
             self._written[note.result].add(note.written)
 
     def _keep_if_unknown(self, target: Path, new: bytes | None = None) -> None:

@@ -66,7 +66,7 @@ def _local(top: str, depth: int | None, warn: Warn, is_wanted: Callable[[str], b
 def _results_in(folder: Path, top: str) -> Iterator[str]:
     """Those that `sunray read` wrote there of files under `top`, and their folders of pictures."""
     with suppress(OSError):
-        for note in read_notes(folder):
+        for note in {note.result: note for note in read_notes(folder)}.values():
             if not note.skipped and is_within(note.record.path, as_text(top)):
                 yield from (note.result, note.result.rpartition(".")[0] + PICTURES)
 

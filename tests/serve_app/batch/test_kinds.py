@@ -1,5 +1,7 @@
 """Every file of a folder gets a row, whether or not it is read."""
 
+from email.message import EmailMessage
+
 import pytest
 from typer.testing import CliRunner
 
@@ -55,3 +57,14 @@ def test_no_run_reads_results_as_sources(batch, tmp_path):
     for own in (source / "texts", fill(tmp_path, {"list": b"in/texts/a.pdf.md"}) / "list"):
         with pytest.raises(SystemExit, match="lies within the destination"):
             batch(own, source / "texts", "markdown")
+
+
+def test_a_text_file_is_known_by_its_name_and_a_page_has_its_attachment_s(batch, tmp_path):
+    mail = EmailMessage()
+    mail["Subject"], mail["From"], mail["To"] = "Invoice", "ada@example.com", "bo@example.com"
+    mail.set_content("It is attached.")
+    mail.add_attachment(grey_pdf(10), "application", "pdf", filename="invoice.pdf")
+    source = fill(tmp_path / "in", {"dues.csv": b"Ship,Dues\nAda,40\n", "a.eml": bytes(mail)})
+    assert batch(source, out := tmp_path / "out") == 0
+    assert [block["label"] for block in rows(out)["dues.csv"]["blocks"]] == ["Table"]
+    assert [page["attachment"] for page in rows(out)["a.eml"]["pages"]] == [None, "invoice.pdf"]

@@ -114,3 +114,18 @@ def test_a_result_keeps_its_name_when_a_file_joins_its_source(read, tmp_path):
     fill(source, {"a.docx": DOCX})
     assert read("in", "-o", "out").exit_code == 0
     assert contents(tmp_path / "out") == {"a.md": "grey 10\n", "a.docx.md": "Hello\n"}
+
+
+def test_a_file_with_the_name_of_a_pruned_result_is_a_source(read, tmp_path):
+    source = fill(tmp_path / "in", {"a.pdf": grey_pdf(10), "a.txt": b"Words"})
+    read("in", "-o", "in")
+    (source / "a.pdf").unlink()
+    read("in", "-o", "in", "--prune")
+    fill(source, {"a.md": b"My own words"})
+    read("in", "-o", "in")
+    assert contents(source) == {
+        "a.txt": "Words",
+        "a.txt.md": "Words\n",
+        "a.md": "My own words",
+        "a.md.md": "My own words\n",
+    }
