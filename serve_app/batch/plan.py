@@ -107,7 +107,7 @@ class Plan:
         if self._db.execute("SELECT 1 FROM textless WHERE path = ?", [record.path]).fetchone():
             self._db.execute("INSERT INTO stale VALUES (?, ?)", (record.shard, record.path))
             return None
-        return Earlier(record.shard, failed_pages(record.error) if is_same else None)
+        return Earlier(record.shard, record.failed_pages if is_same else None)
 
     def _add(self, entry: Entry, earlier: Earlier | None) -> None:
         self._db.execute(

@@ -13,7 +13,7 @@ from deployments.export.format import Format
 from deployments.results import Block, Document
 from serve_app.cli.plan import CORRECTED, Plan, Task
 from serve_app.cli.result_folder import incomplete, replace
-from serve_app.files.journal import Record, failed_pages
+from serve_app.files.journal import Record
 from serve_app.files.walk import PICTURES
 
 
@@ -35,7 +35,7 @@ def save_result(
         raise FileExistsError(CORRECTED.format(target))
     if errors and (earlier := folder.note_of(target)) and target.exists():
         is_same_reading = (earlier.record.sha256, earlier.record.options) == (record.sha256, record.options)
-        if is_same_reading and failed_pages(earlier.record.error) < len(errors):
+        if is_same_reading and earlier.record.failed_pages < len(errors):
             return
     if format.links_pictures:
         saved = partial(_with_picture_saved, folder=target.with_suffix(PICTURES))

@@ -17,6 +17,10 @@ class Record(NamedTuple):
     shard: int | None = None  # That holds its row.
     options: str | None = None  # In JSON, where the files of one destination may differ in them.
 
+    @property
+    def failed_pages(self) -> int:
+        return failed_pages(self.error)
+
     def stands_for(self, entry: Entry) -> bool:
         """It does for a file that was only touched or copied, and for one that has gone."""
         if entry.problem or (entry.version and (entry.size, entry.version) == (self.size, self.version)):
