@@ -17,7 +17,7 @@ from bench import documents, servers, transcripts
 from bench import score as scoring
 from bench import tune as tuning
 from bench.check import measure as measure_check
-from bench.compare import batch, ceiling, checking, document, embedded, pipeline, placing, real_digital, serving
+from bench.compare import batch, ceiling, checking, document, embedded, native, pipeline, placing, real_digital, serving
 from bench.compare.contenders import Comparison
 from bench.gpu import measure as measure_card
 from bench.load import Load, Schema
@@ -41,6 +41,7 @@ GROUPS: dict[str, Callable[[int], Iterable[Comparison]]] = {
     "uploads": pipeline.uploads,
     "batch": batch.compare,
     "document": document.compare,
+    "native": native.compare,
     "embedded": embedded.compare,
     "real_digital": real_digital.compare,
 }

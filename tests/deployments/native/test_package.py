@@ -43,6 +43,17 @@ def test_templates_shows_and_files_with_macros_are_read(surya, suffix):
     assert surya.pages(data)[-1]["markdown"].endswith("Hello")
 
 
+@pytest.mark.parametrize("data", [DOCX, PPTX, XLSX], ids=["docx", "pptx", "xlsx"])
+def test_strict_open_xml_is_read_alike(surya, data):
+    def strict(xml):
+        xml = re.sub(rb"schemas.openxmlformats.org/(\w+ml|officeDocument)/2006", rb"purl.oclc.org/ooxml/\1", xml)
+        return xml.replace(b'w:w="12240"', b'w:w="612pt"')
+
+    assert surya.pages(rewritten(data, lambda parts: {name: strict(part) for name, part in parts.items()})) == (
+        surya.pages(data)
+    )
+
+
 def test_a_missing_picture_or_footer_is_a_warning(surya):
     document = word(paragraph("Hello"))
     document.add_picture(grey_picture(10))
