@@ -14,6 +14,7 @@ from deployments.core.lines.aligner import Span
 _CHARACTER = regex.compile(r"[\p{L}\p{N}]\p{M}*")
 _SPACED = r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 _WITHIN = regex.compile(rf"(?V1)(?<={_SPACED}\p{{M}}*)(?={_SPACED})|(?<=\d[.,/-]?)(?=\d)|(?<=\d)(?=[.,/-]\d)")
+_SIGNS = regex.compile(r"[\p{S}%]+")  # Such as `€`. Mere punctuation is what a model writes for want of a value.
 _MIN_REGROUPED = 7  # Characters. A phone number or an IBAN may be grouped anew, but `12` is not `1 2`.
 
 
@@ -28,8 +29,9 @@ class Wording:
 
     def find(self, value: str) -> Iterator[Span]:
         wanted, value = Wording(value), value.strip()
-        if not wanted._keys:  # A sign alone, such as `€`.
-            yield from (match.span() for match in re.finditer(re.escape(value), self._text) if value)
+        if not wanted._keys:
+            if _SIGNS.fullmatch(value):
+                yield from (match.span() for match in re.finditer(re.escape(value), self._text))
             return
         at = -1
         while (at := self._keys.find(wanted._keys, at + 1)) >= 0:

@@ -68,6 +68,7 @@ NOT_FOUND = [
     ("2020-10-06", "October 6 20:15"),
     (True, "Paid"),
     ("", "Anything"),
+    (",", "Ulm, Germany"),
 ]
 
 
