@@ -1,15 +1,16 @@
+import hashlib
 import json
-import re
 from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.conftest import ROOT
+from tests import samples
 from tests.deployments.document.making import PROSE, block, chunks, document, heading, markdown, page, table
 from tests.playback import grey_pdf
 from tests.rendering import rendered
+from tests.service import sunray
 
 
 def test_a_chunk_keeps_to_its_section_and_knows_its_headings_and_boxes():
@@ -106,16 +107,12 @@ def test_notices_stay_out_of_a_chunks_text_and_out_of_every_format_on_request(su
         assert notice in surya.result(job, format=format).text
 
 
-def test_the_docs_example_goes_from_a_pdf_to_a_cited_box(embedded, capsys, monkeypatch):
-    text = (ROOT / "docs/documents.md").read_text()
-    [code], [printed] = (
-        re.findall(r"```python\n(.*?)```", text, re.DOTALL),
-        re.findall(r"```text\n(.*?)```", text, re.DOTALL),
-    )
-    monkeypatch.chdir(ROOT)
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    exec(code.replace("http://127.0.0.1:8000", embedded.url), {})
-    assert capsys.readouterr().out == printed
+@pytest.mark.slow
+def test_the_command_gives_the_chunks_that_the_service_does(embedded, tmp_path):
+    (path := tmp_path / "note.pdf").write_bytes(data := samples.pdf("A note"))
+    printed = sunray("read", path, "--format", "chunks", "--url", embedded.url).stdout
+    assert printed == embedded.post(data, format="chunks").text
+    assert json.loads(printed)["sha256"] == hashlib.sha256(data).hexdigest()
 
 
 @pytest.mark.ray
