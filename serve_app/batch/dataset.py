@@ -11,7 +11,7 @@ import pyarrow as pa
 import ray
 from ray.data import ActorPoolStrategy, DataContext, Datasource, ReadTask
 from ray.data.block import BlockMetadata
-from ray.exceptions import OutOfMemoryError, RayActorError, RayError, RayTaskError
+from ray.exceptions import RayError, RayTaskError
 
 from serve_app.batch.fleet import Fleet
 from serve_app.batch.order import BatchError, Order
@@ -27,6 +27,14 @@ _FEEDER_BYTES = 2**27  # About what a worker takes that has only imported Ray Da
 _TRIES = 3  # Of a dataset that fails before it has given a row.
 _MAX_LOSSES = 3  # Of workers, by one file.
 _FEWER = 8  # Times as few files are read at once, of those that were lost with a worker.
+_GIVEN_UP = (
+    f"Its worker died {_MAX_LOSSES} times, the last with no other file in hand, most likely for lack of memory. "
+    "Give the machine more, or read fewer --pages."
+)
+
+
+class _WorkerLost(Exception):
+    """Ends the dataset. Ray Data would start the worker again, and hand it the same files, without end."""
 
 
 def outcomes(plan: Plan, fleet: Fleet, order: Order) -> Generator[Outcome]:
@@ -48,26 +56,15 @@ def outcomes(plan: Plan, fleet: Fleet, order: Order) -> Generator[Outcome]:
                         yield pickle.loads(outcome)
         except RayError as error:
             cause = error.cause if isinstance(error, RayTaskError) else error
-            if problem := _as_loss(cause):
+            if isinstance(cause, _WorkerLost | MemoryError):
                 for number, task in plan.count_loss(losses, ahead):
                     if losses + 1 == _MAX_LOSSES and plan.finish(number):
-                        yield task.outcome(
-                            Row.of(task.entry).model_copy(update={"error": problem}), "lost their worker"
-                        )
+                        row = Row.of(task.entry).model_copy(update={"error": _GIVEN_UP})
+                        yield task.outcome(row, "lost their worker")
                 continue
         fruitless = fruitless + 1 if plan.left == left else 0
         if fruitless == _TRIES:
             raise BatchError(f"The run cannot go on: {cause}")
-
-
-def _as_loss(cause: object) -> str | None:
-    """What to say of a file that has this effect each time. None if no file can be the cause."""
-    advice = f"each of {_MAX_LOSSES} times, the last with no other file. Give it more memory, or fewer --pages."
-    if isinstance(cause, OutOfMemoryError | MemoryError):
-        return f"Its worker ran out of memory {advice}"
-    if isinstance(cause, RayActorError) and not cause.actor_init_failed:
-        return f"Its worker died, most likely for lack of memory, {advice}"
-    return None
 
 
 def _size(fleet: Fleet) -> tuple[int, int, int]:
@@ -98,7 +95,6 @@ def _dataset(plan: Plan, fleet: Fleet, order: Order, losses: int) -> ray.data.Da
             size=actors, max_concurrent_calls_per_actor=files, max_tasks_in_flight_per_actor=files
         ),
         num_cpus=0,
-        max_restarts=0,  # Ray Data would try their files again without end.
         label_selector=here if needs_this_disk else None,
     )
 
@@ -107,6 +103,7 @@ def _configure(context: DataContext) -> None:
     # A block for each file, so that none waits for a longer one in its block.
     context.target_max_block_size = context.target_min_block_size = 1
     context.execution_no_progress_timeout_s = -1  # One file may take hours. Its pages have time limits of their own.
+    context.raise_original_map_exception = True
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
 
@@ -129,7 +126,10 @@ class _Waiting(Datasource):
 class _ReadFile:
     def __init__(self, fleet: Fleet, pages_in_flight: int, order: Order) -> None:
         self._reader = FileReader(fleet.pipeline(pages_in_flight), order)
+        self._has_died = ray.get_runtime_context().was_current_actor_reconstructed
 
     async def __call__(self, file: dict[str, Any]) -> dict[str, Any]:
+        if self._has_died:
+            raise _WorkerLost
         outcome = await self._reader.read(pickle.loads(file["task"]))
         return {"number": file["number"], "outcome": pickle.dumps(outcome)}

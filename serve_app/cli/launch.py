@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 LOCAL = "local"  # As an address: a Ray of the command's own, which ends with it however that ends.
 RAY_ENVIRONMENT = {
@@ -36,6 +38,7 @@ def connected(address: str | None, **options: Any) -> Iterator[None]:
 
     if address in (None, LOCAL) and not (marker := Path.home() / _CLUSTER_FILE).exists():
         marker.touch()
+    others = _descendants()
     try:
         ray.init(address, **options)
     except (ConnectionError, ValueError) as error:
@@ -43,4 +46,19 @@ def connected(address: str | None, **options: Any) -> Iterator[None]:
     try:
         yield
     finally:
-        ray.shutdown()
+        ours = _descendants() - others if address == LOCAL else set()
+        try:
+            ray.shutdown()
+        finally:
+            _end(ours)
+
+
+def _descendants() -> set[psutil.Process]:
+    return set(psutil.Process().children(recursive=True))
+
+
+def _end(processes: set[psutil.Process]) -> None:
+    """Ray does not wait for its workers to exit, and one may hang as it does."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()

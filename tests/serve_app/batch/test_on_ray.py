@@ -16,8 +16,10 @@ from serve_app.batch.sources import Listing
 from serve_app.cli.batch_report import BatchReport
 from serve_app.cli.batch_run import read_on_ray
 from tests import samples
+from tests.conftest import ROOT
 from tests.playback import grey_pdf
 from tests.serve_app.batch.archives import fill, rows
+from tests.serve_app.batch.fragile import TOO_BIG
 from tests.service import SUNRAY, sunray, wait_until
 
 pytestmark = pytest.mark.ray
@@ -97,3 +99,29 @@ def test_a_killed_driver_ends_its_ray_and_a_run_on_a_cluster_does_the_rest(clust
     assert {name: row["markdown"].strip("#\n ") for name, row in found.items()} == {
         f"{number}.pdf": f"Letter {number} of the harbour" for number in range(24)
     }
+
+
+def test_a_file_that_kills_its_worker_fails_alone_and_no_process_outlives_the_run(private_home, tmp_path):
+    files = {name: samples.pdf("A letter") for name in ("a.pdf", TOO_BIG, "b.pdf")}
+    source = fill(tmp_path / "in", files | {"list": "\n".join(files).encode()})
+    application = {"import_path": "serve_app:build", "args": {"engine": "embedded", "replicas": 1, "rasterizers": 1}}
+    application["runtime_env"] = {"worker_process_setup_hook": "tests.serve_app.batch.fragile.set_up"}
+    (config := tmp_path / "config.yaml").write_text(yaml.safe_dump({"applications": [application]}))
+    command = SUNRAY, "batch", source / "list", "-o", tmp_path / "out", "--config", config
+    seen = set()
+
+    def has_ended():
+        with suppress(psutil.NoSuchProcess):
+            seen.update(driver.children(recursive=True))
+        return driver.poll() is not None
+
+    with psutil.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | {"PYTHONPATH": str(ROOT)}) as driver:
+        try:
+            wait_until(has_ended, 400)
+            left = [title(process) for process in seen if is_running(process)]
+        finally:
+            for process in filter(is_running, [driver, *seen]):
+                process.kill()
+    errors = {name: row["error"] for name, row in rows(tmp_path / "out").items()}
+    assert "lack of memory" in errors.pop(TOO_BIG)
+    assert (driver.returncode, errors, left) == (1, {"a.pdf": None, "b.pdf": None}, [])
