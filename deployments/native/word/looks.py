@@ -43,7 +43,7 @@ class Looks:
     def of_run(self, run: Element, inherited: Stated) -> Look:
         own = next(run.iterchildren(f"{W}rPr"), None)
         stated = inherited if own is None else _over(inherited, self._of_style(value(own, "rStyle"))) | _stated(own)
-        shift = _SHIFTS.get(stated.get("vertAlign", "")) or ("position" in stated and _moved(run, stated["position"]))
+        shift = _SHIFTS.get(stated.get("vertAlign", "")) or _moved(run, stated.get("position"))
         tags = [shift, *(tag for name, tag in _SWITCHES.items() if stated.get(name))]
         is_hidden = stated.get("vanish", False)
         return Look(tuple(dict.fromkeys(filter(None, tags))), is_hidden, stated.get("ascii"), stated.get("hAnsi"))
@@ -57,10 +57,11 @@ class Looks:
 
 def _moved(run: Element, position: str | None) -> str | None:
     """An index that was raised or lowered by hand. Whole lines are moved too, only to make them fit."""
-    before = run.getprevious()
-    if before is None or before.find(f"{W}t") is None or value(before.find(f"{W}rPr"), "position") == position:
+    if not position or (before := run.getprevious()) is None:
         return None
-    half_points = int(position) if position and position.removeprefix("-").isdecimal() else 0
+    if before.find(f"{W}t") is None or value(before.find(f"{W}rPr"), "position") == position:
+        return None
+    half_points = int(position) if position.removeprefix("-").isdecimal() else 0
     if abs(half_points) < _MIN_MOVE or not _INDEX.fullmatch(run.findtext(f"{W}t", "")):
         return None
     return "sup" if half_points > 0 else "sub"
