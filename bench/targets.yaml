@@ -1,5 +1,5 @@
-# What we hold each ratio of `make bench` and `make bench-drafts` to. docs/performance.md says what each measures, and
-# has the latest figures. On shared cores a ratio varies by a tenth, so a verdict near its target can go either way.
+# What we hold each ratio of `make bench` and `make bench-drafts` to. README.md here and docs/performance.md say what
+# each measures. On shared cores a ratio varies by a tenth, so a verdict near its target can go either way.
 
 # Beside a model
 words_on_their_line: {at_least: 0.97}
