@@ -20,7 +20,7 @@ FROM ${FLAVOUR}
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         ca-certificates openssh-client python3-venv rsync wget $SYSTEM_PACKAGES \
-        libreoffice-writer libreoffice-calc libreoffice-impress \
+        libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-math \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 sunray
 

@@ -3,7 +3,6 @@
 import io
 import time
 from dataclasses import dataclass
-from zipfile import ZipFile
 
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
@@ -44,13 +43,8 @@ class Converter:
                 raise Refusal("locked_file", "The Office file is under rights management, or its lock is damaged.")
             if kind in libreoffice.FILTERS:
                 if data.startswith(ZIP):
-                    _check_archive(io.BytesIO(data))
+                    Allowance().add_archive(io.BytesIO(data))
+                if b":encryption-data" in libreoffice.manifest(data):
+                    raise Refusal("locked_file", "The OpenDocument file is locked. Save a copy without a password.")
                 data, kind = libreoffice.converted(data, kind, self._deadline - time.monotonic(), self._sandboxed)
         return Converted(data, kind, was_locked)
-
-
-def _check_archive(stream: io.BytesIO) -> None:
-    Allowance().add_archive(stream)
-    archive, manifest = ZipFile(stream), "META-INF/manifest.xml"
-    if manifest in archive.namelist() and b":encryption-data" in archive.read(manifest):
-        raise Refusal("locked_file", "The OpenDocument file is locked. Save a copy without a password.")

@@ -1,5 +1,6 @@
 """LibreOffice, which turns a file of an older or another suite's format into one that we read."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -7,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 import psutil
 
 from deployments.errors import Refusal
 from deployments.native import sandbox
-from deployments.native.kinds import Kind
+from deployments.native.kinds import ZIP, Kind
 
 # For each kind: its newer kin, and the filter that reads it. Left to choose, LibreOffice would try any of hundreds.
 FILTERS: dict[Kind, tuple[Kind, str]] = {
@@ -26,6 +28,7 @@ FILTERS: dict[Kind, tuple[Kind, str]] = {
     "ods": ("xlsx", "calc8"),
 }
 _PACKAGES = {"docx": "libreoffice-writer", "pptx": "libreoffice-impress", "xlsx": "libreoffice-calc"}
+_MANIFEST = "META-INF/manifest.xml"
 _SETTINGS = {
     "Common/Security/Scripting": {
         "DisableMacrosExecution": "true",
@@ -51,6 +54,8 @@ def converted(data: bytes, kind: Kind, seconds: float, sandboxed: bool) -> tuple
     unread = f"The file is `{kind}`, which this service cannot read. Save it as {kin}."
     if not (program := shutil.which("soffice")):
         raise Refusal("needs_libreoffice", f"{unread} Or install LibreOffice (Debian's `{_PACKAGES[kin]}`).")
+    if not _has_math(program) and _has_equations(data):  # It would drop them, and leave no trace.
+        raise Refusal("needs_libreoffice", f"The file has equations. Install `libreoffice-math`, or save it as {kin}.")
     if sandboxed and not sandbox.is_available():
         raise Refusal("needs_libreoffice", f"{unread} {NO_SANDBOX}")
     with TemporaryDirectory(prefix="sunray-") as name:
@@ -62,6 +67,20 @@ def converted(data: bytes, kind: Kind, seconds: float, sandboxed: bool) -> tuple
             cause = f"The file is damaged, or `{_PACKAGES[kin]}` is not installed."
             raise Refusal("damaged_file", f"LibreOffice could not open this `{kind}`. {cause}")
         return result.read_bytes(), kin
+
+
+def manifest(data: bytes) -> bytes:
+    """An OpenDocument file's list of its parts. Any other file has none."""
+    archive = ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
+    return archive.read(_MANIFEST) if archive and _MANIFEST in archive.namelist() else b""
+
+
+def _has_math(program: str) -> bool:
+    return any(Path(program).resolve().parents[1].glob("*/libsmlo.*"))
+
+
+def _has_equations(data: bytes) -> bool:
+    return b"opendocument.formula" in manifest(data) or rb"\moMath" in data
 
 
 def _profile(folder: Path) -> str:

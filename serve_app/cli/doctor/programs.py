@@ -11,7 +11,7 @@ def libreoffice() -> Finding:
     if path := shutil.which("soffice"):
         return Finding("ok", "LibreOffice", f"{path} converts older Office files, OpenDocument and RTF.")
     lack = "Not installed, so older Office files, OpenDocument and RTF are refused."
-    remedy = "Install it (`apt install libreoffice-writer libreoffice-calc libreoffice-impress`)."
+    remedy = "Install it (`apt install libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-math`)."
     return Finding("warn", "LibreOffice", f"{lack} {remedy}")
 
 

@@ -204,7 +204,21 @@ def test_a_locked_open_document_file_is_named_as_that(surya):
     assert surya.post(locked).json()["error"]["code"] == "locked_file"
 
 
-def test_without_a_sandbox_libreoffice_is_not_run(surya, monkeypatch):
-    monkeypatch.setattr(shutil, "which", lambda _: "soffice")
+EQUATION = rb"{\rtf1\ansi Area {\mmath{\*\moMath{\msSup{\me{\mr k}}{\msup{\mr 2}}}}} in all\par}"
+
+
+@needs_libreoffice
+@pytest.mark.slow
+def test_an_equation_is_converted_too(surya):
+    assert surya.post(EQUATION, format="markdown").text == "Area $k^{2}$ in all\n"
+
+
+def test_a_libreoffice_that_would_drop_an_equation_is_not_given_one(surya, monkeypatch, tmp_path):
+    monkeypatch.setattr(shutil, "which", lambda _: f"{tmp_path}/program/soffice")
+    assert "libreoffice-math" in surya.post(EQUATION).json()["error"]["message"]
+
+
+def test_without_a_sandbox_libreoffice_is_not_run(surya, monkeypatch, tmp_path):
+    monkeypatch.setattr(shutil, "which", lambda _: f"{tmp_path}/program/soffice")
     monkeypatch.setattr(sandbox, "is_available", lambda: False)
     assert "`sandbox_libreoffice: false`" in surya.post(RTF).json()["error"]["message"]

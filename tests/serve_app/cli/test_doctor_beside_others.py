@@ -74,7 +74,7 @@ def test_another_program_on_the_port_still_fails(doctor):
 def test_libreoffice_is_found_or_its_packages_are_named(doctor, tmp_path):
     [line] = about("LibreOffice", doctor())
     assert line.startswith("warn")
-    assert "apt install libreoffice-writer libreoffice-calc libreoffice-impress" in line
+    assert "apt install libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-math" in line
     (tmp_path / "bin/soffice").touch(mode=0o755)
     assert about("LibreOffice", doctor())[0].startswith(f"ok LibreOffice {tmp_path}/bin/soffice")
 
