@@ -1,5 +1,6 @@
 """The files as a Ray Data dataset: fed from the plan as there is room, and read by a pool of actors."""
 
+import gc
 import logging
 import math
 import pickle
@@ -49,6 +50,7 @@ def outcomes(plan: Plan, fleet: Fleet, order: Order) -> Generator[Outcome]:
         losses = plan.most_losses
         ahead = _ahead(fleet, losses)
         cause: object = "Ray gave no rows."
+        gc.collect()  # The workers of a dataset that failed stay for as long as its error's traceback does.
         try:
             for batch in _dataset(plan, fleet, order, losses).iter_batches(batch_size=None, prefetch_batches=0):
                 for number, outcome in zip(batch["number"], batch["outcome"], strict=True):
