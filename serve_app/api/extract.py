@@ -54,7 +54,7 @@ def router(service: Service) -> APIRouter:
             raise Refusal("unsupported_option", "An extraction has no `format` but `json`.")
         async with request.form() as form:
             file = _file(form)
-            question = Question(Schema.parse(await _text(form, "schema")), await _text(form, "instructions"))
+            question = Question(await Schema.parse(await _text(form, "schema")), await _text(form, "instructions"))
             options = query.options.for_file(file.filename, file.content_type)
             password = await _text(form, "password") or header_password
             upload = reading_lines(await pipeline.accept(file.file, options, caller, password))
@@ -64,7 +64,7 @@ def router(service: Service) -> APIRouter:
     async def from_job(id: str, body: JobQuestion, caller: Identified, password: Password) -> Extraction:
         """No page is read again."""
         extractor_of(pipeline)
-        question = Question(Schema(body.json_schema), body.instructions)
+        question = Question(await Schema.checked(body.json_schema), body.instructions)
         job, state, end = await jobs.records.find(id, caller)
         if not end:
             raise Refusal("not_ready", f"The job is {state}. Ask again when its status is `done`.")

@@ -1,5 +1,6 @@
 """`sunray extract`."""
 
+import asyncio
 import json
 from functools import partial
 from pathlib import Path
@@ -61,7 +62,7 @@ def extract(
 
 def _read_schema(path: Path) -> Schema:
     try:
-        return Schema.parse(decoded(path.read_bytes()) or "")
+        return asyncio.run(Schema.parse(decoded(path.read_bytes()) or ""))
     except Refusal as refusal:
         raise typer.BadParameter(refusal.message.replace("`schema`", str(path), 1), param_hint="--schema") from None
 

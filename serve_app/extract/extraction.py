@@ -60,7 +60,7 @@ async def values_in(pipeline: Pipeline, document: Document, question: Question) 
     if len(answers) > 1:
         warnings.append(f"The document was too long for one prompt, so the answers to {len(answers)} parts are merged.")
     data = await asyncio.to_thread(merged, answers, lambda value: bool(printed.find(value)), warnings)
-    if problems := schema.problems(data):
+    if len(answers) > 1 and (problems := await schema.problems(data)):
         raise Refusal("extractor_failed", f"The merged answers do not fit the schema: {'; '.join(problems)}.")
     return Values(data, printed, warnings)
 
@@ -68,7 +68,7 @@ async def values_in(pipeline: Pipeline, document: Document, question: Question) 
 async def extract(pipeline: Pipeline, upload: Upload | None, document: Document, question: Question) -> Extraction:
     """`upload` is the document's file. Without it, a value on a page that has no lines gets its block's box."""
     data, printed, warnings = await values_in(pipeline, document, question)
-    chosen = await asyncio.to_thread(lambda: choose(data, printed, question.schema.descriptions(data)))
+    chosen = await asyncio.to_thread(choose, data, printed, await question.schema.descriptions(data))
     cited = {piece.page.number: piece.page for span in chosen.values() for piece in printed.pieces(span)}
     pages = list(cited.values())
     if upload and not upload.file.is_native:

@@ -63,7 +63,7 @@ class Model:
             content = await self._complete(messages)
             try:
                 data = _parsed(content)
-                problems = "; ".join(schema.problems(data, is_whole))
+                problems = "; ".join(await schema.problems(data, is_whole))
             except (ValueError, RecursionError) as error:
                 problems = f"it is not JSON ({error})"
             if not problems:

@@ -1,27 +1,33 @@
 """The caller's JSON Schema: whether it can be used, whether an answer fits it, and what it calls each value."""
 
+import asyncio
 import json
-from collections import defaultdict
+import subprocess
+import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
-
-import jsonschema_rs
 
 from deployments.errors import Refusal
 
 _MAX_CHARACTERS = 100_000  # It is part of every prompt, and this much leaves most models no room for the document.
 _MAX_VALUES = 100_000
 _MAX_DEPTH = 64  # Of JSON. Schemas and answers are walked by recursion, which must end.
-_MAX_PROBLEMS, _MAX_QUOTED = 5, 200  # A message quotes the value, which may be the whole answer.
+_MAX_CPU_S, _MAX_MB = 10, 512  # For each run of the validator. An answer of 50,000 values takes 0.4 s and 100 MB.
+_TOO_COSTLY = f"over {_MAX_CPU_S} s or {_MAX_MB} MB"
+_VALIDATOR = Path(__file__).with_name("validator.py")
+_VALIDATORS = ThreadPoolExecutor(4)  # Not asyncio's own threads, for which the store would then have to wait.
 _SHAPES = {"type", "properties", "items", "$ref", "anyOf", "oneOf", "allOf"}
-_TYPES = ". The types are string, number, integer, boolean, object, array and null"
 _EXAMPLE = '{"type": "object", "properties": {"total": {"type": "number"}}}'
 
 
 class Schema:
     def __init__(self, given: Any) -> None:
+        """For one that is known to be valid. A caller's comes by `checked` or `parse`."""
         if not isinstance(given, dict) or not _SHAPES & given.keys():
             raise _bad(f"must be a JSON Schema, as in {_EXAMPLE}")
         try:
@@ -32,33 +38,53 @@ class Schema:
         if len(self.text) > _MAX_CHARACTERS:
             raise _bad(f"may have up to {_MAX_CHARACTERS:,} characters")
         _check_references(given)
-        try:
-            self._validator = jsonschema_rs.validator_for(given, validate_formats=True, offline=True)
-        except jsonschema_rs.ValidationError as error:
-            hint = _TYPES if error.instance_path[-1:] == ["type"] else ""
-            raise _bad(f"is not valid: {_problem(error)}{hint}") from None
-        except (ValueError, jsonschema_rs.ReferencingError) as error:
-            raise _bad(f"is not valid: {error}") from None
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    async def checked(cls, given: Any) -> Self:
+        schema = cls(given)
         try:
-            return cls(json.loads(text.removeprefix("\ufeff")))
+            if flaw := await _validate("flaw", given):
+                raise _bad(f"is not valid: {flaw}")
+        except _TooCostly:
+            raise _bad(f"takes {_TOO_COSTLY} to check. Make it simpler") from None
+        return schema
+
+    @classmethod
+    async def parse(cls, text: str) -> Self:
+        try:
+            given = json.loads(text.removeprefix("\ufeff"))
         except (ValueError, RecursionError) as error:
             raise _bad(f"is not JSON: {error}") from None
+        return await cls.checked(given)
 
-    def problems(self, data: Any, is_whole: bool = True) -> list[str]:
+    async def problems(self, data: Any, is_whole: bool = True) -> list[str]:
         """A part of a document may lack what the whole must have."""
-        errors = self._validator.iter_errors(data)
-        return [_problem(error) for error in errors if is_whole or not _is_a_lack(error)][:_MAX_PROBLEMS]
+        try:
+            return list(await _validate("problems", self.given, data, is_whole))
+        except _TooCostly:
+            message = f"Checking the answer takes {_TOO_COSTLY}. Make the schema simpler."
+            raise Refusal("extractor_failed", message) from None
 
-    def descriptions(self, data: Any) -> dict[str, str]:
+    async def descriptions(self, data: Any) -> dict[str, str]:
         """The `title` and `description` that apply at each path of `data`."""
-        found = defaultdict[str, str](str)
-        for entry in self._validator.evaluate(data).annotations():
-            if isinstance(said := entry["annotations"], dict):
-                found[entry["instanceLocation"]] += f" {said.get('title', '')} {said.get('description', '')}"
-        return found
+        with suppress(_TooCostly):  # They only help to choose among a value's places.
+            return dict(await _validate("descriptions", self.given, data))
+        return {}
+
+
+class _TooCostly(Exception):
+    """The validator was ended at one of its limits."""
+
+
+async def _validate(function: str, *arguments: Any) -> Any:
+    """Calls that function of `validator.py`."""
+    command = [sys.executable, "-P", str(_VALIDATOR), function, str(_MAX_CPU_S), str(_MAX_MB * 2**20)]
+    run = partial(subprocess.run, command, input=json.dumps(arguments), capture_output=True, text=True)
+    ended = await asyncio.get_running_loop().run_in_executor(_VALIDATORS, run)
+    if ended.returncode < 0 or "MemoryError" in ended.stderr:
+        raise _TooCostly
+    ended.check_returncode()
+    return json.loads(ended.stdout)
 
 
 def check_json(value: Any) -> None:
@@ -101,7 +127,7 @@ def _check_references(schema: dict[str, Any]) -> None:
             sizes[value] = size(_referred(schema, value))
         return sizes[value]
 
-    with suppress(RecursionError):
+    with suppress(RecursionError, ValueError):  # The latter for an index with thousands of digits.
         if size(schema) <= _MAX_VALUES:
             return
     raise _bad(f"may have up to {_MAX_VALUES:,} values, with each `$ref` written out")
@@ -112,19 +138,11 @@ def _referred(schema: Any, reference: str) -> Any:
     if start != "#":
         raise _bad(f"refers to {reference!r}, which is not fetched. Put that under `$defs`, as `#/$defs/NAME`")
     for step in steps:
-        schema = dict(children(schema)).get(f"/{step}")
+        if isinstance(schema, list):
+            schema = schema[int(step)] if step.isdecimal() and int(step) < len(schema) else None
+        else:
+            schema = schema.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(schema, dict) else None
     return schema
-
-
-def _is_a_lack(error: jsonschema_rs.ValidationError) -> bool:
-    keyword = error.schema_path[-1] if error.schema_path else None
-    return keyword in ("required", "minItems") or (keyword == "type" and error.instance is None)
-
-
-def _problem(error: jsonschema_rs.ValidationError) -> str:
-    place = "".join(pointer("", step) for step in error.instance_path)
-    message = error.message if len(error.message) <= _MAX_QUOTED else f"…{error.message[-_MAX_QUOTED:]}"
-    return f"at {place}, {message}" if place else message
 
 
 def _bad(why: str) -> Refusal:

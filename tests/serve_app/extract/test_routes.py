@@ -56,6 +56,30 @@ def test_a_bad_schema_is_refused_before_any_page_is_read(service, script, schema
     assert not script.seen("asked")
 
 
+def nested(wrap, depth):
+    return wrap(nested(wrap, depth - 1)) if depth else {}
+
+
+BRANCHES = [{"properties": {"a": {"$ref": "#"}}}] * 10
+
+
+@pytest.mark.parametrize(
+    ("schema", "status"),
+    [
+        ({"properties": {str(at): {"pattern": rf"\p{{L}}{{150}}{at}"} for at in range(2000)}}, 422),
+        (nested(lambda inner: {"allOf": [inner], "unevaluatedProperties": False}, 30), 422),
+        ({"type": "object", "allOf": BRANCHES}, 502),
+        ({"anyOf": BRANCHES}, 200),
+    ],
+    ids=["to compile", "for any answer", "for this answer", "to describe"],
+)
+def test_a_schema_that_is_too_costly_does_not_hold_the_service(service, model, script, monkeypatch, schema, status):
+    monkeypatch.setattr("serve_app.extract.schema._MAX_CPU_S", 1)
+    model.play(nested(lambda inner: {"a": inner}, 12))
+    response = extract(service, grey_pdf(60), schema)
+    assert (response.status_code, "simpler" in response.text) == (status, status != 200)
+
+
 def test_a_type_that_does_not_exist_is_named(service):
     message = extract(service, grey_pdf(60), fields(due="date")).json()["error"]["message"]
     assert "/properties/due/type" in message

@@ -26,7 +26,7 @@ class AnnotationOptions(BaseModel):
     document_annotation_format: ResponseFormat | None = Field(default=None, description="Needs an `extractor`.")
     document_annotation_prompt: str | None = None
 
-    def question(self, pipeline: Pipeline) -> Question | None:
+    async def question(self, pipeline: Pipeline) -> Question | None:
         if self.bbox_annotation_format:
             raise Refusal("unsupported_option", "Sunray makes no annotations of figures (`bbox_annotation_format`).")
         if not self.document_annotation_format:
@@ -34,4 +34,4 @@ class AnnotationOptions(BaseModel):
         extractor_of(pipeline)
         named = self.document_annotation_format.json_schema
         instructions = "\n\n".join(filter(None, [named.description, self.document_annotation_prompt]))
-        return Question(Schema(named.definition), instructions)
+        return Question(await Schema.checked(named.definition), instructions)

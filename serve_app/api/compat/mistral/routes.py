@@ -63,7 +63,7 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/ocr", summary="Read a document")
     async def ocr(request: OcrRequest, caller: Identified, password: Password) -> OcrResponse:
-        question = request.question(pipeline)
+        question = await request.question(pipeline)
         options = Options(pages=_from_one(request.pages), pictures=request.image_limit != 0, links=True)
         data, options = await _fetch(request.document, options, pipeline, store, caller)
         try:
