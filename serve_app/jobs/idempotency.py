@@ -1,7 +1,8 @@
 """The same `Idempotency-Key` gives the same job.
 
 The job's id is worked out from the request, so ingresses that race with the same request agree on it. The id depends
-on the file too, or whoever guessed an `Idempotency-Key` would have the job.
+on the file too, or whoever guessed an `Idempotency-Key` would have the job. It does not depend on the password, or
+whoever has the store could try guesses at that.
 
 Of requests that differ, the first to write the key's claim wins. A claim is written after its job's record and before
 the job is queued, so a crash leaves no job without its claim. It counts for as long as that record is there. It is
@@ -42,7 +43,8 @@ class Idempotency:
 
     async def look_up(self, owner: str, key: str, data: Data, request: dict[str, Any]) -> Job | Claim:
         """The job that this request has made before, or else the claim that it must win."""
-        id = _hash(owner, key, (await sha256_of(data)).hex(), request)
+        # Stored jobs got their ids with a `password` in the request.
+        id = _hash(owner, key, (await sha256_of(data)).hex(), request | {"password": None})
         holder, name = await self._holder_and_next(_hash(owner, key))
         if holder and holder.id != id:
             raise _reused()

@@ -47,6 +47,7 @@ class DamagedJob(Job):
     format: FormatName = "json"
     model: str = ""
     page_count: int = 0
+    is_locked: bool = True  # It may be, and then has an unlocked copy to erase.
 
     @property
     def numbers(self) -> list[int]:

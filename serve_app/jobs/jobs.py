@@ -68,10 +68,12 @@ class Jobs:
         asked: dict[str, Any] = {"format": format, "name": name, "webhook": webhook}
         claim = None
         if idempotency_key:
-            request = asked | options.model_dump(exclude_defaults=True) | {"password": password}
+            request = asked | options.model_dump(exclude_defaults=True)
             request |= {api: each.model_dump(mode="json", exclude_defaults=True) for api, each in attached.items()}
             found = await self._idempotency.look_up(caller.key, idempotency_key, data, request)
             if isinstance(found, Job):
+                if found.is_locked:  # Or whoever has the file and the key would have its text without the password.
+                    await self._pipeline.accept(data, options, caller, password)
                 return found
             claim, asked["id"] = found, found.job_id
         upload = await self._pipeline.accept(data, options, caller, password)

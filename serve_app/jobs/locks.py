@@ -18,7 +18,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from deployments.errors import Refusal
 from serve_app.files.spool import Data
 from serve_app.jobs.filesystem import Filesystem
-from serve_app.jobs.job import Job
+from serve_app.jobs.job import DamagedJob, Job
 from serve_app.jobs.records import Records
 from serve_app.jobs.store import unless_gone
 from serve_app.pipeline.pipeline import Pipeline
@@ -59,9 +59,9 @@ class Locks:
             await self._store.erase(f"jobs/{job.id}/{_UNLOCKED}")
 
     async def sweep(self, job: Job) -> None:
-        """Erases the copy that a crash has left with a job that is in no queue. At the first look, it may be new."""
+        """Erases the copy of a job that is damaged, or that a crash left in no queue. At first sight, it may be new."""
         has_copy = job.is_locked and _UNLOCKED in await self._store.names(f"jobs/{job.id}")
-        if not has_copy or await self._records.lease(job.entry):
+        if not has_copy or (not isinstance(job, DamagedJob) and await self._records.lease(job.entry)):
             self._left_behind.discard(job.id)
         elif job.id in self._left_behind:
             await self.erase_unlocked(job)

@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import zipfile
 
+import pymupdf
 import pypdfium2
 import pytest
 
@@ -11,7 +12,7 @@ from serve_app.jobs.runner import Runner
 from tests import samples
 from tests.deployments.native.files import paragraph, saved, word
 from tests.deployments.native.test_kinds import locked
-from tests.playback import div
+from tests.playback import div, grey_pdf
 from tests.service import wait_until
 
 PASSWORD = {"X-Document-Password": "hünter2".encode()}
@@ -109,9 +110,26 @@ def test_a_locked_office_file_is_read_after_a_restart_and_stays_locked(on_machin
     assert not any(zipfile.is_zipfile(path) or b"nter2" in path.read_bytes() for path in stored)
 
 
-def test_the_copy_of_a_job_that_never_reached_the_queue_is_swept(on_machine, script, tmp_path, monkeypatch):
+def test_a_job_s_id_tells_nothing_of_its_password_and_is_not_given_without_it(on_machine, script):
+    key, ids = {"Idempotency-Key": "april"}, set()
+    with pymupdf.open(stream=grey_pdf(10)) as pdf:
+        data = pdf.tobytes(encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="one", owner_pw="other")
+    with on_machine("one") as service:
+        for password in ("one", "other"):
+            ids.add(service.submit(data, key | {"X-Document-Password": password}))
+        for headers, code in (({}, "password_required"), (PASSWORD, "wrong_password")):
+            assert service.http.post("/v1/jobs", content=data, headers=key | headers).json()["error"]["code"] == code
+    assert len(ids) == 1
+
+
+@pytest.mark.parametrize("is_damaged", [False, True], ids=["never queued", "damaged"])
+def test_the_copy_of_a_job_that_will_not_end_is_swept(on_machine, script, tmp_path, monkeypatch, is_damaged):
     unfinished_job(on_machine("one"), script)
-    shutil.rmtree(tmp_path / "store/queue")
+    if is_damaged:
+        [record] = tmp_path.glob("store/jobs/*/record.json")
+        record.write_bytes(record.read_bytes()[:150])
+    else:
+        shutil.rmtree(tmp_path / "store/queue")
     assert leaks(tmp_path) == ["unlocked"]
     monkeypatch.setattr("serve_app.api.app._SWEEP_S", 0.01)
     with on_machine("one"):
