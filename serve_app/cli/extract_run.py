@@ -20,7 +20,7 @@ from serve_app.files.journal import failed_pages
 from serve_app.files.kinds import is_skipped
 from serve_app.files.locations import as_text
 
-_FOR_EVERY_FILE = "no_extractor", "extractor_unavailable", "invalid_request", "unsupported_option"
+_FOR_EVERY_FILE = "no_extractor", "extractor_unavailable", "unsupported_option"
 
 
 class Run:

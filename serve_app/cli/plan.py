@@ -16,7 +16,8 @@ from serve_app.cli.stale import Stale, has_gone
 from serve_app.files.locations import is_within
 
 DEFAULT_OUT = Path("sunray-output")
-CORRECTED = "{} was changed after it was written, so it is kept. --force replaces it."
+_CORRECTED = "{} was changed after it was written, so it is kept. --force replaces it."
+_FOREIGN = "{} is there already, and is not its result. --force replaces it."
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,29 @@ class Plan:
     done: dict[Source, Path] = field(default_factory=dict)
 
     def add(self, source: Source, target: Path) -> None:
-        """Unless that would replace what is not the file's own result, as it was written."""
-        assert self.folder and self.stale
-        is_ours = self.folder.is_result_of(source, target) or self.stale.will_prune(target)
-        if self.force or not lexists(target) or (is_ours and not self.folder.is_corrected(target)):
-            self.tasks.append(Task(source, target))
-        elif is_ours:
-            self.found.failures.append((source.path, CORRECTED.format(target)))
-        else:
-            problem = f"{target} is there already, and is not its result. --force replaces it."
+        if problem := self.why_kept(source, target):
             self.found.failures.append((source.path, problem))
+        else:
+            self.tasks.append(Task(source, target))
+
+    def why_kept(self, source: Source, target: Path) -> str | None:
+        """Only a file's own result may be replaced, and only as it was written."""
+        assert self.folder and self.stale
+        if self.force or not lexists(target):
+            return None
+        if not (self.folder.is_result_of(source, target) or self.stale.will_prune(target)):
+            return _FOREIGN.format(target)
+        return _CORRECTED.format(target) if self.folder.is_corrected(target) else None
+
+    def why_partial_kept(self, source: Source, target: Path) -> str | None:
+        """`a.incomplete.md` may also be the result of `a.incomplete.pdf`. One that has no note gets set aside."""
+        assert self.folder
+        note = self.folder.note_of(target)
+        if not note or note.skipped or not lexists(target):
+            return None
+        if not (self.folder.is_result_of(source, target) or has_gone(note)):
+            return _FOREIGN.format(target)
+        return _CORRECTED.format(target) if self.folder.is_corrected(target) else None
 
     def read_by_others(self, model: str | None) -> list[Source]:
         """Those that are done, but not by this model. With None, those whose model is known at all."""

@@ -17,6 +17,7 @@ from serve_app.files.notes import Note, add_note, read_notes
 from serve_app.files.whole import write_whole
 
 EARLIER = ".sunray-earlier"  # Takes the results of releases that noted no hash, since anyone may have corrected those.
+_INCOMPLETE = ".incomplete"
 
 
 class ResultFolder:
@@ -93,7 +94,8 @@ class ResultFolder:
 
     def _keep_if_unknown(self, target: Path, new: bytes | None = None) -> None:
         note = self.note_of(target)
-        if note and not note.written and target.is_file() and (old := target.read_bytes()) != new:
+        is_unknown = not note.written if note else target.stem.endswith(_INCOMPLETE)  # Those releases noted no such.
+        if is_unknown and target.is_file() and (old := target.read_bytes()) != new:
             replace(self.path / EARLIER / target.relative_to(self.path), old)
             self.set_aside += 1
 
@@ -108,7 +110,7 @@ def replace(path: Path, data: bytes) -> None:
 
 def incomplete(target: Path) -> Path:
     """The name of a result with failed pages."""
-    return target.with_suffix(f".incomplete{target.suffix}")
+    return target.with_suffix(_INCOMPLETE + target.suffix)
 
 
 def _sha256(data: bytes) -> str:

@@ -11,7 +11,7 @@ from deployments.core.source_file import SourceFile
 from deployments.document.notices import error_line
 from deployments.export.format import Format
 from deployments.results import Block, Document
-from serve_app.cli.plan import CORRECTED, Plan, Task
+from serve_app.cli.plan import Plan, Task
 from serve_app.cli.result_folder import incomplete, replace
 from serve_app.files.journal import Record
 from serve_app.files.walk import PICTURES
@@ -31,8 +31,9 @@ def save_result(
     errors = [error_line(page) for page in document.pages if page.error]
     record = record._replace(error="\n".join(errors) or None)
     target = partial_result if errors else task.target
-    if not work.force and folder.is_corrected(target):  # A run may take hours.
-        raise FileExistsError(CORRECTED.format(target))
+    why_kept = work.why_partial_kept if errors else work.why_kept
+    if not work.force and (problem := why_kept(task.source, target)):  # A run may take hours.
+        raise FileExistsError(problem)
     if errors and (earlier := folder.note_of(target)) and target.exists():
         is_same_reading = (earlier.record.sha256, earlier.record.options) == (record.sha256, record.options)
         if is_same_reading and earlier.record.failed_pages < len(errors):
@@ -41,7 +42,7 @@ def save_result(
         saved = partial(_with_picture_saved, folder=target.with_suffix(PICTURES))
         document = document.replace(pages=[page.replace(blocks=[*map(saved, page.blocks)]) for page in document.pages])
     folder.write(target, _exported(task.source.path, document, format, password), record, document.model)
-    if not errors and os.access(partial_result, os.F_OK) and not folder.is_corrected(partial_result):
+    if not errors and os.access(partial_result, os.F_OK) and not work.why_partial_kept(task.source, partial_result):
         folder.remove(partial_result)
 
 

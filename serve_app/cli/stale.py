@@ -27,7 +27,8 @@ class Stale:
         results = dict(self._folder.results())
         present = {target: note for target, note in results.items() if not has_gone(note)}
         by_hash = {note.record.sha256: note.record.path for note in present.values() if note.record.sha256}
-        stems = {target.with_suffix("") for target in present}
+        staying = [target for target, note in results.items() if target in present or self._why_kept(target, note)]
+        stems = {target.with_suffix("") for target in staying}  # Results in several formats share their pictures.
         for target, note in results.items():
             if target not in present:
                 new = by_hash.get(note.record.sha256 or "")

@@ -1,6 +1,7 @@
 """What a later `sunray read -o` does with the results that are there."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ import yaml
 from serve_app.cli import servers
 from tests.playback import grey_pdf
 from tests.serve_app.cli.test_read import contents, fill
+from tests.service import wait_until
 
 COMMAND = "in", "-o", "out"
 
@@ -91,6 +93,38 @@ def test_a_partial_result_gives_way_only_to_a_better_one_and_never_if_it_was_cor
         "a.incomplete.md": "Completed by hand",
         "a.md": "grey 10\n\ngrey 20\n\ngrey 30\n",
     }
+
+
+@pytest.mark.parametrize("failing", [[], [20]])
+def test_only_a_file_s_own_partial_result_gives_way(read, script, tmp_path, failing):
+    source = fill(tmp_path / "in", {"a.incomplete.pdf": grey_pdf(30)})
+    out = fill(tmp_path / "out", {"b.incomplete.md": b"Completed by hand, after an earlier release"})
+    read(*COMMAND)
+    fill(source, dict.fromkeys(["a.pdf", "b.pdf"], grey_pdf(10, 20)))
+    script.reset(dict.fromkeys(failing, ValueError("no good")))
+    read(*COMMAND)
+    assert contents(out)["a.incomplete.md"] == "grey 30\n"
+    assert contents(out)[".sunray-earlier/b.incomplete.md"].startswith("Completed by hand")
+
+
+def test_a_file_that_is_put_in_a_result_s_place_during_the_run_is_kept(read, script, tmp_path):
+    fill(tmp_path / "in", {"a.pdf": grey_pdf(10)})
+    script.reset(held=[10])
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(read, *COMMAND)
+        wait_until(script.greys_asked)
+        out = fill(tmp_path / "out", {"a.md": b"Mine"})
+        script.release()
+    assert (run.result().exit_code, contents(out)) == (1, {"a.md": "Mine"})
+
+
+def test_a_corrected_result_keeps_its_pictures_when_another_format_s_is_pruned(read, folders):
+    source, out = folders
+    read(*COMMAND, "--format", "text")
+    fill(out, {"a.md": b"Corrected", "a.pictures/page-1-1.jpg": b""})
+    (source / "a.pdf").unlink()
+    read(*COMMAND, "--prune")
+    assert set(contents(out)) == {"a.md", "a.pictures/page-1-1.jpg", "deep/b.md", "deep/b.txt"}
 
 
 def test_results_out_of_date_are_listed_and_pruned(read, folders):

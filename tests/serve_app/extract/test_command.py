@@ -9,6 +9,7 @@ import pytest
 from pydantic import BaseModel
 from typer.testing import CliRunner
 
+from deployments.errors import Refusal
 from serve_app.cli.commands import app
 from serve_app.cli.service import Unusable
 from serve_app.client import Client
@@ -117,6 +118,15 @@ def test_a_run_ends_when_the_extractor_is_away_and_keeps_what_it_has(run, model,
     model.play({"total": 70})
     assert (run().exit_code, len(model.requests)) == (0, 1)
     assert [row["total"] for row in rows(tmp_path / "out.csv")] == ["60", "70"]
+
+
+def test_a_file_that_the_reader_refuses_does_not_end_the_run(run, script, tmp_path):
+    script.reset({60: Refusal("invalid_request", "The model cannot take this input.")})
+    assert run().exit_code == 1
+    assert [(row["total"], "cannot take" in row["error"]) for row in rows(tmp_path / "out.csv")] == [
+        ("", True),
+        ("70", False),
+    ]
 
 
 def test_a_bad_schema_is_named_before_anything_is_sent(run, script, tmp_path):
