@@ -16,7 +16,7 @@ class FragileRasterizer(Rasterizer):
 class FragileFile:
     def __init__(self, file):
         self.file, self.page_count, self.held_bytes = file, file.page_count, file.held_bytes
-        self.check, self.is_pdf, self.is_locked = file.check, file.is_pdf, file.is_locked
+        self.check, self.is_locked = file.check, file.is_locked
 
     def render(self, number, sizing, extras):
         if (number, sizing.dpi) == (2, CRASHES):

@@ -143,4 +143,4 @@ def test_any_other_prompt_goes_to_the_model_if_there_is_one(surya, embedded, scr
 
 def test_the_root_answers_programs_and_gives_browsers_the_web_page(deepseek):
     assert deepseek.http.get("/").json() == {"message": "Sunray is running", "status": "healthy"}
-    assert "Drop a PDF" in deepseek.http.get("/", headers={"Accept": "text/html"}, follow_redirects=True).text
+    assert "Choose files" in deepseek.http.get("/", headers={"Accept": "text/html"}, follow_redirects=True).text
