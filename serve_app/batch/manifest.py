@@ -10,6 +10,7 @@ from itertools import islice
 from deployments.core.decoding import decoded
 from serve_app.batch.order import BatchError
 from serve_app.files.kinds import is_document
+from serve_app.files.locations import is_url
 
 _HEAD = 50  # Lines with text, in which a table's header and first path are looked for.
 _DELIMITERS = ",;\t|"
@@ -57,6 +58,7 @@ class Manifest:
         if len({column for _, column in places}) != 1:
             raise BatchError(f"It is not clear which column of {self._name} has the files. Give it the heading `path`.")
         first, column = places[0]
+        first = next(index for index, row in rows.items() if index == first or _has_url(row, column))
         return _Table(delimiter, column, first)
 
     def _under_header(self, delimiter: str) -> _Table | None:
@@ -115,8 +117,9 @@ class Manifest:
             list(csv.reader(lines, delimiter=table.delimiter, skipinitialspace=True, strict=True))
         except csv.Error:
             return True
-        rows = (_cells(line, table.delimiter) for line in lines[1:])
-        return any(self._is_file(row[table.column].rstrip('"')) for row in rows if row[table.column :])
+        rows = [row for line in lines[1:] if (row := _cells(line, table.delimiter))[table.column :]]
+        has_url = any(_has_url(row, table.column) for row in rows if row[1:])  # A note's line may be a link alone.
+        return has_url or any(self._is_file(row[table.column].rstrip('"')) for row in rows)
 
     def _rows(self, delimiter: str) -> dict[int, list[str]]:
         """Of the head, each line by itself, so that an open quote hides none."""
@@ -128,6 +131,11 @@ class Manifest:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     return [_unquoted(cell) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+
+
+def _has_url(row: list[str], column: int) -> bool:
+    """In the column of paths it is a file's, though it may have no suffix."""
+    return column < len(row) and is_url(row[column])
 
 
 def _rank(cell: str) -> int | None:

@@ -40,6 +40,7 @@ class Wording:
                 before, after = wanted._text[: wanted._starts[0]].strip(), wanted._text[wanted._ends[-1] :].strip()
                 start -= len(before) if self._text.endswith(before, 0, start) else 0
                 yield start, end + (len(after) if self._text.startswith(after, end) else 0)
+                at += len(wanted._keys) - 1  # In a text that repeats itself, places that overlap would be countless.
 
     def _agrees(self, at: int, wanted: "Wording") -> bool:
         """Whether the digits are grouped alike: `9.00` is not `90.0`, and `1/12/18` is not `11/2/18`."""

@@ -169,6 +169,17 @@ def test_a_job_is_not_read_again(service, model, script):
     assert refusal(service.http.post(f"/v1/jobs/{'0' * 32}/extract", json=body)) == (404, "not_found")
 
 
+def test_a_job_s_values_are_only_for_its_own_key(playing_back_in_process, model, script, monkeypatch):
+    monkeypatch.setenv("SUNRAY_API_KEY", "first")
+    monkeypatch.setenv("SUNRAY_API_KEY_LEGAL", "second")
+    model.play({"total": 60})
+    with playing_back_in_process("keys", extractor=model.setting, keys={"legal": None}) as service:
+        own, other = service.with_key("first"), service.with_key("second")
+        own.result(job := own.submit(grey_pdf(60)))
+        answers = [each.http.post(f"{job}/extract", json={"schema": TOTAL}) for each in (own, other, service)]
+    assert [answer.status_code for answer in answers] == [200, 404, 401]
+
+
 def test_a_locked_file_is_opened_by_its_password(service, model, script):
     script.reset({255: div("<p>Total 255</p>", bbox="0 0 1000 1000")})
     model.play({"total": 255})
