@@ -67,8 +67,9 @@ class Schema:
 
     async def descriptions(self, data: Any) -> dict[str, str]:
         """The `title` and `description` that apply at each path of `data`."""
-        with suppress(_TooCostly):  # They only help to choose among a value's places.
-            return dict(await _validate("descriptions", self.given, data))
+        if '"title"' in self.text or '"description"' in self.text:
+            with suppress(_TooCostly):  # They only help to choose among a value's places.
+                return dict(await _validate("descriptions", self.given, data))
         return {}
 
 

@@ -69,7 +69,7 @@ BRANCHES = [{"properties": {"a": {"$ref": "#"}}}] * 10
         ({"properties": {str(at): {"pattern": rf"\p{{L}}{{150}}{at}"} for at in range(2000)}}, 422),
         (nested(lambda inner: {"allOf": [inner], "unevaluatedProperties": False}, 30), 422),
         ({"type": "object", "allOf": BRANCHES}, 502),
-        ({"anyOf": BRANCHES}, 200),
+        ({"anyOf": BRANCHES, "title": "Tree"}, 200),
     ],
     ids=["to compile", "for any answer", "for this answer", "to describe"],
 )
