@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
 from deployments.native import libreoffice
+from deployments.native.caveats import caveats
 from deployments.native.kinds import ZIP, Kind, kind_of
 from deployments.native.limits import Allowance
 from deployments.native.locked import unlocked
@@ -25,6 +26,7 @@ class Converted:
     data: bytes
     kind: Kind
     was_locked: bool = False
+    caveats: tuple[str, ...] = ()
 
 
 class Converter:
@@ -46,5 +48,7 @@ class Converter:
                     Allowance().add_archive(io.BytesIO(data))
                 if b":encryption-data" in libreoffice.manifest(data):
                     raise Refusal("locked_file", "The OpenDocument file is locked. Save a copy without a password.")
-                data, kind = libreoffice.converted(data, kind, self._deadline - time.monotonic(), self._sandboxed)
+                result, kin = libreoffice.converted(data, kind, self._deadline - time.monotonic(), self._sandboxed)
+                Allowance().add_archive(io.BytesIO(result))
+                return Converted(result, kin, was_locked, caveats(data, result))
         return Converted(data, kind, was_locked)

@@ -30,6 +30,7 @@ class Attached(NamedTuple):
     name: str | None  # None for a mail's own text, and for a file that is no mail.
     kind: Kind
     first_page: int
+    caveats: tuple[str, ...]  # Of its conversion.
 
     @property
     def is_native(self) -> bool:
@@ -42,6 +43,7 @@ class FileInfo:
     is_locked: bool
     page_count: int
     attached: tuple[Attached, ...] = ()  # A mail's parts.
+    caveats: tuple[str, ...] = ()
 
     @property
     def is_pdf(self) -> bool:
@@ -53,5 +55,5 @@ class FileInfo:
         return self.kind not in _DRAWN
 
     def part_with(self, page: int) -> Attached:
-        parts = self.attached or (Attached(None, self.kind, 1),)
+        parts = self.attached or (Attached(None, self.kind, 1, self.caveats),)
         return parts[bisect_right(parts, page, key=attrgetter("first_page")) - 1]

@@ -48,7 +48,7 @@ class MailFile:
     @property
     def attached(self) -> tuple[Attached, ...]:
         places = zip(self._parts, self._pages_before, strict=True)
-        return tuple(Attached(part.attachment, part.kind, before + 1) for part, before in places)
+        return tuple(Attached(part.attachment, part.kind, before + 1, part.caveats) for part, before in places)
 
     def check(self) -> None:
         """Each part was checked, since the pages' numbers depend on which can be read."""

@@ -71,7 +71,7 @@ class Pipeline:
         if isinstance(file, FileInfo):
             return dataclasses.replace(key, kind=file.kind), stored, file
         key, stored, info = await self._open(DocumentKey(key.id, None, kind=file.kind), file.data)
-        return key, stored, dataclasses.replace(info, is_locked=file.was_locked)
+        return key, stored, dataclasses.replace(info, is_locked=file.was_locked, caveats=file.caveats)
 
     async def document(self, upload: Upload) -> Document:
         [document] = await self.documents(upload)
@@ -98,8 +98,11 @@ class Pipeline:
                 page = await self._tried(partial(self._router.read, upload, number), upload.key.id, upload.caller)
         except Exception as error:
             page = failed_page(number, (0, 0), self.reader.id, error)
+        part = upload.file.part_with(number)
+        if number == part.first_page:
+            page = page.with_notices(*(Notice(code="unsure", message=caveat) for caveat in part.caveats))
         metrics().count_page(page, upload.caller.key)
-        return by_itself(page.replace(attachment=upload.file.part_with(number).name), upload.options)
+        return by_itself(page.replace(attachment=part.name), upload.options)
 
     def with_lines(self, upload: Upload, pages: list[Page]) -> AsyncGenerator[Page]:
         """For pages that were read without them. One whose lines cannot be found comes back with a notice."""

@@ -1,11 +1,12 @@
 """Mail as it is sent over the internet."""
 
 import codecs
+import re
 from email import message_from_bytes
 from email.headerregistry import HeaderRegistry
 from email.message import Message
-from email.policy import default
-from typing import cast
+from email.policy import EmailPolicy
+from typing import Any, cast
 
 import webencodings
 
@@ -13,11 +14,25 @@ from deployments.core.decoding import decoded
 from deployments.native.mail.message import Attachment, Mail
 from deployments.native.text.files import paragraphs
 
-# Every header is taken as text. Parsed as addresses or a date, a malformed one would come out empty.
-_POLICY = default.clone(header_factory=HeaderRegistry(use_default_map=False))
 _SHOWN = "From", "To", "Cc", "Bcc", "Date"
 _SIGNATURES = "application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature"
 _CUT_SHORT = "CloseBoundaryNotFoundDefect"
+_SOFT_BREAK = re.compile(
+    r"(?m)(^>.*|^-- $)| \n(?![>\n]|-- $) ?"
+)  # Quoted lines and a signature's mark stay as they are.
+_BODIES = "text/plain", "text/html"
+
+
+class _Policy(EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        """Older programs write a header in their own encoding, and do not name it."""
+        if not value.isascii():
+            value = _decoded(value.encode(errors="surrogateescape"), "utf-8")
+        return super().header_fetch_parse(name, value)
+
+
+# Every header is taken as text. Parsed as addresses or a date, a malformed one would come out empty.
+_POLICY = _Policy(header_factory=HeaderRegistry(use_default_map=False))
 
 
 def read(data: bytes) -> Mail:
@@ -42,10 +57,15 @@ def _add(mail: Mail, part: Message) -> None:
     elif parts:
         for inner in _preferred(parts) if media_type == "multipart/alternative" else parts:
             _add(mail, inner)
-    elif media_type in ("text/plain", "text/html") and not name and part.get_content_disposition() != "attachment":
-        mail.body += [_text(part)] if media_type == "text/html" else paragraphs(_text(part))
+    elif _is_body(part):
+        mail.body += [_text(part)] if media_type == "text/html" else paragraphs(_unwrapped(part))
     elif media_type not in _SIGNATURES:
-        mail.attachments.append(Attachment(name, media_type, cast(bytes, part.get_payload(decode=True))))
+        mail.attachments.append(Attachment(name, media_type, _bytes(part)))
+
+
+def _is_body(part: Message) -> bool:
+    is_text = part.get_content_type() in _BODIES
+    return is_text and not part.get_filename() and part.get_content_disposition() != "attachment"
 
 
 def _forwarded(part: Message, inner: Message) -> Mail | bytes:
@@ -53,19 +73,44 @@ def _forwarded(part: Message, inner: Message) -> Mail | bytes:
     if part.get("Content-Transfer-Encoding", "").lower() != "base64" or inner.keys():
         return _mail(inner)
     inner["Content-Transfer-Encoding"] = "base64"
-    return cast(bytes, inner.get_payload(decode=True))
+    return _bytes(inner)
 
 
 def _preferred(alternatives: list[Message]) -> list[Message]:
     """The richest form of the text, which comes last, and whatever is no form of it, such as an invitation."""
-    is_text = ("multipart/", "text/html", "text/plain")
-    texts = [part for part in alternatives if part.get_content_type().startswith(is_text) and not part.get_filename()]
-    filled = [part for part in texts if part.is_multipart() or _text(part).strip()]
-    return [*filled[-1:], *(part for part in alternatives if part not in texts)]
+    forms = [part for part in alternatives if part.get_content_maintype() == "multipart" or _is_body(part)]
+    richest = [part for part in forms if any(_is_body(each) and _bytes(each).strip() for each in part.walk())][-1:]
+    files = [each for part in alternatives if part not in richest for each in _files_in(part)]
+    held = {_bytes(each) for part in richest for each in part.walk()} if files else set()
+    return [*richest, *(each for each in files if each.is_multipart() or _bytes(each) not in held)]
+
+
+def _files_in(part: Message) -> list[Message]:
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        return [each for inner in cast(list[Message], part.get_payload()) for each in _files_in(inner)]
+    return [] if _is_body(part) else [part]
+
+
+def _unwrapped(part: Message) -> str:
+    """In `format=flowed`, a line that ends with a space was cut by the program, perhaps within a word."""
+    text = _text(part).replace("\r\n", "\n")
+    if str(part.get_param("format")).lower() != "flowed":
+        return text
+    space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+    return _SOFT_BREAK.sub(lambda match: match[0] if match[1] else space, text)
+
+
+def _bytes(part: Message) -> bytes:
+    return cast(bytes, part.get_payload(decode=True))
 
 
 def _text(part: Message) -> str:
+    return _decoded(_bytes(part), part.get_content_charset("us-ascii"))
+
+
+def _decoded(data: bytes, charset: str) -> str:
     """Mail names its encodings as the web does: `iso-8859-1` stands for Windows' own, with its € and its quotes."""
-    data, charset = cast(bytes, part.get_payload(decode=True)), part.get_content_charset("us-ascii")
     encoding = charset != "us-ascii" and webencodings.lookup(charset)
-    return str(webencodings.decode(data, encoding)[0]) if encoding else decoded(data) or ""
+    text = str(webencodings.decode(data, encoding)[0]) if encoding else ""
+    is_mislabelled = charset == "utf-8" and not text.isascii() and text.replace("\ufffd", "").isascii()
+    return text if text and not is_mislabelled else decoded(data) or text

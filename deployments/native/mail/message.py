@@ -23,4 +23,4 @@ class Mail:
     def html(self, attachment_names: list[str]) -> str:
         headers = self.headers | {"Attachments": ", ".join(attachment_names)}
         lines = [element("span", f"{name}: {value}") for name, value in headers.items() if value]
-        return "".join([element("h1", self.subject), f"<p>{'<br>'.join(lines)}</p>", *self.body])
+        return "<hr>".join([element("h1", self.subject), f"<p>{'<br>'.join(lines)}</p>", *self.body])

@@ -31,6 +31,7 @@ class Part(NamedTuple):
     kind: Kind
     start: int
     end: int
+    caveats: tuple[str, ...]
 
 
 class Index(BaseModel):
@@ -91,18 +92,18 @@ class _Unpacker:
             self.add_mail(_parsed(content, kind), path, depth + 1)
         elif kind in NEEDS_CONVERSION:
             converted = self._converter.convert(content, kind)
-            self._add_file(converted.data, converted.kind, path)
+            self._add_file(converted.data, converted.kind, path, converted.caveats)
         else:
             self._add_file(content, kind, path)
 
-    def _add_file(self, data: bytes, kind: Kind, path: str | None) -> None:
+    def _add_file(self, data: bytes, kind: Kind, path: str | None, caveats: tuple[str, ...] = ()) -> None:
         if kind in TEXT_SUFFIXES.values():
             self._allowance.add_text(len(data), kind)
         elif data.startswith(ZIP):
             with damage_refused("Office"):
                 self._allowance.add_archive(io.BytesIO(data))
         start = self.files.tell()
-        self.index.parts.append(Part(path, kind, start, start + self.files.write(data)))
+        self.index.parts.append(Part(path, kind, start, start + self.files.write(data), caveats))
 
 
 def _parsed(data: bytes, kind: Kind) -> Mail:

@@ -20,7 +20,7 @@ _SEPARATORS = "\t;,|"  # Of two that fit as well, the first is taken: beside sem
 _SAMPLE = 100  # Rows by which the separator is chosen.
 _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's own first line.
 _ONE_NUMBER = re.compile(r"[-+]?[\d.]+,\d+\W*")  # With a decimal comma, in a table of one column.
-_FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[-+]?[\d.,' ]*\d")  # A year may name a column.
+_FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[-+]?[$€£]?[\d.,' ]*\d(?:\s?€)?")  # A year may name a column.
 
 
 class _Row(NamedTuple):
@@ -40,12 +40,33 @@ def pieces_of(text: str) -> Iterator[Piece]:
         rows = _unquoted_rows(text, separator)
     titles = next((index for index, row in enumerate(rows) if len(row.cells) > 1), 0)
     yield from (Item("Text", element("p", row.cells[0])) for row in rows[:titles])
-    if rows := rows[titles:]:
-        width = max(len(row.cells) for row in rows)
-        Allowance().add_cells(width * len(rows))
-        grid = [[*map(_cell, row.cells), *[None] * (width - len(row.cells))] for row in rows]
-        headers = 0 if any(map(_FIGURE.fullmatch, rows[0].cells)) else 1
-        yield Table(grid[:headers], grid[headers:])
+    rows = rows[titles:]
+    if summary := _summary_length(rows):
+        yield _table(rows[:summary], headers=0)
+    if rows := rows[summary:]:
+        yield _table(rows, headers=0 if _has_figure(rows[0]) else 1)
+
+
+def _summary_length(rows: list[_Row]) -> int:
+    """A bank puts the account and its balance, in shorter rows, above the header of a statement."""
+    lengths = [len(row.cells) for row in rows[:_SAMPLE]]
+    start = lengths.index(max(lengths)) if lengths else 0
+    if not 1 < start < len(rows) - 1:
+        return 0
+    header, below = rows[start : start + 2]
+    is_header = all(header.cells) and not re.search(r"\d", "".join(header.cells)) and _has_figure(below)
+    return start if is_header else 0
+
+
+def _has_figure(row: _Row) -> bool:
+    return any(map(_FIGURE.fullmatch, row.cells))
+
+
+def _table(rows: list[_Row], headers: int) -> Table:
+    width = max(len(row.cells) for row in rows)
+    Allowance().add_cells(width * len(rows))
+    grid = [[*map(_cell, row.cells), *[None] * (width - len(row.cells))] for row in rows]
+    return Table(grid[:headers], grid[headers:])
 
 
 def _cell(text: str) -> HtmlCell:

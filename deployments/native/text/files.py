@@ -7,21 +7,16 @@ from functools import partial
 from html import escape
 from typing import IO
 
-from lxml.html.defs import tags as HTML_TAGS
-from markdown_it import MarkdownIt
-
 from deployments.core.decoding import decoded
 from deployments.errors import Refusal
 from deployments.native.content import Item, LazyPage, Omission
 from deployments.native.limits import Allowance
 from deployments.native.pictures import Pictures
-from deployments.native.text import delimited, html
+from deployments.native.text import delimited, html, markdown
 from deployments.native.text.pages import LINES_PER_PAGE, paged
 
-_FRONT_MATTER = re.compile(r"\A---\n([\w-]+:.*?\n)---\n", re.DOTALL)
 _COLOUR_CODE = re.compile(rb"\x1b\[[\d;]*m")  # As a terminal's log has them.
 _NEVER_SHOWN = re.compile(r"[\0\x1a\ufeff]")  # Padding, DOS's end of a file, and byte order marks.
-_TAG_NAME = re.compile(r"</?([\w:-]+)")
 
 
 def read_plain(stream: IO[bytes], _pictures: Pictures) -> list[LazyPage]:
@@ -37,10 +32,7 @@ def read_html(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
 
 
 def read_markdown(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
-    parser = MarkdownIt("js-default", {"html": True})
-    for rule in ("html_inline", "html_block"):
-        parser.add_render_rule(rule, lambda _, tokens, index, *__: _html_or_text(tokens[index].content))
-    return _html_pages(parser.render(_FRONT_MATTER.sub(r"````\n\1````\n", _text(stream))), pictures)
+    return _html_pages(markdown.as_html(_text(stream)), pictures)
 
 
 def paragraphs(text: str) -> Iterator[str]:
@@ -66,12 +58,6 @@ def stored_picture(pictures: Pictures, source: str) -> Item | Omission | None:
 
 def _html_pages(text: str, pictures: Pictures) -> list[LazyPage]:
     return paged(html.pieces_of(html.parse(text), partial(stored_picture, pictures), Allowance()))
-
-
-def _html_or_text(markup: str) -> str:
-    """In Markdown, `List<T>` and `<your key>` are the writer's words."""
-    tag = _TAG_NAME.match(markup.lstrip())
-    return escape(markup) if tag and tag[1].lower() not in HTML_TAGS else markup
 
 
 def _text(stream: IO[bytes]) -> str:

@@ -15,14 +15,16 @@ from deployments.native.grid import HtmlCell, cell_html
 from deployments.native.limits import Allowance
 from deployments.native.numerals import numeral
 from deployments.native.runs import Run, runs_html
-from deployments.native.text.css import HIDDEN, Rule, Styles, rules_of
+from deployments.native.symbols import as_shown
+from deployments.native.text.css import HIDDEN, Rule, Style, Styles, rules_of
 from deployments.native.text.html_tables import cells_of, holds_data, number_in, rows_of, table_of
 from deployments.native.text.pages import Piece
 from deployments.results import Label
 
-MAX_DEPTH = 200  # Elements within each other. They are read by recursion, which must end.
+MAX_DEPTH = 600  # Elements within each other. Each reply of a mail adds a few, and Python's recursion must hold them.
+_LIST_DEPTH = 4  # More for a list, which takes more calls to read and to render.
 
-_NEVER_SHOWN = {"script", "style", "title", "template", "desc", "rp", "datalist", "xml"}
+_NEVER_SHOWN = {"script", "style", "title", "template", "desc", "rp", "rt", "datalist", "xml"}
 _EMBEDDED = {"iframe", "frame", "embed", "video", "audio"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HEADINGS | {
@@ -32,7 +34,12 @@ _BLOCKS = _HEADINGS | {
 }
 _TAGS = {"strong": "b", "em": "i", "s": "del", "strike": "del", "tt": "code", "kbd": "code"}
 _TAGS |= {name: name for name in ("b", "i", "u", "del", "sup", "sub", "code")}
-_NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+_NUMERALS = {  # By a list's `type`, or its style.
+    **dict.fromkeys(("a", "lower-alpha", "lower-latin"), "lowerLetter"),
+    **dict.fromkeys(("A", "upper-alpha", "upper-latin"), "upperLetter"),
+    **dict.fromkeys(("i", "lower-roman"), "lowerRoman"),
+    **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
+}
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 
 PictureAt = Callable[[str], Item | Omission | None]  # Takes an image's `src`.
@@ -51,6 +58,8 @@ def pieces_of(root: Element, picture_at: PictureAt, allowance: Allowance, linked
     """`linked` are the rules of the style sheets that it links to."""
     sheets = (style.text or "" for style in root.iter("style") if style.get("media", "all") in ("all", "screen"))
     styles = Styles([*linked, *(rule for sheet in sheets for rule in rules_of(sheet))])
+    for element in list(root.iter(*_NEVER_SHOWN)):
+        element.clear(keep_tail=True)
     return _Reader(styles, picture_at, allowance).read([root], _Place())
 
 
@@ -63,6 +72,8 @@ class _Place:
     url: str | None = None
     block: str = "p"  # Or the heading, caption or quotation that it is in.
     level: int = -1  # Among lists.
+    font: str = ""
+    keeps_lines: bool = False
 
 
 class _Reader:
@@ -83,16 +94,14 @@ class _Reader:
         return reader._pieces
 
     def _add(self, element: Element, outer: _Place) -> None:
-        name, marks = element.tag, self._styles.marks(element)
+        name, style = element.tag, self._styles.of(element)
         if outer.depth > MAX_DEPTH:
             raise _too_deep()
-        if name in _NEVER_SHOWN:
-            return
-        if HIDDEN in marks:
+        if HIDDEN in style.marks:
             if any(text.strip() for text in element.itertext()):
                 self._following.append(Omission("Hidden text was left out.", "left_out"))
             return
-        place = _within(element, marks, outer)
+        place = _within(element, style, outer)
         if is_block := name in _BLOCKS or name == "pre":
             self._end_paragraph(outer)
         if name == "pre":
@@ -131,7 +140,10 @@ class _Reader:
         return True
 
     def _add_text(self, text: str | None, place: _Place) -> None:
-        text = _SPACES.sub(" ", text or "")
+        lines = (text or "").split("\n") if place.keeps_lines else [text or ""]
+        text = "\n".join(_SPACES.sub(" ", line) for line in lines)
+        if place.font:  # Symbol has a sign at the code of the no-break space.
+            text = "\xa0".join(as_shown(words, place.font) for words in text.split("\xa0"))
         if not self._runs or self._runs[-1].text.endswith((" ", "\n")):
             text = text.lstrip(" ")
         if text:
@@ -146,19 +158,23 @@ class _Reader:
     def _add_list(self, listing: Element, place: _Place) -> None:
         step = -1 if "reversed" in listing.attrib else 1
         number = number_in(listing, "start", len(listing.findall("li")) if step < 0 else 1) - step
-        format = _NUMERALS.get(listing.get("type", ""), "decimal")
-        place = replace(place, level=place.level + 1, block="p")
+        list_style = self._list_style(listing)
+        place = replace(place, depth=place.depth + _LIST_DEPTH, level=place.level + 1, block="p")
         self._add_text(listing.text, place)
         for child in listing:
             self._end_paragraph(place)
             pieces = self.read([child], place)
             if child.tag == "li" and not all(isinstance(piece, Omission) for piece in pieces):
                 number = number_in(child, "value", number + step)
+                format = _NUMERALS.get(self._list_style(child) or list_style, "decimal")
                 marker = f"{numeral(number, format) or number}." if listing.tag == "ol" else ""
                 count = next((index for index, piece in enumerate(pieces) if not _is_text(piece)), len(pieces))
                 pieces[:count] = [ListItem(place.level, marker, cell_html(cast(list[Item], pieces[:count])))]
             self._pieces += pieces
             self._add_text(child.tail, place)
+
+    def _list_style(self, element: Element) -> str:
+        return self._styles.of(element).list_style or str(element.get("type", ""))
 
     def _add_table(self, table: Element, place: _Place) -> None:
         def cell(element: Element, place: _Place) -> HtmlCell:
@@ -169,21 +185,25 @@ class _Reader:
         self._pieces += self.read(table.findall("caption"), place)
         rows = []
         for row in rows_of(table):
-            marks = [*self._styles.marks(row.getparent()), *self._styles.marks(row)]
-            if HIDDEN in marks:
+            style = self._styles.of(row.getparent()).under(self._styles.of(row))
+            if HIDDEN in style.marks:
                 self._following.append(Omission("A table's hidden row was left out.", "left_out"))
             else:
-                inner = replace(_within(row, marks, place), block="p")
+                inner = replace(_within(row, style, place), block="p")
                 rows.append([(element, cell(element, inner)) for element in cells_of(row)])
         if any(found.html for row in rows for _, found in row):
             self._pieces.append(table_of(rows, self._allowance))
 
 
-def _within(element: Element, marks: list[str], outer: _Place) -> _Place:
+def _within(element: Element, style: Style, outer: _Place) -> _Place:
     name = element.tag
-    tags = tuple(dict.fromkeys([*outer.tags, *marks, *filter(None, [_TAGS.get(name)])]))
+    tags = tuple(dict.fromkeys([*outer.tags, *style.marks, *filter(None, [_TAGS.get(name)])]))
     block = name if name in _HEADINGS or name in ("caption", "figcaption", "blockquote") else outer.block
-    return _Place(outer.depth + 1, tags, element.get("href") if name == "a" else outer.url, block, outer.level)
+    url = element.get("href") if name == "a" else outer.url
+    # A block's font is not taken, since rules that are not known here often give its words another.
+    font = "" if name in _BLOCKS else style.font or ("" if "class" in element.attrib else outer.font)
+    keeps_lines = style.white_space.startswith("pre") if style.white_space else outer.keeps_lines
+    return _Place(outer.depth + 1, tags, url, block, outer.level, font, keeps_lines)
 
 
 def _paragraph(html: str, block: str) -> Item:

@@ -47,13 +47,18 @@ def router(service: Service) -> APIRouter:
         # Once this loader is chosen, Open WebUI sends it every upload. Markdown, notes and code are what it wants.
         options = Options().for_file(name, media_type)
         is_plain = options.text_format in ("text", "markdown")
+        is_text = is_plain or bool(_PLAIN_TEXT.match(media_type))
         with await spooled(request.stream()) as file:
             try:
                 upload = await pipeline.accept(file, Options() if is_plain else options, caller, password)
             except Refusal as refusal:
-                if refusal.code == "unknown_format" and (is_plain or _PLAIN_TEXT.match(media_type)):
-                    return await asyncio.to_thread(_as_it_is, file, source, refusal)
+                if refusal.code == "unknown_format" and is_text and (as_it_is := await _as_it_is(file, source)):
+                    return as_it_is
                 raise
+            # A note or a file of settings may begin with "From:" and "To:", and a mail's reader drops other such lines.
+            is_note = is_text and upload.file.kind == "mail" and not name.lower().endswith((".eml", ".msg"))
+            if is_note and (as_it_is := await _as_it_is(file, source)):
+                return as_it_is
         return await asyncio.to_thread(_by_page, await pipeline.document(upload), source)
 
     return routes
@@ -74,10 +79,14 @@ def _by_page(document: Document, source: Metadata) -> Response:
     return _response(loaded)
 
 
-def _as_it_is(file: Data, source: Metadata, refusal: Refusal) -> Response:
-    if (text := decoded(from_start(file).read())) is None:
-        raise refusal
-    return _response([Loaded(page_content=text, metadata=source)])
+async def _as_it_is(file: Data, source: Metadata) -> Response | None:
+    """None if it is not text."""
+
+    def answer() -> Response | None:
+        text = decoded(from_start(file).read())
+        return None if text is None else _response([Loaded(page_content=text, metadata=source)])
+
+    return await asyncio.to_thread(answer)
 
 
 def _response(loaded: list[Loaded]) -> Response:

@@ -102,6 +102,18 @@ def test_a_mail_s_attachment_is_converted_too(surya):
     assert surya.pages(eml(a_rtf=RTF))[1]["markdown"] == "Hello"
 
 
+@needs_libreoffice
+@pytest.mark.slow
+def test_what_the_conversion_changes_gets_a_notice(surya):
+    date = '<text:p><text:date text:date-value="2020-03-05">03/05/20</text:date></text:p>'
+    hidden = '<text:section text:name="a" text:display="none"><text:p>Draft</text:p></text:section>'
+    [page] = surya.pages(open_document("text", date + hidden))
+    assert ["anew" in page["warnings"][0], "hidden section" in page["warnings"][1]] == [True, True]
+    cell = '<table:table-cell table:formula="of:=1+TODAY()" office:value-type="float" office:value="5"/>'
+    sheet = open_document("spreadsheet", f"<table:table><table:table-row>{cell}</table:table-row></table:table>")
+    assert [len(page["notices"]) for page in surya.pages(eml(a_ods=sheet))] == [0, 1]
+
+
 @pytest.fixture
 def private(tmp_path):
     """Files on the service's machine."""

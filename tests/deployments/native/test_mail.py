@@ -115,6 +115,34 @@ def test_a_body_is_read_in_the_encoding_that_it_really_has(surya, label, encodin
     assert (page["blocks"][0]["text"], page["blocks"][-1]["text"]) == ("<b>Größe</b>", "Größe: 12 €")
 
 
+def test_a_header_and_a_body_in_an_encoding_that_is_not_named_keep_their_letters(surya):
+    mail = "From: a@example.org\nSubject: Grüße über 5 €\nContent-Type: text/plain; charset=utf-8\n\nGrüße über 5 €"
+    [page] = surya.pages(mail.encode("cp1252"))
+    assert page["markdown"].count("Grüße über 5 €") == 2
+
+
+@pytest.mark.parametrize(("parameter", "cut"), [("", "An \r\ninvoice"), ("; delsp=yes", "An in \r\nvoice")])
+def test_lines_that_the_mail_program_cut_are_joined(surya, parameter, cut):
+    head = f"From: a@example.org\r\nSubject: Hi\r\nContent-Type: text/plain; format=flowed{parameter}\r\n\r\n"
+    [page] = surya.pages(f"{head}{cut}\r\n-- \r\nAda".encode())
+    assert page["blocks"][-1]["text"] == "An invoice\n--\nAda"
+
+
+def test_a_file_that_is_attached_to_either_form_of_the_body_is_read_once(surya):
+    plain, rich, mail = message(a_txt=b"One", b_txt=b"Two"), message(body="Rich", b_txt=b"Two"), message()
+    mail.clear_content()
+    mail.make_alternative()
+    mail.set_payload([plain, rich])
+    assert [page["attachment"] for page in surya.pages(mail.as_bytes())] == [None, "b.txt", "a.txt"]
+
+
+def test_the_pieces_of_a_body_around_an_attachment_do_not_run_together(surya):
+    mail = message()
+    mail.set_content("<body>Room 12</body>", subtype="html")
+    mail.add_attachment("<body>500 guests</body>", subtype="html", disposition="inline")
+    assert surya.pages(mail.as_bytes())[0]["markdown"].endswith("Room 12\n\n500 guests")
+
+
 def test_a_mail_that_is_cut_short_says_so(surya, script):
     assert "cut short" in surya.pages(eml(a_txt=b"words " * 100)[:-200])[0]["warnings"][0]
 

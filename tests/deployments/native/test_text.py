@@ -42,6 +42,16 @@ def test_a_title_stands_above_its_table_and_empty_rows_count_for_nothing(markdow
     assert markdown(text, "csv") == f"Prices, in May\n\n{FRUIT}"
 
 
+def test_a_statement_s_header_is_the_row_below_the_bank_s_summary(surya):
+    text = "Account:;DE12\nBalance:;1.234,56\n\nDate;Payee;Amount\n" + "02.01.2026;Shop;-12,50\n" * 150
+    first, second = (page["markdown"] for page in surya.pages(text, text_format="csv"))
+    assert ("| Account: | DE12 |\n" in first, second.startswith("| Date | Payee | Amount |")) == (True, True)
+
+
+def test_a_first_row_with_a_price_is_no_header(markdown):
+    assert markdown("Shop,$20.00\nCafe,$4.00\n", "csv").startswith("|  |  |")
+
+
 def test_a_lone_column_keeps_its_decimal_commas(markdown):
     assert markdown("Price\n1.250,75\n86,40\n", "csv") == "| Price |\n| --- |\n| 1.250,75 |\n| 86,40 |\n"
 
@@ -86,6 +96,20 @@ def test_what_only_looks_like_a_tag_or_a_heading_in_markdown_stays_text(surya):
     assert found == [("Code", "title: Notes"), ("Text", "A List<T> and <your key>.")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Set the <title> first.", "Add a <script> or a <select>.", "cp <source> <dest>", "[^1]: Smith", "$5 or $A/$B"],
+)
+def test_markdown_loses_no_words_that_look_like_markup(surya, text):
+    [page] = surya.pages(f"{text}\n\n<style>p{{}}</style>\n\nEnd".encode(), text_format="markdown")
+    assert [block["text"] for block in page["blocks"]] == [text, "End"]
+
+
+def test_an_equation_in_markdown_keeps_its_stars_and_backslashes(markdown):
+    text = "So $a*b*c < \\{x\\}$ holds.\n"
+    assert markdown(text, "markdown") == text
+
+
 HTML = {
     "scripts and styles": ("<title>T</title><script>go()</script><style>p{}</style><p>a\n  b</p>", "a b"),
     "text after the end": ("<html><body>a</body></html><p>b", "a\n\nb"),
@@ -97,6 +121,18 @@ HTML = {
     "a table of spacers": ("<table><tr><td>&nbsp;<td>a<tr><td>b<td></table>", "a\n\nb"),
     "text between cells": ("<table><tr><td>a<td>b</tr><p>c</p></table>", "a\n\nb\n\nc"),
     "a lettered list": ("<ol type=a start=2><li><p>x<li>y</ol>", "- b. x\n- c. y"),
+    "a list lettered by its style": ("<ol style='list-style-type: lower-alpha'><li>x<li>y</ol>", "- a. x\n- b. y"),
+    "a list's class": ("<style>ol.r{list-style: upper-roman}</style><ol class=r><li>x</ol>", "- I. x"),
+    "Symbol": ("40 <span style='font-family: Symbol'><b>m</b></span>g <font face=Symbol>³</font> 5", "40 **μ**g ≥ 5"),
+    "Symbol for a bullet": ("<ul><li style='font-family: Symbol'><span>milk</span></ul>", "- milk"),
+    "raised by LibreOffice": (
+        "610<span style='font-size: 0.58em; position: relative; top: -0.33em; vertical-align: baseline'>2</span>",
+        "610<sup>2</sup>",
+    ),
+    "lines that are kept": ("<div style='white-space: pre-wrap'>12\n500</div>", "12  \n500"),
+    "a reading aid": ("<ruby>東<rt>とう</rt>京<rt>きょう</rt></ruby>", "東京"),
+    "a script in a table": ("<table><script>go()</script><tr><th>a<th>b</table>", "| a | b |\n| --- | --- |"),
+    "a long thread": ("<div><blockquote>" * 290 + "a", "> a"),
     "a form": ("<input type=checkbox checked>Paid <input value=12><input type=hidden value=x>", "☑ Paid 12"),
     "an equation": ("<math alttext='x^2'><msup><mi>x</mi><mn>2</mn></msup></math>", "$x^2$"),
 }
@@ -132,7 +168,7 @@ def test_a_stored_picture_is_read_and_what_is_hidden_or_elsewhere_gets_a_notice(
 @pytest.mark.parametrize(
     ("text", "text_format", "cause"),
     [
-        ("<div>" * 5000 + "deep", "html", "200 deep"),
+        ("<div>" * 5000 + "deep", "html", "600 deep"),
         ("<table>" + "<tr><td colspan=1000>a<td colspan=1000>b" * 60, "html", "100,000 cells"),
         ("," * 999 + "a\n" + "b\n" * 200, "csv", "100,000 cells"),
         ("a" * 2**20 + "a", "text", "1 MB of text"),

@@ -32,7 +32,7 @@ def test_a_failed_or_doubtful_page_says_so_in_its_text_and_its_metadata(surya, s
     assert (response.status_code, "no good" in response.json()["detail"]) == (500, True)
 
 
-@pytest.mark.parametrize("text", ["# Größe\n", "A PDF begins with %PDF-1.7."])
+@pytest.mark.parametrize("text", ["# Größe\n", "A PDF begins with %PDF-1.7.", "From: A\nSent: today\nTo: B\n\nHi"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
 def test_plain_text_comes_back_as_it_is(surya, text, encoding):
     [document] = process(surya, text.encode(encoding), "text/markdown").json()
