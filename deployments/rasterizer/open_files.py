@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from cachetools import TTLCache
 
+from deployments.core.images import ImageFile
 from deployments.rasterizer.file import File
 
 _BYTES, _IDLE_S = 512 * 2**20, 30
 _MIN_WEIGHT = _BYTES // 64  # An open file holds little itself, but keeps its upload in the object store.
-_MAX_WEIGHT = _BYTES // 4  # However large they are, four that are read side by side do not push each other out.
+_PARSED_AT_ONCE = 4  # Files that are slow to open. However large, so many do not push each other out.
 
 
 class OpenFiles:
@@ -39,4 +40,6 @@ class OpenFiles:
 
 
 def _weight(file: File) -> int:
-    return min(max(file.held_bytes, _MIN_WEIGHT), _MAX_WEIGHT)
+    """An image that is larger than the whole cache is kept alone."""
+    most = _BYTES if isinstance(file, ImageFile) else _BYTES // _PARSED_AT_ONCE
+    return min(max(file.held_bytes, _MIN_WEIGHT), most)

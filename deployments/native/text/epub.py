@@ -1,7 +1,9 @@
 """EPUB: a zip of HTML files, each of which begins a page."""
 
 import posixpath
+import re
 from functools import cache, partial
+from html import escape
 from typing import IO
 from urllib.parse import unquote
 from zipfile import ZipFile
@@ -18,6 +20,8 @@ from deployments.native.text import html
 from deployments.native.text.css import rules_of
 from deployments.native.text.files import stored_picture
 from deployments.native.text.pages import paged
+
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)  # Text in XHTML, which a parser of HTML would drop.
 
 
 def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
@@ -38,7 +42,7 @@ def read(stream: IO[bytes], pictures: Pictures) -> list[LazyPage]:
 
     pages: list[LazyPage] = []
     for chapter in chapters:
-        root = html.parse(text(chapter))
+        root = html.parse(_CDATA.sub(lambda section: escape(section[1], quote=False), text(chapter)))
         links = [_beside(chapter, link.get("href", "")) for link in root.iterfind(".//link[@rel='stylesheet']")]
         rules = [rule for name in dict.fromkeys(links) if name in names for rule in sheet(name)]
         pages += paged(html.pieces_of(root, partial(picture_at, chapter), allowance, rules))

@@ -2,10 +2,13 @@
 
 import re
 from html import escape
+from itertools import count, takewhile
 
 from lxml.html.defs import tags as HTML_TAGS
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, reference
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
 _FRONT_MATTER = re.compile(r"\A---\n([\w-]+:.*?\n)---\n", re.DOTALL)
@@ -24,6 +27,7 @@ def as_html(text: str) -> str:
     parser = MarkdownIt("js-default", {"html": True})
     parser.block.ruler.at("reference", _link_target)
     parser.inline.ruler.before("escape", "equation", _equation)
+    parser.core.ruler.before("inline", "extra_cells", _keep_extra_cells)
     for rule in ("html_inline", "html_block"):
         parser.add_render_rule(rule, lambda _, tokens, index, *__: _html_or_text(tokens[index].content))
     return str(parser.render(_FRONT_MATTER.sub(r"````\n\1````\n", text)))
@@ -33,6 +37,20 @@ def _link_target(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A footnote, `[^1]: Smith`, has the same form, and would not be shown."""
     is_footnote = state.src.startswith("[^", state.bMarks[start] + state.tShift[start])
     return not is_footnote and reference(state, start, end, silent)
+
+
+def _keep_extra_cells(state: StateCore) -> None:
+    """A row's cells past its header's would be dropped. They join the last one."""
+    lines = state.src.split("\n")
+    for start, row in enumerate(state.tokens):
+        if row.type == "tr_open" and row.map and state.tokens[start + 1].type == "td_open":
+            tokens = (state.tokens[index] for index in count(start))
+            cells = [
+                token for token in takewhile(lambda token: token.type != "tr_close", tokens) if token.type == "inline"
+            ]
+            typed = escapedSplit(lines[row.map[0]].lstrip("> \t").removeprefix("|"))
+            if "".join(typed[len(cells) :]).strip():
+                cells[-1].content = "|".join(typed[len(cells) - 1 :]).strip("| ")
 
 
 def _equation(state: StateInline, silent: bool) -> bool:

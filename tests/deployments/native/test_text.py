@@ -90,6 +90,11 @@ def test_markdown_comes_back_with_its_structure(markdown):
     assert markdown(text, "markdown") == text
 
 
+def test_a_row_with_more_cells_than_its_header_loses_none(markdown):
+    text = "| Item | Price |\n|-|-|\n| Pears | 12 | net |\n| Plums | 9 | |\n"
+    assert markdown(text, "markdown").endswith("| Pears | 12 \\| net |\n| Plums | 9 |\n")
+
+
 def test_what_only_looks_like_a_tag_or_a_heading_in_markdown_stays_text(surya):
     [page] = surya.pages(b"---\ntitle: Notes\n---\nA List<T> and <your key>.", text_format="markdown")
     found = [(block["label"], block["text"]) for block in page["blocks"]]
@@ -203,6 +208,11 @@ def epub(**more):
 
 def test_a_book_s_chapters_come_in_reading_order_with_their_styles_and_pictures(surya, script):
     assert [page["markdown"] for page in surya.pages(epub())] == ["# First\n\n4<sup>8</sup>", "# Second\n\ngrey 10"]
+
+
+def test_a_book_s_literal_text_is_kept(surya):
+    book = epub(**{"book/text/two.xhtml": "<pre><![CDATA[if a < b > c]]></pre>"})
+    assert surya.pages(book, pages="1")[0]["blocks"][0]["text"] == "if a < b > c"
 
 
 def test_a_book_under_rights_management_is_refused(surya):

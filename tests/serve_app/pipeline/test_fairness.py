@@ -7,7 +7,7 @@ import numpy as np
 import openai
 import pytest
 
-from deployments.rasterizer import deployment
+from deployments.rasterizer import deployment, open_files
 from deployments.settings import Settings
 from serve_app.pipeline.workers import ReplicaLost
 from tests import in_process, samples
@@ -77,8 +77,8 @@ def test_only_so_many_pdfs_are_written_at_once(playing_back_in_process, script, 
 
 
 def test_the_rasterizer_keeps_images_by_their_pixels(monkeypatch):
-    monkeypatch.setattr(deployment, "_CACHE_BYTES", 10**7)
-    monkeypatch.setattr(deployment, "_MIN_WEIGHT", 1)
+    monkeypatch.setattr(open_files, "_BYTES", 10**7)
+    monkeypatch.setattr(open_files, "_MIN_WEIGHT", 1)
     rasterizer = deployment.Rasterizer(Settings())
 
     def kept_of(count, side):
@@ -87,6 +87,6 @@ def test_the_rasterizer_keeps_images_by_their_pixels(monkeypatch):
             in_process.start(
                 rasterizer.open(deployment.DocumentKey(f"{side} {number}", None), np.asarray(data))
             ).result()
-        return sum(key.id.startswith(f"{side} ") for key in rasterizer._files)
+        return sum(id.startswith(f"{side} ") for id in rasterizer._files._files)
 
     assert (kept_of(20, 100), kept_of(5, 1000), kept_of(2, 2000)) == (20, 2, 1)
