@@ -12,6 +12,7 @@ from deployments.native.kinds import ZIP, Kind, kind_of
 from deployments.native.limits import Allowance
 from deployments.native.locked import unlocked
 from deployments.native.readers import damage_refused
+from deployments.native.short_dates import with_iso_dates
 
 MAX_LIBREOFFICE_S = 120  # For all of an upload. An ordinary file takes two or three.
 
@@ -50,5 +51,6 @@ class Converter:
                     raise Refusal("locked_file", "The OpenDocument file is locked. Save a copy without a password.")
                 result, kin = libreoffice.converted(data, kind, self._deadline - time.monotonic(), self._sandboxed)
                 Allowance().add_archive(io.BytesIO(result))
+                result = with_iso_dates(result) if kin == "xlsx" else result
                 return Converted(result, kin, was_locked, caveats(data, result))
         return Converted(data, kind, was_locked)

@@ -4,11 +4,13 @@ import io
 import os
 import shutil
 import subprocess
+from datetime import date
 from http.server import BaseHTTPRequestHandler
 from zipfile import ZipFile
 
 import psutil
 import pytest
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from deployments.native import conversion, libreoffice, sandbox
 from tests.deployments.native.files import deck, grey_picture, paragraph, saved, word, workbook
@@ -94,6 +96,14 @@ def test_an_older_file_reads_as_its_newer_kin_does(surya, saved_as, monkeypatch,
     monkeypatch.setattr(libreoffice, "converted", lambda *arguments: calls.append(1) or convert(*arguments))
     expected = surya.post(saved(file), format="markdown").text
     assert (surya.post(saved_as(file, kin, suffix), format="markdown").text, len(calls)) == (expected, 1)
+
+
+@needs_libreoffice
+@pytest.mark.slow
+def test_an_old_workbook_s_short_date_is_in_no_country_s_order(surya, saved_as):
+    book = workbook([date(2007, 8, 10), date(2007, 8, 10)])
+    book.active["A1"].number_format, book.active["B1"].number_format = BUILTIN_FORMATS[14], "dd/mm/yyyy"
+    assert "| 2007-08-10 | 10/08/2007 |" in surya.post(saved_as(book, "xlsx", "xls"), format="markdown").text
 
 
 @needs_libreoffice
