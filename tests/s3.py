@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import uuid
 from contextlib import contextmanager
 
@@ -10,7 +9,7 @@ import pytest
 import s3fs
 
 from bench.servers import free_port
-from tests.service import wait_until
+from tests.service import started
 
 # Each name is its access key and its secret too.
 ACTIONS = {"admin": ["Admin"], "sunray": ["Read", "Write", "List"], "reader": ["Read", "List"]}
@@ -36,13 +35,8 @@ def server(folder):
     command = [weed, "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
     environment = {"AWS_ACCESS_KEY_ID": "sunray", "AWS_SECRET_ACCESS_KEY": "sunray", "AWS_DEFAULT_REGION": "us-east-1"}
     environment |= {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}", "AWS_EC2_METADATA_DISABLED": "true"}
-    with (folder / "log").open("w") as log, subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process:
-        try:
-            wait_until(lambda: process.poll() is not None or "Start Seaweed S3" in (folder / "log").read_text())
-            assert process.poll() is None, (folder / "log").read_text()[-2000:]
-            yield environment
-        finally:
-            process.kill()
+    with started(command, folder, "Start Seaweed S3"):
+        yield environment
 
 
 def as_admin():

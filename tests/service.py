@@ -34,6 +34,18 @@ def wait_until(condition, seconds=120):
     return result
 
 
+@contextmanager
+def started(command, folder, ready):
+    """A server's process, once its log in `folder` has the words `ready`."""
+    with (folder / "log").open("w") as log, subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process:
+        try:
+            wait_until(lambda: process.poll() is not None or ready in (folder / "log").read_text())
+            assert process.poll() is None, (folder / "log").read_text()[-2000:]
+            yield
+        finally:
+            process.kill()
+
+
 class Service:
     def __init__(self, name, url):
         self.name, self.url = name, url

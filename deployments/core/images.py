@@ -15,7 +15,7 @@ from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
 
 # Pillow could tell these apart, but it answers the same for a damaged PNG as for a spreadsheet.
-SIGNATURES = {
+_SIGNATURES = {
     "PNG": rb"\x89PNG",
     "JPEG": rb"\xff\xd8\xff",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
@@ -98,11 +98,15 @@ class ImageFile:
             raise Refusal("damaged_file", f"The {self._kind} image is damaged or cut short.") from error
 
 
-def open_image(source: SourceFile) -> ImageFile | None:
-    for kind, signature in SIGNATURES.items():
-        if re.match(signature, source.data, re.DOTALL):
-            return ImageFile(source.data, kind, source.max_image_pixels)
-    return None
+def image_format(data: bytes | memoryview) -> str | None:
+    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, data, re.DOTALL)), None)
+
+
+def open_image(source: SourceFile) -> ImageFile:
+    """For a file that has an `image_format`."""
+    format = image_format(source.data)
+    assert format
+    return ImageFile(source.data, format, source.max_image_pixels)
 
 
 def _stretch(image: Image.Image) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from deployments.native.content import Item, Omission
 from deployments.native.elements import TRUE, A, Element
 from deployments.native.grid import HtmlCell, grid_html
-from deployments.native.number_formats import formatted
+from deployments.native.number_formats import ISO_DATE, formatted
 from deployments.native.runs import Run, runs_html
 from deployments.native.shape_text import line_runs
 
@@ -113,5 +113,5 @@ def _figure(text: str, code: str, is_1904: bool) -> str:
         number = float(text)
     except ValueError:
         return text  # Such as #N/A.
-    code = "yyyy-mm-dd" if code == "m/d/yyyy" else code  # So a chart names the short date, which differs by country.
+    code = ISO_DATE if code == "m/d/yyyy" else code  # So a chart names the short date, which differs by country.
     return formatted(int(number) if number.is_integer() else number, code, is_1904)

@@ -8,7 +8,7 @@ from zipfile import BadZipFile, ZipFile
 import chardet
 import olefile
 
-from deployments.core.images import SIGNATURES
+from deployments.core.images import image_format
 from deployments.core.source_file import SourceFile
 from deployments.errors import Refusal
 from deployments.options import TextFormat
@@ -53,7 +53,7 @@ def kind_of(source: SourceFile) -> Kind:
         raise Refusal("empty_file", "The file is empty.")
     if head.startswith(b"%PDF-"):
         return "pdf"
-    if any(re.match(signature, head, re.DOTALL) for signature in SIGNATURES.values()):
+    if image_format(head):
         return "image"
     if head.startswith(ZIP):
         return _kind_of_zip(data)

@@ -43,7 +43,7 @@ _SYSTEM_FILES = (
     *("/etc/ld.so.cache", "/etc/libreoffice", "/var/lib/libreoffice", "/var/spool/libreoffice"),
     *("/etc/fonts", "/usr/local/share/fonts", "/var/cache/fontconfig"),
 )
-NO_SANDBOX = (
+_NO_SANDBOX = (
     "This machine cannot keep LibreOffice from following a file's links, which takes Linux's Landlock. "
     "If every file is trusted, set `sandbox_libreoffice: false`."
 )
@@ -57,7 +57,7 @@ def converted(data: bytes, kind: Kind, seconds: float, sandboxed: bool) -> tuple
     if not _has_math(program) and _has_equations(data):  # It would drop them, and leave no trace.
         raise Refusal("needs_libreoffice", f"The file has equations. Install `libreoffice-math`, or save it as {kin}.")
     if sandboxed and not sandbox.is_available():
-        raise Refusal("needs_libreoffice", f"{unread} {NO_SANDBOX}")
+        raise Refusal("needs_libreoffice", f"{unread} {_NO_SANDBOX}")
     with TemporaryDirectory(prefix="sunray-") as name:
         folder = Path(name)
         (source := folder / f"file.{kind}").write_bytes(data)

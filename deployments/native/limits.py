@@ -11,7 +11,7 @@ MAX_UNPACKED_MB = 1024  # The libraries hold every part in memory.
 MAX_XML_MB = 100  # Parsing this much takes up to a minute, and a rasterizer is taken for hung after two.
 MAX_TEXT_MB, MAX_MARKDOWN_MB = 20, 5  # So much dense HTML, or Markdown, takes as long.
 MAX_PARTS = 50_000  # Ten for each of 5,000 slides.
-MAX_CELLS = 10_000_000  # In all the tables of a text file, empty ones too. A few wide cells can make a vast table.
+MAX_CELLS = 10_000_000  # In all of a file's tables, empty ones too. A few wide or scattered ones make a vast table.
 
 _HEAD = 4096  # Bytes of a part, enough to tell its kind.
 

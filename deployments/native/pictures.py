@@ -1,10 +1,8 @@
 """The pictures in an Office file, numbered in the order in which they are met, and so alike on every replica."""
 
-import re
-
 from PIL import Image
 
-from deployments.core.images import SIGNATURES, open_image
+from deployments.core.images import image_format, open_image
 from deployments.core.raster import Pixels, Raster
 from deployments.core.sizing import Sizing
 from deployments.core.source_file import SourceFile
@@ -37,7 +35,7 @@ class Pictures:
     def add(self, data: bytes | None, crop: Crop = UNCROPPED) -> Item | Omission:
         if data is None:
             return Omission("A picture is only linked to, or is missing from the file, and was not read.")
-        if not any(re.match(signature, data, re.DOTALL) for signature in SIGNATURES.values()):
+        if not image_format(data):
             return Omission("A picture was not read, because it is a drawing (EMF, WMF or SVG) or of no known kind.")
         if (data, crop) not in self._numbers:
             self._pictures.append((data, crop))
@@ -47,7 +45,6 @@ class Pictures:
     def render(self, number: int, sizing: Sizing) -> Raster:
         data, (left, top, right, bottom) = self._pictures[number - 1]
         file = open_image(SourceFile(memoryview(data), max_image_pixels=self._max_pixels))
-        assert file
         image, _ = file.upright(1)
         x0, y0 = int(left * image.width), int(top * image.height)
         x1, y1 = round((1 - right) * image.width), round((1 - bottom) * image.height)

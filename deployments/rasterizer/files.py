@@ -40,9 +40,7 @@ def reopen_file(source: SourceFile, kind: Kind | None = None) -> File:
         case "pdf":
             return Pdf(source.data, source.password)
         case "image":
-            image = open_image(source)
-            assert image
-            return image
+            return open_image(source)
         case "mail":
             return MailFile(source, reopen_file)
     return open_native(source, kind)

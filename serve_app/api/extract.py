@@ -65,11 +65,7 @@ def router(service: Service) -> APIRouter:
         """No page is read again."""
         extractor_of(pipeline)
         question = Question(await Schema.checked(body.json_schema), body.instructions)
-        job, state, end = await jobs.records.find(id, caller)
-        if not end:
-            raise Refusal("not_ready", f"The job is {state}. Ask again when its status is `done`.")
-        if end.error:
-            raise Refusal("job_failed", end.error)
+        job = await jobs.records.find_done(id, caller)
         check_options(job.options)
         pages = await jobs.records.pages(job)
         document = await asyncio.to_thread(assemble, pages, job.options, model=job.model, page_count=job.page_count)

@@ -88,11 +88,7 @@ def router(service: Service) -> APIRouter:
         id: str, request: Request, query: Annotated[ResultQuery, Query()], caller: Identified, password: Password
     ) -> Response:
         """Whatever is left out is as the job was submitted."""
-        job, state, end = await records.find(id, caller)
-        if not end:
-            raise Refusal("not_ready", f"The job is {state}. Ask again when its status is `done`.")
-        if end.error:
-            raise Refusal("job_failed", end.error)
+        job = await records.find_done(id, caller)
         chosen = FORMATS[query.format or job.format]
         changes = {name: getattr(query, name) for name in Presentation.model_fields if name in request.query_params}
         document, body = await jobs.result(job, chosen, changes, password)

@@ -1,4 +1,4 @@
-"""The arguments that `read` and `batch` share, and their checks."""
+"""The arguments that `read`, `extract` and `batch` share, and their checks."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +11,11 @@ from serve_app.files.locations import is_url
 
 CHUNK_SIZE = Options().chunk_size
 
+Pages = Annotated[str | None, typer.Option(help="As in 1-3,7,10-")]
+Url = Annotated[str | None, typer.Option(help="A running service. Its key goes in SUNRAY_API_KEY.")]
+Wait = Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")]
+Config = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A config to start.")]
+AtOnce = Annotated[int, typer.Option(min=1, help="How many files are sent at a time.")]
 Languages = Annotated[str | None, typer.Option(help="Of scans, for the embedded reader, as in rus,hin")]
 Links = Annotated[bool, typer.Option("--links", help="Keep the targets of a PDF's links.")]
 Comments = Annotated[bool, typer.Option("--comments", help="Also give the text of a PDF's notes.")]
@@ -38,6 +43,9 @@ def local_file(text: str) -> Path:
     if not (path := _local(text)).exists():
         raise typer.BadParameter(f"Path {text!r} does not exist.")
     return path
+
+
+Paths = Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", parser=local_file)]
 
 
 def local_folder(text: str) -> Path:

@@ -10,7 +10,7 @@ import typer
 from deployments.export import FORMATS, FormatName
 from deployments.options import Mode, TextLayer
 from serve_app.cli import arguments, reading, servers
-from serve_app.cli.arguments import checked_options, local_file, local_folder
+from serve_app.cli.arguments import checked_options, local_folder
 from serve_app.cli.batch import batch
 from serve_app.cli.extract import extract
 from serve_app.cli.launch import FailedStart, prepare_environment
@@ -45,13 +45,13 @@ def _options(
 
 @app.command()
 def read(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", parser=local_file)],
+    paths: arguments.Paths,
     out: Annotated[
         Path | None,
         typer.Option("--out", "-o", parser=local_folder, help="Where results go. One file is printed by default."),
     ] = None,
     format: FormatName = "markdown",
-    pages: Annotated[str | None, typer.Option(help="As in 1-3,7,10-")] = None,
+    pages: arguments.Pages = None,
     pictures: Annotated[bool, typer.Option("--pictures", help="Also cut out the figures.")] = False,
     dpi: int | None = None,
     mode: Mode = "page",
@@ -64,10 +64,10 @@ def read(
     page_markers: arguments.PageMarkers = False,
     chunk_size: arguments.ChunkSize = arguments.CHUNK_SIZE,
     password: arguments.Password = None,
-    url: Annotated[str | None, typer.Option(help="A running service. Its key goes in SUNRAY_API_KEY.")] = None,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")] = 600,
-    config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A config to start.")] = None,
-    at_once: Annotated[int, typer.Option(min=1, help="How many files are sent at a time.")] = 16,
+    url: arguments.Url = None,
+    wait: arguments.Wait = 600,
+    config: arguments.Config = None,
+    at_once: arguments.AtOnce = 16,
     force: Annotated[bool, typer.Option("--force", help="Read files that are done, and replace any result.")] = False,
     exclude: arguments.Exclude = None,
     prune: Annotated[bool, typer.Option("--prune", help="Remove results whose file has gone or now fails.")] = False,

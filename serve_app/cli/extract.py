@@ -12,7 +12,7 @@ from deployments.core.decoding import decoded
 from deployments.errors import Refusal
 from deployments.options import TextLayer
 from serve_app.cli import arguments, servers
-from serve_app.cli.arguments import checked_options, local_file
+from serve_app.cli.arguments import checked_options
 from serve_app.cli.extract_run import Run
 from serve_app.cli.extract_table import Row, as_csv, as_jsonl
 from serve_app.cli.finding import find
@@ -22,20 +22,20 @@ from serve_app.extract.schema import Schema
 
 
 def extract(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", parser=local_file)],
+    paths: arguments.Paths,
     schema: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="A JSON Schema of the values.")],
     out: Annotated[Path, typer.Option("--out", "-o", dir_okay=False, help="The table: a .csv or .jsonl file.")],
     instructions: Annotated[str | None, typer.Option(help="For the language model.")] = None,
-    pages: Annotated[str | None, typer.Option(help="As in 1-3,7,10-")] = None,
+    pages: arguments.Pages = None,
     dpi: int | None = None,
     text_layer: TextLayer | None = None,
     languages: arguments.Languages = None,
     second_reading: arguments.SecondReading = False,
     password: arguments.Password = None,
-    url: Annotated[str | None, typer.Option(help="A running service. Its key goes in SUNRAY_API_KEY.")] = None,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for that service to be ready.")] = 600,
-    config: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A config to start.")] = None,
-    at_once: Annotated[int, typer.Option(min=1, help="How many files are sent at a time.")] = 4,
+    url: arguments.Url = None,
+    wait: arguments.Wait = 600,
+    config: arguments.Config = None,
+    at_once: arguments.AtOnce = 4,
     force: Annotated[bool, typer.Option("--force", help="Do finished files again, and replace any table.")] = False,
     exclude: arguments.Exclude = None,
 ) -> None:

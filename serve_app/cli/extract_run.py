@@ -1,6 +1,5 @@
 """A run of `sunray extract`. Each file's answer is kept in a hidden folder, from which the table is made."""
 
-import hashlib
 import threading
 from collections.abc import Callable
 from multiprocessing.pool import ThreadPool
@@ -14,7 +13,7 @@ from deployments.results import Extraction
 from serve_app.cli.extract_table import Row
 from serve_app.cli.finding import Found, Source
 from serve_app.cli.progress import console
-from serve_app.cli.result_folder import ResultFolder, replace
+from serve_app.cli.result_folder import ResultFolder, hex_sha256, replace
 from serve_app.cli.service import Unusable, cause_of_failure
 from serve_app.files.journal import failed_pages
 from serve_app.files.kinds import is_skipped
@@ -45,7 +44,7 @@ class Run:
     def check_table(self) -> None:
         """A person may have corrected it."""
         written = self._tables.read_text().split() if self._tables.exists() else []
-        if self._out.exists() and not self._force and _sha256(self._out.read_bytes()) not in written:
+        if self._out.exists() and not self._force and hex_sha256(self._out.read_bytes()) not in written:
             raise FileExistsError(
                 f"{self._out} is not as this command wrote it, so it is kept. Move it, and run again."
             )
@@ -92,12 +91,8 @@ class Run:
         self.check_table()  # A run may take hours.
         self._folder.path.mkdir(parents=True, exist_ok=True)
         with self._tables.open("a") as tables:
-            print(_sha256(table), file=tables)
+            print(hex_sha256(table), file=tables)
         replace(self._out, table)
 
     def _target(self, source: Source) -> Path:
-        return self._folder.path / f"{_sha256(as_text(str(source.path.resolve())).encode())}.json"
-
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+        return self._folder.path / f"{hex_sha256(as_text(str(source.path.resolve())).encode())}.json"

@@ -61,11 +61,11 @@ class ResultFolder:
 
     def is_corrected(self, target: Path) -> bool:
         written = self._written.get(self._name(target), set())
-        return bool(written) and target.is_file() and _sha256(target.read_bytes()) not in written
+        return bool(written) and target.is_file() and hex_sha256(target.read_bytes()) not in written
 
     def write(self, target: Path, data: bytes, record: Record, model: str) -> None:
         self._keep_if_unknown(target, data)
-        note = Note(self._name(target), record, model, _sha256(data))
+        note = Note(self._name(target), record, model, hex_sha256(data))
         self.add(note._replace(record=Record(record.path)))
         replace(target, data)
         self.add(note)
@@ -113,5 +113,5 @@ def incomplete(target: Path) -> Path:
     return target.with_suffix(_INCOMPLETE + target.suffix)
 
 
-def _sha256(data: bytes) -> str:
+def hex_sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()

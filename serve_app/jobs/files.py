@@ -35,5 +35,5 @@ async def look_up(store: Store, id: str) -> File:
     return file
 
 
-async def content(store: Store, id: str, caller: Caller) -> Data:
-    return await store.data("files", (await find(store, id, caller)).id)
+async def content(store: Store, file: File) -> Data:
+    return await store.data("files", file.id)

@@ -56,6 +56,15 @@ class Records:
         found[0].check_owner("jobs", caller)
         return found
 
+    async def find_done(self, id: str, caller: Caller) -> Job:
+        """One of the caller's own, that has a result."""
+        job, state, end = await self.find(id, caller)
+        if not end:
+            raise Refusal("not_ready", f"The job is {state}. Ask again when its status is `done`.")
+        if end.error:
+            raise Refusal("job_failed", end.error)
+        return job
+
     async def look_up(self, id: str) -> tuple[Job, JobState, End | None]:
         """Whoever's it is."""
         if not isinstance(job := await self.store.record("jobs", id, Job), DamagedJob):

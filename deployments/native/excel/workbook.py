@@ -20,13 +20,13 @@ from deployments.native.excel.sheet import Sheet, shared_strings
 from deployments.native.excel.tables import Grid, Layout, Table, count_header_rows
 from deployments.native.excel.values import Styles
 from deployments.native.grid import grid_html
+from deployments.native.limits import MAX_CELLS
 from deployments.native.package import with_repairs
 from deployments.native.pictures import Pictures
 from deployments.native.symbols import with_unknown_marked
 from deployments.results import Box
 
 ROWS_PER_PAGE = 100  # Besides headers. About as much text as two printed pages.
-MAX_CELLS = 10_000_000  # In all tables, empty ones too. A few scattered values can make a vast table.
 MAX_CHARACTERS = 200_000_000  # A long text is stored once, however many cells show it.
 _MAX_NAMED_CELLS = 5  # In one warning.
 

@@ -3,6 +3,7 @@
 import codecs
 import re
 from email import message_from_bytes
+from email.errors import CloseBoundaryNotFoundDefect
 from email.headerregistry import HeaderRegistry
 from email.message import Message
 from email.policy import EmailPolicy
@@ -16,7 +17,6 @@ from deployments.native.text.files import paragraphs
 
 _SHOWN = "From", "To", "Cc", "Bcc", "Date"
 _SIGNATURES = "application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature"
-_CUT_SHORT = "CloseBoundaryNotFoundDefect"
 _SOFT_BREAK = re.compile(
     r"(?m)(^>.*|^-- $)| \n(?![>\n]|-- $) ?"
 )  # Quoted lines and a signature's mark stay as they are.
@@ -48,7 +48,7 @@ def _mail(message: Message) -> Mail:
 def _add(mail: Mail, part: Message) -> None:
     media_type, name = part.get_content_type(), part.get_filename()
     parts = cast(list[Message], part.get_payload()) if part.is_multipart() else []
-    if any(type(defect).__name__ == _CUT_SHORT for defect in part.defects):
+    if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in part.defects):
         mail.omissions.append("The mail is cut short, so its end may be missing.")
     if media_type in ("message/rfc822", "message/global") and parts:
         mail.attachments.append(Attachment(name, media_type, _forwarded(part, parts[0])))

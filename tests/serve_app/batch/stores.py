@@ -5,7 +5,6 @@ import re
 import shutil
 import socket
 import socketserver
-import subprocess
 import threading
 import uuid
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ import pytest
 from azure.storage.blob import BlobServiceClient, generate_container_sas
 
 from bench.servers import free_port
-from tests.service import wait_until
+from tests.service import started
 
 ACCOUNT, KEY = "sunray", base64.b64encode(b"sunray").decode()
 
@@ -29,13 +28,8 @@ def azurite(folder, monkeypatch):
     port = free_port()
     options = "--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent"
     command = [program, "--blobHost", "127.0.0.1", "--blobPort", str(port), *options]
-    with (folder / "log").open("w") as log, subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process:
-        try:
-            wait_until(lambda: process.poll() is not None or "successfully listens" in (folder / "log").read_text())
-            assert process.poll() is None, (folder / "log").read_text()[-2000:]
-            yield port
-        finally:
-            process.kill()
+    with started(command, folder, "successfully listens"):
+        yield port
 
 
 def connection(port, container=None, permission="racwdl"):

@@ -85,7 +85,7 @@ def test_a_large_file_comes_back_whole(url, tmp_path):
         store, file = Store(url, 60), files.File(name="large", size=len(data))
         with source.open("rb") as upload:
             await store.create("files", file, upload)
-        with from_start(await files.content(store, file.id, INSIDER)) as stored:
+        with from_start(await files.content(store, await files.find(store, file.id, INSIDER))) as stored:
             return stored.read()
 
     assert asyncio.run(run()) == data

@@ -110,7 +110,7 @@ def router(store: Store, room: Room) -> APIRouter:
     async def download(id: str, caller: Identified, expires: int | None = None) -> Response:
         _check_url_expiry(expires)
         headers = {"Content-Disposition": "attachment", "X-Content-Type-Options": "nosniff"}
-        file = from_start(await content(store, id, caller))
+        file = from_start(await content(store, await find(store, id, caller)))
         return StreamingResponse(
             iter(partial(file.read, IN_MEMORY), b""), headers=headers, media_type="application/octet-stream"
         )

@@ -105,7 +105,8 @@ async def _fetch(
     """The file, and the options with what its name says of it."""
     url = source.document_url or (source.image_url.url if isinstance(source.image_url, Link) else source.image_url)
     if id := source.file_id or (url and files.id_in(url)):
-        return await content(store, id, caller), options.for_file((await find(store, id, caller)).name)
+        file = await find(store, id, caller)
+        return await content(store, file), options.for_file(file.name)
     if not url:
         raise Refusal("invalid_request", "`document` needs a `document_url`, an `image_url` or a `file_id`.")
     return await from_url(url, pipeline), for_url(options.for_file(source.document_name), url)
